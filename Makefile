@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint wheel-check docs
+
+demo: $(VENV)/.installed
+	$(BIN)/sweepwright tune pipelines/house_prices.yaml
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -n 2 --dist worksteal
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Installs a wheel in a new environment, and runs the main job from an empty folder.
+wheel-check:
+	$(PYTHON) tests/install_check.py
+
+docs: $(VENV)/.installed
+	$(BIN)/python -m sweepwright.cli.reference docs
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	test -d $(BIN) || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(INSTALL) --editable ".[dev]"
+	touch $@

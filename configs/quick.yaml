@@ -1,0 +1,2 @@
+# A first look.
+search: {time: 10s}

@@ -1,0 +1,3 @@
+from sweepwright.cli.main import main
+
+main()

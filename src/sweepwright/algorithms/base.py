@@ -1,0 +1,152 @@
+"""What an algorithm family provides, and what a fit is given."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.clock import Clock
+from sweepwright.core.graph import Tensor
+from sweepwright.core.metrics import Loss, judged_values, row_losses
+from sweepwright.core.space import Params, Setting
+from sweepwright.core.task import SUPERVISED, Task
+
+TREE_STEPS = {"imputation": "none"}
+SCALED_STEPS = {"encoding": "mixed", "scaling": "standard"}
+
+
+class Predictor(Protocol):
+    """Takes a float32 matrix. Gives a probability for each class, or one column of numbers."""
+
+    def predict(self, x: Array) -> Array: ...
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        """The same, as doubles."""
+
+    def cost(self) -> float:
+        """Roughly the microseconds that one more row takes. Counted, so that sweeps repeat."""
+
+
+@dataclass(frozen=True)
+class Part:
+    x: Array
+    y: Array
+    weight: Array | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fit. A numeric target is standardised, and `classes` is then 0.
+
+    Every fit stops when `clock` runs out. A `paced` one may also change its settings to fit in.
+    A refit has no `valid` part, and is told the `rounds` that its folds found best.
+    """
+
+    train: Part
+    valid: Part | None = None
+    classes: int = 0
+    loss: Loss = "squared"
+    seed: int = 0
+    clock: Clock = field(default_factory=Clock)
+    paced: bool = False
+    rounds: int | None = None
+
+    @property
+    def outputs(self) -> int:
+        """Two classes need only one score."""
+        return self.classes if self.classes > 2 else 1
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`held_out` replaces the predictor's own output for the validation rows. See `BestRound`."""
+
+    predictor: Any
+    held_out: Array | None = None
+    rounds: int | None = None
+    curves: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
+    weight_path: list[tuple[int, Array]] = field(default_factory=list)
+    cut_short: bool = False
+
+
+@dataclass(frozen=True)
+class Family:
+    """`steps` are the family's default steps, and `searched_steps` the ones that it searches.
+
+    A grid over the built-in space takes the first two searched settings. `first_rows` is the
+    sample that a timed sweep starts the family on. `extra` names the optional install it needs.
+    A user's own estimator `is_own`, and is given its target in the data's own units.
+    """
+
+    name: str
+    fit: Callable[[Params, Any], Fit]
+    settings: dict[str, Setting]
+    steps: Params = field(default_factory=dict)
+    searched_steps: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    tasks: frozenset[Task] = SUPERVISED
+    takes_gaps: bool = False
+    takes_weights: bool = True
+    first_rows: float = math.inf
+    extra: str | None = None
+    is_own: bool = False
+
+    def with_defaults(self, params: Params) -> Params:
+        return {name: setting.default for name, setting in self.settings.items()} | params
+
+
+class BestRound:
+    """Follows the validation loss of an iterative fit, for early stopping.
+
+    The best round is chosen on the validation rows, which flatters their predictions. So each
+    row's entry in `held_out` comes from the round that was best for all the other rows.
+    """
+
+    def __init__(self, job: Job) -> None:
+        assert job.valid is not None
+        self._valid, self._loss = job.valid, job.loss
+        self.curve: list[tuple[int, float]] = []
+        self.round = 0
+        self.held_out: Array | None = None
+        self._best = math.inf
+        self._best_without = np.full(len(job.valid.y), math.inf)
+
+    def improved(self, round_number: int, predictions: Array) -> bool:
+        y = self._valid.y
+        losses = row_losses(self._loss, y, judged_values(self._loss, y, predictions)).astype(float)
+        if self._valid.weight is not None:
+            losses *= self._valid.weight
+        total = float(losses.sum())
+        self.curve.append((round_number, total / len(y)))
+        better = total - losses < self._best_without
+        if self.held_out is None:
+            self.held_out = predictions.astype(np.float32)
+        np.copyto(self.held_out, predictions, where=better[:, None], casting="same_kind")
+        np.copyto(self._best_without, total - losses, where=better)
+        if total >= self._best:
+            return False
+        self._best, self.round = total, round_number
+        return True
+
+
+def stopped_fit(predictor: Any, watch: BestRound | None, cut_short: bool) -> Fit:
+    if watch is None:
+        return Fit(predictor, cut_short=cut_short)
+    curves = {"validation_loss": watch.curve}
+    return Fit(predictor, watch.held_out, watch.round, curves, cut_short=cut_short)
+
+
+def as_columns(predicted: Array, classes: int) -> Array:
+    """A booster's output in the shape that a `Predictor` gives."""
+    return both_classes(predicted) if classes == 2 else predicted.reshape(len(predicted), -1)
+
+
+def both_classes(positive: Array) -> Array:
+    positive = positive.reshape(-1, 1)
+    return np.concatenate([1 - positive, positive], axis=1)
+
+
+def both_classes_onnx(positive: Tensor) -> Tensor:
+    return positive * np.array([-1.0, 1.0]) + np.array([1.0, 0.0])

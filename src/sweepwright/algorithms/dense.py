@@ -1,0 +1,76 @@
+"""The fitted form of linear models and networks: layers of weights."""
+
+import numpy as np
+
+from sweepwright.algorithms.base import both_classes, both_classes_onnx
+from sweepwright.core.arrays import Array, softmax
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+
+
+def sigmoid(z: Array) -> Array:
+    return np.tanh(z * 0.5) * 0.5 + 0.5
+
+
+def activate(z: Array, activation: str) -> Array:
+    """May overwrite `z`."""
+    if activation == "relu":
+        return np.maximum(z, 0, out=z)
+    return z * sigmoid(z)
+
+
+def link(scores: Array, classes: int) -> Array:
+    """Scores as probabilities, or as they are for a numeric target."""
+    if classes == 2:
+        return both_classes(sigmoid(scores))
+    return softmax(scores) if classes else scores
+
+
+@storable
+class Dense:
+    """`terms` lists, for each input, the columns whose product it is; -1 stands for a one."""
+
+    weights: list[Array]
+    biases: list[Array]
+    classes: int
+    activation: str = "relu"
+    terms: Array | None = None
+
+    def scores(self, x: Array) -> Array:
+        z = x if self.terms is None else products(x, self.terms)
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            z = (activate(z, self.activation) if layer else z) @ weight
+            z += bias
+        return z
+
+    def predict(self, x: Array) -> Array:
+        # Blocks keep the hidden layers in the processor's cache.
+        blocks = [self.scores(x[start : start + 1024]) for start in range(0, len(x), 1024)]
+        return link(
+            (blocks[0] if len(blocks) == 1 else np.vstack(blocks)).astype(float), self.classes
+        )
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        z = x.astype(self.weights[0].dtype)
+        if self.terms is not None:
+            padded = z.op("Pad", [0, 0, 0, 1], 1.0)
+            z = padded.columns(self.terms).op("ReduceProd", [2], keepdims=0)
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            if layer:
+                z = z * z.op("Sigmoid") if self.activation == "silu" else z.op("Relu")
+            z = z.op("Gemm", weight, bias)
+        z = z.astype(float)
+        if self.classes == 2:
+            return both_classes_onnx(z.op("Sigmoid"))
+        return z.op("Softmax", axis=1) if self.classes else z
+
+    def cost(self) -> float:
+        return sum(w.size / 20_000 + w.shape[1] / 500 for w in self.weights)
+
+
+def products(x: Array, terms: Array) -> Array:
+    padded = np.hstack([x.astype(float), np.ones((len(x), 1))])
+    result = padded[:, terms[:, 0]]
+    for factor in terms.T[1:]:
+        result *= padded[:, factor]
+    return result

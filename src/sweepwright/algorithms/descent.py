@@ -1,0 +1,134 @@
+"""The gradient-descent trainer behind `gradient_descent` and `neural_net`."""
+
+import math
+
+import numpy as np
+
+from sweepwright.algorithms.backprop import Network
+from sweepwright.algorithms.base import BestRound, Fit, Job
+from sweepwright.algorithms.optimizers import OPTIMIZERS, SCHEDULES
+from sweepwright.core.arrays import Array, take
+from sweepwright.core.clock import Clock
+from sweepwright.core.errors import TrialError
+from sweepwright.core.space import COUNT, NOT_NEGATIVE, POSITIVE, Range, Setting
+
+# A loss this many times the untrained model's has diverged.
+DIVERGED = 100.0
+AVERAGE_EVERY = 4
+MOST_PATH_CELLS = 200_000
+SHARED_SETTINGS = {
+    "momentum": Setting(0.9, Range(0, 0.999)),
+    "min_improvement": Setting(0.0, NOT_NEGATIVE),
+    "max_seconds": Setting(None, POSITIVE, words=(None,)),
+}
+
+
+def patience_setting(default: int | str) -> Setting:
+    return Setting(default, COUNT, words=("auto",))
+
+
+class Descent:
+    """Trains `network`. With `keeps_best`, the result is the running average of the weights at
+    the epoch that validated best; without, it is the last weights."""
+
+    def __init__(self, network: Network, params: dict, job: Job, keeps_best: bool) -> None:
+        self._network, self._params, self._job, self._keeps_best = network, params, job, keeps_best
+        self._generator = np.random.default_rng(job.seed + 1)
+        self._optimizer = OPTIMIZERS[params["optimizer"]](network, params)
+        rows = len(job.train.y)
+        self._batch = _batch_size(params["batch_size"], rows)
+        self._batches = max(1, rows // self._batch)
+        self._total = params["epochs"] * self._batches
+        self._steps = 0
+        self._clock = Clock(min(job.clock.left, params["max_seconds"] or math.inf))
+        self._y = job.train.y if job.classes > 2 else job.train.y.astype(np.float32)
+        self._weight = None if job.train.weight is None else job.train.weight.astype(np.float32)
+        network.biases[-1][:] = _untrained_scores(job)
+        self._average = network.params.copy()
+        self._ceiling = DIVERGED * max(1.0, math.log(max(job.classes, 1)))
+
+    def run(self) -> Fit:
+        network, params, job = self._network, self._params, self._job
+        watch = BestRound(job) if job.valid else None
+        patience = params["patience"]
+        patience = max(8, params["epochs"] // 4) if patience == "auto" else patience
+        best, losses, path = None, list[float](), []
+        epochs = job.rounds if self._keeps_best and job.rounds else params["epochs"]
+        for epoch in range(1, epochs + 1):
+            with np.errstate(all="ignore"):
+                losses.append(self._epoch())
+            model = network.model(self._average if self._keeps_best else network.params)
+            if not self._keeps_best and epochs * network.params.size <= MOST_PATH_CELLS:
+                path.append((epoch, np.vstack([model.weights[0], model.biases[0]])))
+            if watch and job.valid and watch.improved(epoch, model.predict(job.valid.x)):
+                best = model
+            is_stale = self._keeps_best and watch and epoch - watch.round >= patience
+            if (
+                is_stale
+                or self._clock.expired
+                or _has_settled(losses, params["min_improvement"], patience)
+            ):
+                break
+        if not self._keeps_best and losses[-1] > 2 * losses[0] + 1:
+            raise TrialError("learning rate too high")
+        scale = 1 if job.classes else 2
+        curves = {"train_loss": [(epoch, scale * loss) for epoch, loss in enumerate(losses, 1)]}
+        curves |= {"validation_loss": watch.curve} if watch else {}
+        if self._keeps_best and watch:
+            return Fit(
+                best or model, watch.held_out, watch.round, curves, cut_short=job.clock.expired
+            )
+        return Fit(model, None, len(losses), curves, path, job.clock.expired)
+
+    def _epoch(self) -> float:
+        network, x = self._network, self._job.train.x
+        schedule, rate = SCHEDULES[self._params["schedule"]], self._params["learning_rate"]
+        batches: list[Array] | list[slice] = [slice(None)]
+        if self._batches > 1:
+            batches = np.array_split(self._generator.permutation(len(x)), self._batches)
+        losses = []
+        for rows in batches:
+            losses.append(network.backward(x[rows], self._y[rows], take(self._weight, rows)))
+            if not (losses[-1] < 1e4 * self._ceiling):
+                break
+            done, timed = (
+                self._steps / self._total,
+                self._clock.elapsed / max(self._clock.budget, 1e-9),
+            )
+            self._optimizer.step(
+                rate * schedule(min(1, max(done, timed)) if self._job.paced else done)
+            )
+            self._steps += 1
+            if self._keeps_best and self._steps % AVERAGE_EVERY == 0:
+                # The average reaches back over about a tenth of the steps so far.
+                self._average += (network.params - self._average) * min(
+                    1, 10 * AVERAGE_EVERY / self._steps
+                )
+            if timed >= 1:
+                break
+        loss = sum(losses) / len(losses)
+        if not (loss < self._ceiling and np.isfinite(network.params).all()):
+            raise TrialError("learning rate too high")
+        if self._steps < 10 * AVERAGE_EVERY:
+            self._average[:] = network.params
+        return loss
+
+
+def _batch_size(setting: int | str, rows: int) -> int:
+    if setting == "auto":
+        return int(np.clip(rows // 16, 32, 256))
+    return rows if isinstance(setting, str) else min(setting, rows)
+
+
+def _untrained_scores(job: Job) -> Array | float:
+    if not job.classes:
+        return 0.0
+    logs = np.log(np.bincount(job.train.y, job.train.weight, job.classes) + 0.5)
+    return logs[1] - logs[0] if job.classes == 2 else logs - logs.mean()
+
+
+def _has_settled(losses: list[float], least: float, patience: int) -> bool:
+    """Whether none of the last `patience` epochs improved on the one before them by `least`."""
+    if not least or len(losses) <= patience:
+        return False
+    return losses[-patience - 1] - min(losses[-patience:]) < least * losses[-patience - 1]

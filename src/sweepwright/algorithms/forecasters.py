@@ -1,0 +1,141 @@
+"""Forecasters that see one series at a time. Each gives a table of series by steps ahead."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from sweepwright.algorithms.base import Family, Fit
+from sweepwright.core.arrays import Array
+from sweepwright.core.clock import Clock
+from sweepwright.core.errors import TrialError
+from sweepwright.core.space import Params, Range, Setting, choice, one_of
+from sweepwright.core.task import Task
+
+LEAST_POINTS = 8
+# Longer seasons have too many states to smooth, and are taken out as a few waves instead.
+LONGEST_SMOOTHED_SEASON = 24
+WAVES = 6
+
+
+@dataclass(frozen=True)
+class SeriesJob:
+    """`history` has a row for each series, with NaN only before it starts."""
+
+    history: Array
+    season: int
+    horizon: int
+    clock: Clock
+
+
+def repeat_last_season(history: Array, season: int, horizon: int) -> Array:
+    last = history[:, -min(season, history.shape[1]) :]
+    last = np.where(np.isnan(last), history[:, -1:], last)
+    return last[:, np.arange(horizon) % last.shape[1]]
+
+
+def _seasonal_naive(params: Params, job: SeriesJob) -> Fit:
+    return Fit(repeat_last_season(job.history, job.season, job.horizon))
+
+
+def _each_series(
+    forecast: Callable[[Array, int, int, Params], Array], params: Params, job: SeriesJob
+) -> Fit:
+    """A series that is too short or constant, or that the method fails on, repeats its last
+    season."""
+    import statsmodels.tsa.api  # noqa: F401 (before the timing starts)
+
+    table, timer = repeat_last_season(job.history, job.season, job.horizon), Clock()
+    for place, row in enumerate(job.history):
+        if (
+            place >= 10
+            and timer.elapsed / place * (len(table) - place) > 1.5 * job.clock.left + 0.5
+        ):
+            raise TrialError(f"too slow for {len(table):,} series in this budget")
+        y = row[~np.isnan(row)][-max(300, 6 * job.season) :]
+        if len(y) < LEAST_POINTS or np.ptp(y) == 0:
+            continue
+        is_logged = params["log"] and y.min() > 0
+        y = np.log(y) if is_logged else y
+        season = job.season if len(y) >= 2 * job.season else 1
+        cycle = (
+            _waves(y, season, job.horizon)
+            if season > LONGEST_SMOOTHED_SEASON
+            else np.zeros(len(y) + job.horizon)
+        )
+        unit = np.abs(y).mean()  # the optimizers expect values near one
+        try:
+            ahead = forecast(
+                (y - cycle[: len(y)]) / unit,
+                season if season <= LONGEST_SMOOTHED_SEASON else 1,
+                job.horizon,
+                params,
+            )
+        except (ValueError, np.linalg.LinAlgError):
+            continue
+        ahead = np.asarray(ahead) * unit + cycle[len(y) :]
+        if np.isfinite(ahead := np.exp(ahead) if is_logged else ahead).all():
+            table[place] = ahead
+    return Fit(table)
+
+
+def _waves(y: Array, season: int, horizon: int) -> Array:
+    steps = np.arange(len(y) + horizon)
+    angles = 2 * np.pi * steps[:, None] * np.arange(1, WAVES + 1) / season
+    waves = np.hstack([np.sin(angles), np.cos(angles)])
+    design = np.column_stack([waves, np.ones(len(steps)), steps / len(y)])[: len(y)]
+    return waves @ np.linalg.lstsq(design, y)[0][: 2 * WAVES]
+
+
+def _smoothing(y: Array, season: int, horizon: int, params: Params) -> Array:
+    from statsmodels.tsa.exponential_smoothing.ets import ETSModel
+
+    kind = params["seasonal"] if y.min() > 0 else "add"
+    model = ETSModel(
+        y,
+        error=kind,
+        trend=None if params["trend"] == "none" else "add",
+        damped_trend=params["trend"] == "damped",
+        seasonal=kind if season > 1 else None,
+        seasonal_periods=season if season > 1 else None,
+        initialization_method="heuristic"
+        if params["start"] == "quick" and len(y) >= 10 + 2 * (season // 2)
+        else "estimated",
+    )
+    return model.fit(disp=False, maxiter=60).forecast(horizon)
+
+
+def _theta(y: Array, season: int, horizon: int, params: Params) -> Array:
+    from statsmodels.tsa.forecasting.theta import ThetaModel
+
+    model = ThetaModel(
+        y, period=season, deseasonalize=season > 1, method="additive" if params["log"] else "auto"
+    )
+    return model.fit().forecast(horizon, theta=params["theta"]).to_numpy()
+
+
+_TASKS = frozenset({Task.FORECASTING})
+FORECASTERS = {
+    family.name: family
+    for family in (
+        Family("seasonal_naive", _seasonal_naive, {}, tasks=_TASKS),
+        Family(
+            "exponential_smoothing",
+            partial(_each_series, _smoothing),
+            {
+                "trend": one_of("damped", "linear", "none"),
+                "seasonal": one_of("add", "mul"),
+                "log": one_of(False, True),
+                "start": one_of("quick", "fitted"),
+            },
+            tasks=_TASKS,
+        ),
+        Family(
+            "theta",
+            partial(_each_series, _theta),
+            {"theta": Setting(2, Range(1, 1000), choice(2, 4, 100)), "log": one_of(False, True)},
+            tasks=_TASKS,
+        ),
+    )
+}

@@ -1,0 +1,72 @@
+"""A decision tree, a random forest and extra trees."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sweepwright.algorithms.base import Family, Fit, Job
+from sweepwright.algorithms.trees import average_of
+from sweepwright.core.space import COUNT, SHARE, Params, Range, Setting
+
+# Bounds a forest's size: on more rows than this, leaves hold several.
+MOST_LEAVES = 12_000
+
+
+def _grow(splitter: str, bootstrap: bool, params: Params, job: Job) -> Fit:
+    """Tree by tree, so that the clock can stop it."""
+    from sklearn import config_context
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    x, y = np.asfortranarray(job.train.x), job.train.y
+    generator = np.random.default_rng(job.seed)
+    options: dict[str, Any] = {
+        name: value for name, value in params.items() if name != "n_estimators"
+    }
+    if options["min_samples_leaf"] == "auto":
+        options["min_samples_leaf"] = -(-len(y) // MOST_LEAVES)
+    if isinstance(options["max_features"], int | float):
+        options["max_features"] = float(options["max_features"])  # a share, even when it is 1
+    kind = (
+        partial(DecisionTreeClassifier, criterion="entropy")
+        if job.classes
+        else DecisionTreeRegressor
+    )
+    trees = []
+    with config_context(skip_parameter_validation=True):
+        for _ in range(params.get("n_estimators", 1)):
+            weight = job.train.weight
+            if bootstrap:
+                draws = np.bincount(generator.integers(len(y), size=len(y)), minlength=len(y))
+                weight = draws * (1.0 if weight is None else weight)
+            tree = kind(splitter=splitter, random_state=generator.integers(2**31), **options)
+            trees.append(tree.fit(x, y, sample_weight=weight, check_input=False))
+            if job.clock.left < 0.15 * job.clock.elapsed:  # packing and predicting take time too
+                break
+    return Fit(average_of(trees, job.classes), cut_short=len(trees) < params.get("n_estimators", 1))
+
+
+_DEPTH = Setting(None, COUNT, words=(None,))
+_FOREST = {
+    "max_features": Setting(0.5, SHARE, Range(0.1, 1.0), ("sqrt", "log2")),
+    "min_samples_leaf": Setting("auto", COUNT, Range(1, 20, log=True, integer=True), ("auto",)),
+    "n_estimators": Setting(100, COUNT),
+    "max_depth": _DEPTH,
+}
+_SEARCHED_STEPS = {"engineered": ("none", "all"), "expansion": ("none", "rotation")}
+
+RANDOM_FOREST = Family(
+    "random_forest", partial(_grow, "best", True), _FOREST, searched_steps=_SEARCHED_STEPS
+)
+EXTRA_TREES = Family(
+    "extra_trees", partial(_grow, "random", False), _FOREST, searched_steps=_SEARCHED_STEPS
+)
+DECISION_TREE = Family(
+    "decision_tree",
+    partial(_grow, "best", False),
+    {
+        "max_depth": Setting(8, COUNT, Range(2, 16, integer=True), (None,)),
+        "min_samples_leaf": Setting(5, COUNT, Range(1, 64, log=True, integer=True)),
+        "max_features": Setting(None, SHARE, words=(None, "sqrt", "log2")),
+    },
+)

@@ -1,0 +1,181 @@
+"""Gradient-boosted trees by LightGBM."""
+
+import math
+import zlib
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sweepwright.algorithms.base import (
+    TREE_STEPS,
+    BestRound,
+    Family,
+    Fit,
+    Job,
+    as_columns,
+    both_classes_onnx,
+    stopped_fit,
+)
+from sweepwright.algorithms.trees import floor_to_float32
+from sweepwright.core.arrays import Array
+from sweepwright.core.clock import Clock
+from sweepwright.core.graph import Tensor
+from sweepwright.core.space import (
+    COUNT,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SHARE,
+    Params,
+    Range,
+    Setting,
+    one_of,
+)
+from sweepwright.core.storable import storable
+
+CHECK_EVERY = 4
+# The learning rate times the rounds that a fit needs, on the high side.
+TRAVEL = 12.0
+# Lines of the text format that predicting does not read.
+_STATISTICS = ("split_gain", "leaf_weight", "leaf_count", "internal_", "tree_sizes")
+
+
+@storable
+class Boosted:
+    """Holds LightGBM's own text format, which its later versions read."""
+
+    text: bytes
+    classes: int
+    columns: int
+    work: float
+
+    @cached_property
+    def booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=zlib.decompress(self.text).decode())
+
+    def predict(self, x: Array) -> Array:
+        return as_columns(
+            self.booster.predict(x, num_threads=1 if len(x) < 1000 else 0), self.classes
+        )
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        from onnxmltools import convert_lightgbm
+        from onnxmltools.convert.common.data_types import FloatTensorType
+
+        types = [("x", FloatTensorType([None, self.columns]))]
+        model = convert_lightgbm(
+            _with_float32_thresholds(self.text), initial_types=types, zipmap=False
+        )
+        output = x.graph.embed(model, x)[-1].astype(float)
+        return both_classes_onnx(output.columns([1])) if self.classes == 2 else output
+
+    def cost(self) -> float:
+        return self.work
+
+
+def fit(params: Params, job: Job) -> Fit:
+    import lightgbm
+
+    options = _options(params, job)
+    train = lightgbm.Dataset(job.train.x, job.train.y, weight=job.train.weight, params=options)
+    booster = lightgbm.Booster(options, train)
+    watch, rate = None, params["learning_rate"]
+    if job.valid:
+        watch = BestRound(job)
+        booster.add_valid(
+            lightgbm.Dataset(job.valid.x, job.valid.y, reference=train, params=options), "valid"
+        )
+
+    def check(predicted: Array, _: Any) -> tuple[str, float, bool]:
+        assert watch is not None
+        watch.improved(done, as_columns(predicted, job.classes))
+        return "", 0.0, False
+
+    rounds, boosting = job.rounds or params["n_estimators"], Clock()
+    for done in range(1, rounds + 1):
+        is_last = booster.update() or done == rounds or job.clock.left < 0.08 * boosting.elapsed
+        if watch and (done % CHECK_EVERY == 0 or done == 1 or is_last):
+            booster.eval_valid(check)
+            is_last |= done - watch.round > max(16, 1.2 / rate, 0.2 * watch.round)
+        if is_last:
+            break
+        if job.paced and not job.rounds and done in (3, 16):
+            # Where too few rounds would fit in the time, each must do more.
+            affordable = min(rounds, done * job.clock.left / boosting.elapsed)
+            rate = max(params["learning_rate"], min(0.25, TRAVEL / affordable))
+            booster.reset_parameter({"learning_rate": rate})
+    best = watch.round if watch else done
+    lines = booster.model_to_string(best).splitlines()
+    text = "\n".join(line for line in lines if not line.startswith(_STATISTICS))
+    work = best * job.outputs * math.log2(params["num_leaves"] + 1) * 0.005
+    model = Boosted(
+        zlib.compress(text.encode() + b"\n", 1), job.classes, job.train.x.shape[1], work
+    )
+    fitted = stopped_fit(model, watch, cut_short=job.clock.left < 0.08 * boosting.elapsed)
+    return replace(fitted, rounds=round(best * rate / params["learning_rate"]))
+
+
+def _options(params: Params, job: Job) -> Params:
+    objective = {0: "regression", 2: "binary"}.get(job.classes, "multiclass")
+    options = {name: value for name, value in params.items() if name != "n_estimators"}
+    if options["min_child_samples"] == "auto":
+        options["min_child_samples"] = int(np.clip(len(job.train.y) // 30, 1, 20))
+    return options | {
+        "objective": "huber" if job.loss in ("absolute", "relative") else objective,
+        "alpha": 0.2,
+        "num_class": job.outputs,
+        "subsample_freq": int(params["subsample"] < 1 and len(job.train.y) >= 20),
+        "min_data_in_bin": 1,
+        "bin_construct_sample_cnt": 20_000,
+        "feature_pre_filter": False,
+        "metric": "None",
+        "seed": job.seed,
+        "num_threads": 1,
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbosity": -1,
+    }
+
+
+def _with_float32_thresholds(text: bytes) -> Any:
+    import lightgbm
+
+    lines = zlib.decompress(text).decode().splitlines()
+    for place, line in enumerate(lines):
+        if line.startswith("threshold="):
+            thresholds = floor_to_float32(np.array(line[10:].split(), dtype=float))
+            lines[place] = "threshold=" + " ".join(map(repr, thresholds.tolist()))
+    return lightgbm.Booster(model_str="\n".join(lines) + "\n")
+
+
+FAMILY = Family(
+    "lightgbm",
+    fit,
+    {
+        "num_leaves": Setting(
+            31, Range(2, 131072, integer=True), Range(3, 200, log=True, integer=True)
+        ),
+        "learning_rate": Setting(0.06, POSITIVE, Range(0.02, 0.12, log=True)),
+        "min_child_samples": Setting(
+            "auto", COUNT, Range(2, 64, log=True, integer=True), ("auto",)
+        ),
+        "colsample_bytree": Setting(0.7, SHARE, Range(0.2, 1.0)),
+        "subsample": Setting(0.85, SHARE, Range(0.6, 1.0)),
+        "reg_lambda": Setting(1.0, NOT_NEGATIVE, Range(0.01, 30, log=True)),
+        "extra_trees": one_of(False, True),
+        "reg_alpha": Setting(0.0, NOT_NEGATIVE),
+        "max_depth": Setting(-1, COUNT, words=(-1,)),
+        "max_bin": Setting(255, Range(2, 65535, integer=True)),
+        "n_estimators": Setting(2000, COUNT),
+    },
+    steps=TREE_STEPS,
+    searched_steps={
+        "engineered": ("none", "pairs", "crosses", "all"),
+        "expansion": ("none", "rotation"),
+        "target_transform": ("none", "log", "sqrt"),
+    },
+    takes_gaps=True,
+)

@@ -1,0 +1,96 @@
+"""Least squares in closed form, its regularised kinds, and logistic regression."""
+
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+
+from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, Job
+from sweepwright.algorithms.dense import Dense, products
+from sweepwright.core.arrays import Array, thinned
+from sweepwright.core.space import NOT_NEGATIVE, Params, Range, Setting, choice
+
+MOST_PRODUCTS = 500
+MOST_PRODUCT_CELLS = 20_000_000
+# The score of a class that has no training row in this fold.
+ABSENT = -12.0
+
+
+def fit(params: Params, job: Job) -> Fit:
+    terms = _terms(job, params["degree"]) if params["degree"] > 1 else None
+    x = job.train.x if terms is None else products(job.train.x, terms)
+    weights, biases = (_logistic if job.classes else _least_squares)(x, params, job)
+    return Fit(Dense([weights.astype(float)], [biases.astype(float)], job.classes, terms=terms))
+
+
+def _least_squares(x: Array, params: Params, job: Job) -> tuple[Array, Array]:
+    from sklearn.linear_model import ElasticNet, Ridge
+
+    alpha, y, weight = params["alpha"], job.train.y, job.train.weight
+    if alpha and params["l1_ratio"]:
+        model = ElasticNet(alpha=alpha / len(x), l1_ratio=params["l1_ratio"], max_iter=300)
+    else:
+        # A trace of ridge settles columns that depend on each other, as one-hot columns do.
+        model = Ridge(alpha=max(alpha, 1e-9))
+    model.fit(x.astype(float), y, sample_weight=weight)
+    return model.coef_.reshape(-1, 1), np.atleast_1d(model.intercept_)
+
+
+def _logistic(x: Array, params: Params, job: Job) -> tuple[Array, Array]:
+    from sklearn.linear_model import LogisticRegression
+
+    weights, biases = np.zeros((x.shape[1], job.classes)), np.full(job.classes, ABSENT)
+    seen = np.unique(job.train.y)
+    biases[seen] = 0
+    if len(seen) > 1:
+        model = LogisticRegression(
+            C=1 / max(params["alpha"], 1e-6),
+            l1_ratio=params["l1_ratio"],
+            solver="saga" if params["l1_ratio"] else "lbfgs",
+            max_iter=25 if job.paced else 100,
+            warm_start=True,
+            random_state=job.seed,
+        )
+        for _ in range(4):  # in stages, so that the clock can stop it
+            model.fit(x, job.train.y, sample_weight=job.train.weight)
+            if model.n_iter_.max() < model.max_iter or job.clock.left < job.clock.elapsed / 2:
+                break
+        scored = seen[-len(model.coef_) :]
+        weights[:, scored], biases[scored] = model.coef_.T, model.intercept_
+    if job.classes == 2:
+        return weights[:, 1:] - weights[:, :1], biases[1:] - biases[:1]
+    return weights, biases
+
+
+def _terms(job: Job, degree: int) -> Array:
+    """Every column, and the products of as many of the most correlated ones as are affordable."""
+    x, y = thinned(job.train.x, 10_000), thinned(job.train.y, 10_000)
+    strength = np.abs((y - y.mean()) @ (x - x.mean(axis=0))) / (x.std(axis=0) + 1e-12)
+    affordable = min(MOST_PRODUCTS, max(degree + 1, MOST_PRODUCT_CELLS // len(job.train.x)))
+    count = max(
+        n for n in range(1, min(x.shape[1], 40) + 1) if comb(n + degree, degree) <= affordable
+    )
+    chosen = np.sort(np.argsort(-strength, kind="stable")[:count]).tolist()
+    terms = [(place,) for place in range(x.shape[1])]
+    higher = [
+        t for power in range(2, degree + 1) for t in combinations_with_replacement(chosen, power)
+    ]
+    return np.array([[*term, *[-1] * (degree - len(term))] for term in [*terms, *higher]])
+
+
+FAMILY = Family(
+    "linear",
+    fit,
+    {
+        "alpha": Setting(0.01, NOT_NEGATIVE, Range(0.01, 300, log=True)),
+        "degree": Setting(1, Range(1, 10, integer=True), choice(1, 2)),
+        "l1_ratio": Setting(0.0, Range(0, 1)),
+    },
+    steps=SCALED_STEPS,
+    searched_steps={
+        "scaling": ("standard", "robust", "log"),
+        "expansion": ("none", "piecewise"),
+        "engineered": ("none", "crosses"),
+        "target_transform": ("none", "log", "sqrt"),
+    },
+)

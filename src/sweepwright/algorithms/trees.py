@@ -1,0 +1,124 @@
+"""Trees as plain arrays: a tenth the size of scikit-learn's, and independent of its version."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.graph import ML, Tensor
+from sweepwright.core.storable import storable
+
+BLOCK_CELLS = 100_000
+
+
+def floor_to_float32(thresholds: Array) -> Array:
+    """Rounding a threshold up would send the float32 just above it down the wrong branch."""
+    narrow = thresholds.clip(-3e38, 3e38).astype(np.float32)
+    return np.where(narrow > thresholds, np.nextafter(narrow, np.float32(-np.inf)), narrow)
+
+
+@storable
+class Trees:
+    """The sum of several trees. A row goes to `children[node, 0]` when it is at most the threshold.
+
+    A leaf is its own child. Node `n` adds `values[starts[n]:starts[n + 1]]` to those `outputs`.
+    """
+
+    roots: Array
+    features: Array
+    thresholds: Array
+    children: Array
+    starts: Array
+    outputs: Array
+    values: Array
+    width: int
+    depth: int
+
+    def predict(self, x: Array) -> Array:
+        step = max(1, BLOCK_CELLS // len(self.roots))
+        return np.vstack(
+            [self._predict(x[start : start + step]) for start in range(0, len(x), step)]
+        )
+
+    def _predict(self, x: Array) -> Array:
+        cells, children = x.ravel(), self.children.ravel()
+        owners = np.tile(np.arange(len(x)), len(self.roots))
+        nodes, offsets = np.repeat(self.roots, len(x)), owners * x.shape[1]
+        leaves, moving = nodes.copy(), np.arange(len(nodes))
+        for level in range(1, self.depth + 1):
+            before = nodes
+            right = cells.take(offsets + self.features.take(nodes)) > self.thresholds.take(nodes)
+            nodes = children.take(nodes * 2 + right)
+            if level % 4 == 0:  # now and then, set aside the rows that have arrived
+                leaves[moving] = nodes
+                still = np.flatnonzero(nodes != before)
+                nodes, offsets, moving = nodes[still], offsets[still], moving[still]
+                if not len(still):
+                    break
+        leaves[moving] = nodes
+        firsts = self.starts[leaves]
+        counts = self.starts[leaves + 1] - firsts
+        entries = np.repeat(firsts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+        places = np.repeat(owners, counts) * self.width + self.outputs[entries]
+        return np.bincount(places, self.values[entries], len(x) * self.width).reshape(len(x), -1)
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        nodes = np.arange(len(self.features))
+        trees = np.searchsorted(self.roots, nodes, side="right") - 1
+        bases = self.roots[trees]
+        is_leaf = self.children[:, 0] == nodes
+        owners = np.repeat(nodes, np.diff(self.starts))
+        branches = np.where(is_leaf[:, None], 0, self.children - bases[:, None])
+        return x.op(
+            "TreeEnsembleRegressor",
+            domain=ML,
+            n_targets=self.width,
+            nodes_treeids=trees,
+            nodes_nodeids=nodes - bases,
+            nodes_featureids=self.features,
+            nodes_values=self.thresholds,
+            nodes_modes=np.where(is_leaf, b"LEAF", b"BRANCH_LEQ"),
+            nodes_truenodeids=branches[:, 0],
+            nodes_falsenodeids=branches[:, 1],
+            target_treeids=trees[owners],
+            target_nodeids=owners - bases[owners],
+            target_ids=self.outputs,
+            target_weights=self.values,
+        ).astype(float)
+
+    def cost(self) -> float:
+        return len(self.roots) * self.depth * 0.005
+
+
+def average_of(fitted: Sequence[Any], classes: int) -> Trees:
+    """From scikit-learn's trees. With `classes`, their leaves hold the shares of `classes_`."""
+    trees = [model.tree_ for model in fitted]
+    sizes = [tree.node_count for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    children = np.vstack([np.column_stack([t.children_left, t.children_right]) for t in trees])
+    is_leaf = children[:, 0] < 0
+    children = np.where(
+        is_leaf[:, None],
+        np.arange(len(children))[:, None],
+        children + np.repeat(roots, sizes)[:, None],
+    )
+    owners, outputs, values = [], [], []
+    for root, model, tree in zip(roots, fitted, trees, strict=True):
+        leaves = np.flatnonzero(tree.children_left < 0)
+        shares = tree.value[leaves, 0]
+        rows, columns = np.nonzero(shares if classes else np.ones_like(shares))
+        owners.append(leaves[rows] + root)
+        outputs.append(model.classes_[columns] if classes else columns)
+        values.append(shares[rows, columns] / len(trees))
+    return Trees(
+        roots.astype(np.int32),
+        np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32),
+        floor_to_float32(np.concatenate([tree.threshold for tree in trees])),
+        children.astype(np.int32),
+        np.searchsorted(np.concatenate(owners), np.arange(len(children) + 1)).astype(np.int32),
+        np.concatenate(outputs).astype(np.int16),
+        np.concatenate(values).astype(np.float32),
+        max(classes, 1),
+        max(tree.max_depth for tree in trees),
+    )

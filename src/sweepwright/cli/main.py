@@ -1,0 +1,38 @@
+"""The `sweepwright` command. Each command imports what it needs, so that `--help` is instant."""
+
+import os
+import sys
+import time
+
+STARTED = time.monotonic() - 0.05  # the interpreter took about this long to start
+
+
+def main() -> None:
+    from sweepwright.cli.commands import app
+    from sweepwright.cli.output import tell
+    from sweepwright.core.errors import InputError
+
+    code: object = 0
+    try:
+        app(prog_name="sweepwright")
+    except SystemExit as ending:
+        code = ending.code
+    except InputError as error:
+        tell(f"Error: {error}")
+        code = 2
+    except KeyboardInterrupt:
+        code = 130
+    except BrokenPipeError:
+        os._exit(1)
+    except OSError as error:
+        tell(f"Error: {error}")
+        code = 1
+    sys.stdout.flush()
+    sys.stderr.flush()
+    if (
+        "sweepwright.runner.recording" in sys.modules
+        and "distributed" not in sys.modules
+        and isinstance(code, int)
+    ):
+        os._exit(code)  # all is saved, and unloading the libraries would run past the deadline
+    sys.exit(code)  # type: ignore[arg-type]

@@ -1,0 +1,45 @@
+"""Results go to standard output, and messages to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str, stream: Any) -> str:
+    """A cell's escape codes must not drive the terminal."""
+    text = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+    return text.encode(stream.encoding or "utf-8", "backslashreplace").decode(
+        stream.encoding or "utf-8"
+    )
+
+
+def tell(text: str) -> None:
+    print(printable(text, sys.stderr), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    print(printable(text, sys.stdout))
+
+
+def show_json(content: Any) -> None:
+    print(json.dumps(content, indent=2))
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    cells = [list(header), *([" ".join(str(cell).split("\n")) for cell in row] for row in rows)]
+    widths = [max(len(row[place]) for row in cells) for place in range(len(header))]
+    for row in cells:
+        show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def show_findings(findings: list[dict[str, Any]], most: int = 1000) -> None:
+    for finding in findings[:most]:
+        show(f"- {finding['message']}")
+        if finding["fix"]:
+            show(f"    {'To undo' if finding['handled'] else 'To deal with it'}: {finding['fix']}")
+    if len(findings) > most:
+        show(f"- And {len(findings) - most} more, in the report.")

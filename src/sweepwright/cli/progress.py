@@ -1,0 +1,61 @@
+"""Shows a sweep's progress: one live line on a terminal, and plain lines elsewhere."""
+
+import math
+import sys
+from typing import Any, Self
+
+from sweepwright.cli.output import printable, tell
+from sweepwright.core.results import Trial
+from sweepwright.report.wording import number
+from sweepwright.search.listener import Listener, Progress
+
+
+class Display(Listener):
+    def __init__(self) -> None:
+        self._status: Any = None
+        if sys.stderr.isatty():
+            from rich.console import Console
+
+            self._status = Console(stderr=True, markup=False, highlight=False, emoji=False).status(
+                "Reading the table"
+            )
+
+    def __enter__(self) -> Self:
+        if self._status:
+            self._status.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._status:
+            self._status.stop()
+
+    def message(self, text: str) -> None:
+        if self._status:
+            self._status.console.print(printable(text, sys.stderr))
+        else:
+            tell(text)
+
+    def trial_finished(self, trial: Trial, entry: Any) -> None:
+        if not self._status:
+            results = {"failed": trial.reason, "pruned": f"after fold {len(trial.fold_scores)}"}
+            result = results.get(trial.state, number(trial.score))
+            tell(
+                f"Trial {trial.number} {trial.candidate.algorithm}: {trial.state}, "
+                f"{result} ({trial.seconds:.2f} s)"
+            )
+
+    def tick(self, progress: Progress) -> None:
+        if self._status:
+            from rich.text import Text
+
+            parts = (
+                []
+                if math.isinf(progress.seconds_left)
+                else [f"{max(progress.seconds_left, 0):.0f} s left"]
+            )
+            parts.append(
+                f"{progress.finished}{f' of {progress.planned}' if progress.planned else ''} trials"
+            )
+            if best := progress.best:
+                parts.append(f"best so far {number(best.score)} ({best.candidate.algorithm})")
+            self._status.update(Text(" · ".join(parts)))

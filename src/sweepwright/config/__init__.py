@@ -1,0 +1,1 @@
+"""A pipeline's settings: frozen, validated, and strict about unknown keys."""

@@ -1,0 +1,226 @@
+"""The sections of a pipeline file. The reference page and the JSON Schema come from these."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, model_validator
+
+from sweepwright.core.task import Task
+
+DEFAULT_SECONDS = 60.0
+_UNITS = {"": 1, "ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_AMOUNT = r"(\d+\.?\d*(?:e-?\d+)?|\.\d+)\s*(ms|sec|min|[smhd]?)\s*"
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = value.strip().lower()
+    if len(text) > 40 or not re.fullmatch(f"(?:(?>{_AMOUNT}))+", text):
+        raise ValueError("write a time such as 90s, 5m or 1h30m")
+    return sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_AMOUNT, text))
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return getattr(value, "source", str(value)) if isinstance(value, int | float) else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _algorithms(value: Any) -> Any:
+    if isinstance(value, str):
+        value = [name.strip() for name in value.split(",") if name.strip()]
+    if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
+        return dict.fromkeys(value)
+    return value
+
+
+Seconds = Annotated[
+    float,
+    Field(gt=0, allow_inf_nan=False),
+    BeforeValidator(_seconds, json_schema_input_type=float | str),
+]
+Text = Annotated[str, BeforeValidator(_text, json_schema_input_type=str | float | bool)]
+Texts = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=list[Text] | Text)]
+Kind = Literal["numeric", "categorical", "datetime", "text", "id"]
+AlgorithmTable = dict[str, dict[str, Any] | None]
+Algorithms = Annotated[
+    AlgorithmTable,
+    BeforeValidator(_algorithms, json_schema_input_type=AlgorithmTable | list[str] | str),
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+
+class Reading(Section):
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    """The character between cells. Detected when unset."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. Detected when unset."""
+    encoding: str | None = None
+    """The text encoding. UTF-8, UTF-16 and Windows-1252 are detected."""
+    skip_rows: Annotated[int, Field(ge=0)] | None = None
+    """Rows above the header. Detected when unset."""
+    header: bool | None = None
+    """With `false`, the first row is data and the columns are `column_1`, `column_2` and so on."""
+    names: Texts | None = None
+    """Names for all columns, in order, in place of the header's."""
+    date_order: Literal["day_first", "month_first"] | None = None
+    """How to read 03/04/2026. Detected when any date in the file decides it."""
+    sheet: Text | None = None
+    """The sheet of a workbook. The largest, when unset."""
+
+
+class Data(Reading):
+    path: Path | None = None
+    """The table: CSV, TSV, Parquet, Excel or JSON Lines."""
+    target: Text | None = None
+    """The column to predict."""
+    columns: Texts | None = None
+    """Use only these columns."""
+    ignore: Texts = []
+    """Leave these columns out."""
+    types: dict[Text, Kind] = {}
+    """The kind of a column, where the detected one is wrong."""
+    na_values: Texts = []
+    """More values that mean "missing", such as -999."""
+    detect_markers: bool = True
+    """Treat a far-off value that several columns share, such as -200, as missing."""
+    positive: Text | None = None
+    """The positive one of two classes. The rarer one, when unset."""
+    weight: Text | None = None
+    """A column of row weights, for every fit and every metric."""
+    test: Path | None = None
+    """A second table, scored once with the final model."""
+
+
+class Bounds(Section):
+    low: float
+    high: float
+    log: bool = False
+    points: Annotated[int, Field(ge=1, le=10_000)] | None = None
+
+
+class Cleaning(Section):
+    max_missing: Annotated[float, Field(ge=0, le=1)] = 1.0
+    """Drop columns with a larger share of gaps."""
+    missing_rows: Literal["impute", "drop"] = "impute"
+    """What to do with training rows that have gaps."""
+    merge: dict[Text, dict[Text, Texts]] = {}
+    """Synonyms: for each column, each category with its other spellings."""
+    merge_spellings: bool = True
+    """Treat categories that differ only in case or spacing as one."""
+    ranges: dict[Text, tuple[float | None, float | None]] = {}
+    """For each column, the lowest and highest value. Training rows outside are dropped."""
+
+    @model_validator(mode="after")
+    def _ranges_are_possible(self) -> Self:
+        for column, (low, high) in self.ranges.items():
+            if low is not None and high is not None and low > high:
+                raise ValueError(f"the range of {column!r} starts above its end; write [low, high]")
+        return self
+
+
+class Search(Section):
+    method: Annotated[Literal["bayes", "random", "grid"], BeforeValidator(_lower)] = "bayes"
+    """How to choose trials."""
+    time: Seconds | None = None
+    """The budget for the whole command, such as `90s` or `5m`. 60 s when `trials` is unset too."""
+    trials: Annotated[int, Field(ge=1)] | None = None
+    """How many trials to run. With a count, a sweep repeats exactly."""
+    metric: str | None = None
+    """A metric's name, or a function's import path."""
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """Seeds the folds, the search and every fit."""
+    ensemble: bool = True
+    """With `false`, the winner is the best single trial."""
+    prune: bool | None = None
+    """Stop weak trials after their first folds. On, except in a grid."""
+    workers: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """Fits at a time. One for each core that the machine or container allows, when unset."""
+    memory: ByteSize | None = None
+    """Memory for all processes together, such as `4GB`. The container's limit, when unset."""
+    fit_time: Seconds | None = None
+    """Kill a single fit that runs longer than this."""
+    dask: str | None = None
+    """A Dask scheduler's address, or `local`."""
+
+    @property
+    def seconds(self) -> float | None:
+        open_ended = self.trials is None and self.method != "grid"
+        return self.time or (DEFAULT_SECONDS if open_ended else None)
+
+
+class Validation(Section):
+    folds: Annotated[int, Field(ge=2, le=100)] | None = None
+    """Folds, or back-tests of a forecast. Follows the table's size and the budget when unset."""
+    group: Text | None = None
+    """Keep the rows of each value of this column in one fold."""
+    time: Text | None = None
+    """Always validate on rows that are later, by this column, than the training rows."""
+    holdout: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """A share of the rows to set aside and score once with the final model."""
+    duplicates: Literal["together", "split"] = "together"
+    """Whether copies of a row stay in one fold."""
+
+    @model_validator(mode="after")
+    def _one_split(self) -> Self:
+        if self.group and self.time:
+            raise ValueError("set group or time, not both")
+        return self
+
+
+class Costs(Section):
+    false_positive: Annotated[float, Field(gt=0)]
+    """What a false alarm costs."""
+    false_negative: Annotated[float, Field(gt=0)]
+    """What a missed positive costs."""
+
+
+class Forecast(Section):
+    time: Text
+    """The column of times."""
+    horizon: Annotated[int, Field(ge=1, le=10_000)]
+    """How many steps ahead the forecast is validated for."""
+    series: Text | None = None
+    """The column that names each series, for many series in one table."""
+    known: Texts = []
+    """Columns whose future values are known in advance, such as a planned promotion."""
+    season: Annotated[int, Field(ge=1)] | None = None
+    """Steps in a season. Inferred when unset."""
+
+
+class Tracking(Section):
+    enabled: bool = True
+    """With `false`, nothing is sent to MLflow."""
+    uri: str | None = None
+    """The store. `MLFLOW_TRACKING_URI`, else `sqlite:///mlflow.db`, when unset."""
+    experiment: Text = "sweepwright"
+    """The MLflow experiment."""
+
+
+class Pipeline(Section):
+    task: Annotated[Task, BeforeValidator(_lower)] | None = None
+    """Inferred from the target, when unset."""
+    data: Data = Data()
+    cleaning: Cleaning = Cleaning()
+    steps: dict[str, Texts] = {}
+    """For each step, a value to fix it or a list to search it."""
+    algorithms: Algorithms = {}
+    """Algorithms by name, each with its hyperparameters. The default sweep, when unset."""
+    search: Search = Search()
+    validation: Validation = Validation()
+    costs: Costs | None = None
+    forecast: Forecast | None = None
+    tracking: Tracking = Tracking()

@@ -1,0 +1,32 @@
+"""Array helpers."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+Array = npt.NDArray[Any]
+
+# Keeps the logarithm of a probability finite.
+LEAST_PROBABILITY = 1e-7
+
+
+def softmax(scores: Array) -> Array:
+    shifted = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return shifted / shifted.sum(axis=1, keepdims=True)
+
+
+def sample_rows(count: int, most: int, seed: int = 0) -> Array:
+    """Sorted positions of at most `most` of `count` rows."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
+
+
+def thinned(array: Array, most: int) -> Array:
+    """An evenly spaced view of at most `most` rows, for statistics that need no more."""
+    return array[:: max(1, -(-len(array) // most))]
+
+
+def take(array: Array | None, rows: Array | slice) -> Array | None:
+    return None if array is None else array[rows]

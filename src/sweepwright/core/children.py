@@ -1,0 +1,57 @@
+"""Helper processes that talk over pipes and end with their parent.
+
+`multiprocessing` would run a script that has no `__main__` guard again, and a pool breaks whole
+when one of its workers is killed.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from typing import IO
+
+import psutil
+
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+# glibc would hand each large temporary array back to the system, and fault it in again.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+
+
+def start_child(
+    module: str, environment: dict[str, str] | None = None
+) -> "subprocess.Popen[bytes]":
+    search_path = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, str(os.getpid())],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | ONE_THREAD | KEEP_MEMORY | search_path | (environment or {}),
+    )
+
+
+def stop_child(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.wait()
+
+
+def adopt_parent() -> tuple[IO[bytes], IO[bytes]]:
+    """In the child: returns the pipes from and to the parent, out of the way of stray prints."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group
+    threading.Thread(target=_exit_after, args=(int(sys.argv[1]),), daemon=True).start()
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return sys.stdin.buffer, answers
+
+
+def _exit_after(parent_id: int) -> None:
+    try:
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.25)
+    finally:
+        os._exit(1)

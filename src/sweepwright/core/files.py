@@ -1,0 +1,50 @@
+"""Writes files and folders whole or not at all."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sweepwright.core.errors import InputError
+
+DRAFT_PREFIX = ".draft-"
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Yields a place to write a file or folder, which becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=DRAFT_PREFIX, dir=path.parent))
+    try:
+        draft = scratch / path.name
+        yield draft
+        if draft.is_file():
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
+        elif path.exists():
+            path.replace(scratch / f"{path.name}.old")
+        draft.replace(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with drafted(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def refuse_existing(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise InputError(f"{path} already exists. Choose another --out, or add --force.")

@@ -1,0 +1,34 @@
+"""Imports what a user names, and what an extra provides."""
+
+import pkgutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from sweepwright.core.errors import InputError
+
+
+def include_working_folder() -> None:
+    """A console script, unlike `python`, does not look for modules there."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
+def import_object(path: str) -> Any:
+    include_working_folder()
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"Cannot import {path!r}: {error}. Write it as package.module.Name, and install the "
+            "package or run from the folder that holds it."
+        ) from error
+
+
+def require_extra(extra: str, module: str) -> None:
+    if find_spec(module) is None:
+        raise InputError(
+            f"{extra} is not installed. Install Sweepwright with its extra: "
+            f'pip install ".[{extra}]" in a clone.'
+        )

@@ -1,0 +1,192 @@
+"""Metrics. Each carries its direction, so that signs are handled in one place."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from sweepwright.core.arrays import LEAST_PROBABILITY, Array
+from sweepwright.core.errors import InputError, unknown
+from sweepwright.core.imports import import_object
+from sweepwright.core.task import CLASSIFICATION, Task
+
+NUMBERS = frozenset({Task.REGRESSION, Task.FORECASTING})
+Loss = Literal["log", "squared", "absolute", "relative"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`function` takes the truth, the predictions and the row weights (or None).
+
+    The truth of a classification is class numbers; of two classes, 1 is the positive one.
+    `loss` is the smooth stand-in that stops fits and weighs an ensemble.
+    """
+
+    name: str
+    function: Callable[..., float]
+    tasks: frozenset[Task]
+    higher_is_better: bool
+    reads: Literal["probabilities", "classes", "numbers"]
+    loss: Loss = "log"
+    bounds: tuple[float, float] = (0.0, math.inf)
+    tunes_threshold: bool = False
+    is_custom: bool = False
+
+    def as_loss(self, score: float) -> float:
+        return -score if self.higher_is_better else score
+
+
+def row_losses(loss: Loss, truth: Array, values: Array) -> Array:
+    """`values` holds predicted numbers or, for log loss, the probability of each true class."""
+    if loss == "log":
+        return -np.log(np.maximum(values, LEAST_PROBABILITY))
+    if loss == "squared":
+        return (values - truth) ** 2
+    errors = np.abs(values - truth)
+    return errors if loss == "absolute" else errors * relative_weights(truth)
+
+
+def relative_weights(truth: Array) -> Array:
+    """A percentage of zero is undefined, so rows whose truth is zero do not count."""
+    counted = truth != 0
+    return counted / np.where(counted, np.abs(truth), 1) / max(float(counted.mean()), 1e-12)
+
+
+def judged_values(loss: Loss, truth: Array, predictions: Array) -> Array:
+    """The one number of each row's prediction that `row_losses` needs."""
+    return predictions[np.arange(len(truth)), truth] if loss == "log" else predictions[:, 0]
+
+
+def _mean_of(loss: Loss) -> Callable[..., float]:
+    def mean(truth: Array, predicted: Array, weight: Array | None) -> float:
+        values = judged_values(loss, truth, predicted.reshape(len(truth), -1))
+        return float(np.average(row_losses(loss, truth, values), weights=weight))
+
+    return mean
+
+
+def _rmse(truth: Array, predicted: Array, weight: Array | None) -> float:
+    return math.sqrt(np.average((predicted - truth) ** 2, weights=weight))
+
+
+def _r2(truth: Array, predicted: Array, weight: Array | None) -> float:
+    spread = _rmse(truth, np.average(truth, weights=weight), weight)
+    return 1 - (_rmse(truth, predicted, weight) / spread) ** 2 if spread else math.nan
+
+
+def _each_class_against_rest(function: Callable[..., float]) -> Callable[..., float]:
+    def mean(truth: Array, probabilities: Array, weight: Array | None) -> float:
+        present = np.flatnonzero(np.bincount(truth, weight))
+        if len(present) < 2:
+            return math.nan
+        classes = [1] if probabilities.shape[1] == 2 else present
+        return float(np.mean([function(truth == c, probabilities[:, c], weight) for c in classes]))
+
+    return mean
+
+
+def _roc_auc(positive: Array, scores: Array, weight: Array | None) -> float:
+    # A tenth of the time of scikit-learn's, which counts when every fold and resample is scored.
+    ranks = np.unique(scores, return_inverse=True)[1]
+    hits = np.bincount(ranks, positive if weight is None else positive * weight)
+    misses = np.bincount(ranks, weight) - hits
+    return float(hits @ (np.cumsum(misses) - misses / 2) / (hits.sum() * misses.sum()))
+
+
+def _average_precision(positive: Array, scores: Array, weight: Array | None) -> float:
+    from sklearn.metrics import average_precision_score
+
+    return average_precision_score(positive, scores, sample_weight=weight)
+
+
+def confusion(truth: Array, predicted: Array, weight: Array | None, classes: int) -> Array:
+    """Weighted counts, with a row for each true class and a column for each predicted one."""
+    cells = truth.astype(np.int64) * classes + predicted
+    return np.bincount(cells, weight, classes * classes).reshape(classes, classes)
+
+
+# These read a confusion matrix, or a stack of them with one for each threshold.
+def _accuracy(counts: Array) -> Any:
+    return np.trace(counts, axis1=-2, axis2=-1) / counts.sum(axis=(-2, -1))
+
+
+def _balanced_accuracy(counts: Array) -> Any:
+    sizes = counts.sum(axis=-1)
+    recalls = np.diagonal(counts, axis1=-2, axis2=-1) / np.maximum(sizes, 1e-12)
+    return recalls.sum(axis=-1) / (sizes > 0).sum(axis=-1)
+
+
+def _f1(counts: Array) -> Any:
+    sizes = counts.sum(axis=-1) + counts.sum(axis=-2)
+    scores = 2 * np.diagonal(counts, axis1=-2, axis2=-1) / np.maximum(sizes, 1e-12)
+    return scores[..., 1] if counts.shape[-1] == 2 else scores.sum(-1) / (sizes > 0).sum(-1)
+
+
+def cost_metric(false_positive: float, false_negative: float) -> Metric:
+    def cost(counts: Array) -> Any:
+        total = false_positive * counts[..., 0, 1] + false_negative * counts[..., 1, 0]
+        return total / counts.sum(axis=(-2, -1))
+
+    return Metric("cost", cost, frozenset({Task.BINARY}), False, "classes", tunes_threshold=True)
+
+
+def _share(name: str, function: Any, reads: Any, tunes_threshold: bool = False) -> Metric:
+    return Metric(name, function, CLASSIFICATION, True, reads, "log", (0, 1), tunes_threshold)
+
+
+def _separation(silhouette: float, by_chance: float, stability: float) -> float:
+    """How far a grouping's silhouette is above that of a table with no groups."""
+    lead = (silhouette - by_chance) / max(1 - by_chance, 0.05)
+    return max(-1, lead * stability if lead > 0 else lead)
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        _share("roc_auc", _each_class_against_rest(_roc_auc), "probabilities"),
+        _share("average_precision", _each_class_against_rest(_average_precision), "probabilities"),
+        _share("accuracy", _accuracy, "classes"),
+        _share("balanced_accuracy", _balanced_accuracy, "classes", tunes_threshold=True),
+        _share("f1", _f1, "classes", tunes_threshold=True),
+        Metric("log_loss", _mean_of("log"), CLASSIFICATION, False, "probabilities"),
+        Metric("rmse", _rmse, NUMBERS, False, "numbers", "squared"),
+        Metric("mae", _mean_of("absolute"), NUMBERS, False, "numbers", "absolute"),
+        Metric("mape", _mean_of("relative"), NUMBERS, False, "numbers", "relative"),
+        Metric("r2", _r2, NUMBERS, True, "numbers", "squared", (-math.inf, 1)),
+        Metric(
+            "separation",
+            _separation,
+            frozenset({Task.CLUSTERING}),
+            True,
+            "numbers",
+            bounds=(-1, 1),
+        ),
+    )
+}
+DEFAULT_METRICS = {
+    Task.BINARY: "roc_auc",
+    Task.MULTICLASS: "log_loss",
+    Task.REGRESSION: "rmse",
+    Task.CLUSTERING: "separation",
+    Task.FORECASTING: "mae",
+}
+
+
+def find_metric(name: str | Callable[..., float] | None, task: Task, labels: Array) -> Metric:
+    """The metric of that name or import path, or the task's default."""
+    if callable(name) or (name and name not in METRICS and ("." in name or ":" in name)):
+        from sweepwright.core.custom_metric import custom_metric
+
+        return custom_metric(name if callable(name) else import_object(name), task, labels)
+    name = (name or DEFAULT_METRICS[task]).lower()
+    if name not in METRICS:
+        raise unknown("metric", name, METRICS)
+    if task not in METRICS[name].tasks:
+        suitable = ", ".join(other for other, metric in METRICS.items() if task in metric.tasks)
+        raise InputError(
+            f"The metric {name} does not suit the task {task}. "
+            f"Choose one of {suitable}, or set --task."
+        )
+    return METRICS[name]

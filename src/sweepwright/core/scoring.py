@@ -1,0 +1,83 @@
+"""Scores predictions against the rows that they were made for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, take
+from sweepwright.core.metrics import Metric, confusion, judged_values, row_losses
+
+THRESHOLDS = 200
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Predictions have a column for each class, or one column of numbers.
+
+    Rows with the same number in `groups` are not independent, and are resampled together.
+    """
+
+    metric: Metric
+    truth: Array
+    weight: Array | None = None
+    positive: int = 1
+    groups: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: Array | slice) -> "Scorer":
+        weight, groups = take(self.weight, rows), take(self.groups, rows)
+        return replace(self, truth=self.truth[rows], weight=weight, groups=groups)
+
+    def values(self, predictions: Array) -> Array:
+        return judged_values(self.metric.loss, self.truth, predictions)
+
+    def losses(self, values: Array) -> Array:
+        """Each row's weighted loss, for one vector of `values` or a stack of them."""
+        losses = row_losses(self.metric.loss, self.truth, values)
+        return losses if self.weight is None else losses * self.weight
+
+    def loss(self, predictions: Array) -> float:
+        return float(self.losses(self.values(predictions)).mean())
+
+    def score(self, predictions: Array, leaning: Array | None = None) -> float:
+        """`leaning` multiplies the probabilities before a class is chosen. None tunes it here."""
+        if self.metric.reads == "numbers":
+            return self.metric.function(self.truth, predictions[:, 0].astype(float), self.weight)
+        if self.metric.reads == "classes":
+            predictions = predictions * (self.leaning(predictions) if leaning is None else leaning)
+        truth, predictions = self._positive_last(predictions)
+        if self.metric.reads == "probabilities":
+            return self.metric.function(truth, predictions, self.weight)
+        counts = confusion(truth, predictions.argmax(axis=1), self.weight, predictions.shape[1])
+        return float(self.metric.function(counts))
+
+    def leaning(self, probabilities: Array) -> Array:
+        """The factor for each class's probability that makes the best decisions on these rows."""
+        classes = probabilities.shape[1]
+        if not self.metric.tunes_threshold:
+            return np.ones(classes)
+        if classes > 2:
+            shares = np.bincount(self.truth, self.weight, classes) + 1.0
+            options = [(shares / shares.sum()) ** -power for power in (0, 0.25, 0.5, 0.75, 1)]
+            return max(options, key=lambda option: self.score(probabilities, option))
+        threshold = self._best_threshold(*self._positive_last(probabilities))
+        factors = np.array([threshold, 1 - threshold])
+        return factors if self.positive == 1 else factors[::-1].copy()
+
+    def _best_threshold(self, truth: Array, probabilities: Array) -> float:
+        scores = probabilities[:, 1].astype(float)
+        edges = np.unique(np.r_[0, np.quantile(scores, np.linspace(0, 1, THRESHOLDS)), 1])
+        thresholds = (edges[1:] + edges[:-1]) / 2
+        cells = np.searchsorted(thresholds, scores) * 2 + truth
+        below = np.bincount(cells, self.weight, 2 * len(edges)).reshape(-1, 2).cumsum(axis=0)
+        counts = np.stack([below[:-1], below[-1] - below[:-1]], axis=-1)
+        losses = self.metric.as_loss(self.metric.function(counts))
+        best = np.flatnonzero(losses <= np.min(losses) + 1e-12)
+        return float(thresholds[best[len(best) // 2]])
+
+    def _positive_last(self, probabilities: Array) -> tuple[Array, Array]:
+        if probabilities.shape[1] == 2 and self.positive == 0:
+            return 1 - self.truth, probabilities[:, ::-1]
+        return self.truth, probabilities

@@ -1,0 +1,85 @@
+"""Search spaces as plain data, shared by random, grid and Bayesian search."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+Params = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Choice:
+    values: tuple[Any, ...]
+
+    def __contains__(self, value: Any) -> bool:
+        return value in self.values
+
+    def grid(self) -> list[Any]:
+        return list(self.values)
+
+
+@dataclass(frozen=True)
+class Range:
+    low: float
+    high: float
+    log: bool = False
+    integer: bool = False
+    points: int | None = None
+
+    def __contains__(self, value: Any) -> bool:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return False
+        return self.low <= value <= self.high and (not self.integer or value == int(value))
+
+    def grid(self) -> list[Any]:
+        count = self.points or 3
+        shares = [index / max(1, count - 1) for index in range(count)]
+        if self.log:
+            values = [self.low * (self.high / self.low) ** share for share in shares]
+        else:
+            values = [self.low + (self.high - self.low) * share for share in shares]
+        rounded = [round(value) if self.integer else float(f"{value:.12g}") for value in values]
+        return list(dict.fromkeys(rounded))
+
+    def __str__(self) -> str:
+        kind = "a whole number" if self.integer else "a number"
+        if self.high == math.inf:
+            return f"{kind} of at least {self.low:g}"
+        return f"{kind} from {self.low:g} to {self.high:g}"
+
+
+Dimension = Choice | Range
+Space = dict[str, Dimension]
+
+
+def choice(*values: Any) -> Choice:
+    return Choice(values)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A hyperparameter: its default, the values that it accepts, and its built-in search."""
+
+    default: Any
+    accepts: Range | None = None
+    search: Dimension | None = None
+    words: tuple[Any, ...] = ()
+
+    def allows(self, value: Any) -> bool:
+        return value in self.words or (self.accepts is not None and value in self.accepts)
+
+    def __str__(self) -> str:
+        return " or ".join(
+            str(option) for option in (self.accepts, *self.words) if option is not None
+        )
+
+
+def one_of(*words: Any, searched: bool = True) -> Setting:
+    """A setting among `words`, of which the first is the default."""
+    return Setting(words[0], search=Choice(words) if searched else None, words=words)
+
+
+COUNT = Range(1, math.inf, integer=True)
+POSITIVE = Range(1e-12, math.inf)
+NOT_NEGATIVE = Range(0, math.inf)
+SHARE = Range(0.001, 1)

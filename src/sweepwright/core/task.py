@@ -1,0 +1,19 @@
+"""The kinds of question that a sweep answers."""
+
+from enum import StrEnum
+
+
+class Task(StrEnum):
+    BINARY = "binary"
+    MULTICLASS = "multiclass"
+    REGRESSION = "regression"
+    CLUSTERING = "clustering"
+    FORECASTING = "forecasting"
+
+    @property
+    def has_classes(self) -> bool:
+        return self in CLASSIFICATION
+
+
+CLASSIFICATION = frozenset({Task.BINARY, Task.MULTICLASS})
+SUPERVISED = CLASSIFICATION | {Task.REGRESSION}

@@ -1,0 +1,1 @@
+"""Reads tables, types and cleans their columns, and audits them."""

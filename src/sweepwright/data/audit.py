@@ -1,0 +1,238 @@
+"""Looks for what would make a score too good: leaks, repeated entities, time order, copies."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.errors import listed
+from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.data.kinds import Typed, has_id_name
+from sweepwright.data.survey import Survey
+from sweepwright.data.target import Target
+
+SAMPLE_ROWS = 20_000
+SAMPLE_CELLS = 2_000_000
+LEAST_ROWS = 30
+RARE_CLASS = 10
+LEAST_GROUPS = 15
+
+
+class Audit:
+    """`y` holds the kept rows' targets, or None where there is no target."""
+
+    def __init__(
+        self, survey: Survey, pipeline: Pipeline, target: Target | None, y: Array | None
+    ) -> None:
+        self._survey, self._pipeline, self._target, self._y = survey, pipeline, target, y
+        self._kept = np.flatnonzero(survey.kept)
+        most = max(1000, min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, len(survey.columns))))
+        # Shuffled, so that rows of equal value do not fall back into the file's order.
+        chosen = np.random.default_rng(0).permutation(sample_rows(len(self._kept), most))
+        self._rows = self._kept[chosen]
+        self._has_classes = target is not None and len(target.classes) > 0
+        self._truth = None if y is None else y[chosen] if self._has_classes else _ranks(y[chosen])
+        self.copies = self._find_copies()
+
+    def findings(self) -> list[Finding]:
+        found = [*self._rare_classes(), *self._duplicates()]
+        if len(self._rows) >= LEAST_ROWS:
+            found = [*self._leaks(), *self._group(), *self._time_order(), *found]
+        return found
+
+    def _leaks(self) -> Iterator[Finding]:
+        if self._truth is None:
+            return
+        ids = [typed for typed in self._survey.columns.values() if typed.kind == "id"]
+        for typed in [*self._survey.features, *ids]:
+            if how := self._how_it_leaks(typed, self._truth):
+                advice = (
+                    "It is left out as an id."
+                    if typed.kind == "id"
+                    else "If it is not known when you predict, the score is too good."
+                )
+                message = f"{typed.name!r} gives the target away {how}. {advice}"
+                fix = pipeline_line("data", "ignore", [typed.name])
+                yield Finding("leak", typed.name, message, fix, typed.kind == "id")
+
+    def _how_it_leaks(self, typed: Typed, truth: Array) -> str | None:
+        gaps = typed.gaps[self._rows]
+        if self._has_classes and 5 <= gaps.sum() <= len(gaps) - 5:
+            # Each class is (nearly) always blank or never blank.
+            shares = np.bincount(truth, gaps)[truth] / np.bincount(truth)[truth]
+            if np.mean((gaps - shares) ** 2) < 0.05 * gaps.var():
+                return "by its gaps"
+        if typed.values is None:
+            return None
+        values = typed.values[self._rows][~gaps]
+        if len(values) < LEAST_ROWS:
+            return None
+        order = np.argsort(values, kind="stable")
+        first, second = truth[~gaps][order[:-1]], truth[~gaps][order[1:]]
+        # One step between each pair of neighbouring values is unavoidable, even for a copy.
+        same = values[order[:-1]] == values[order[1:]]
+        if typed.categories is not None or same.mean() > 0.8:
+            if same.mean() < 0.5:
+                return None
+            first, second = first[same], second[same]
+        elif self._has_classes:
+            changes = np.flatnonzero(first != second)[: len(np.unique(truth)) - 1]
+            first, second = np.delete(first, changes), np.delete(second, changes)
+        if _agreement(first, second, self._has_classes) < (0.95 if self._has_classes else 0.99):
+            return None
+        return (
+            "through the order of the rows"
+            if _is_sorted(typed.values[self._kept])
+            else "by its values"
+        )
+
+    def _group(self) -> Iterator[Finding]:
+        if "group" in self._survey.roles:
+            return
+        candidates = [t for t in self._survey.features if t.categories or has_id_name(t.name)]
+        scored = [(self._likeness_within(typed), typed) for typed in candidates[:50]]
+        likeness, typed = max(scored, key=lambda pair: pair[0], default=(0, None))
+        if typed is not None and typed.values is not None and likeness >= 0.4:
+            count = len(pd.unique(typed.values[self._kept]))
+            message = (
+                f"{typed.name!r} looks like an entity that repeats: its {count:,} values each have "
+                "several rows that resemble one another. The score holds for new rows of known "
+                "entities, and may be lower for new entities."
+            )
+            yield Finding(
+                "group", typed.name, message, pipeline_line("validation", "group", typed.name)
+            )
+
+    def _likeness_within(self, typed: Typed) -> float:
+        """How alike the rows of one value are in the other columns, from 0 to 1 or a little
+        over."""
+        if typed.values is None:
+            return 0
+        rows = self._rows[~typed.gaps[self._rows]]
+        order = np.argsort(typed.values[rows], kind="stable")
+        same = np.diff(typed.values[rows[order]]) == 0
+        if (~same).sum() + 1 < LEAST_GROUPS or same.sum() < max(LEAST_GROUPS, 0.05 * len(rows)):
+            return 0
+        first, second = rows[order[:-1]][same][:3000], rows[order[1:]][same][:3000]
+        alike = []
+        for other in self._survey.features[:30]:
+            if other is not typed and other.values is not None:
+                pairs = np.r_[other.values[first], other.values[second]]
+                pairs = pairs if other.categories else _ranks(pairs)
+                here, there = np.split(pairs, 2)
+                alike.append(_agreement(here, there, other.categories is not None) > 0.6)
+        share = float(np.mean(alike)) if alike else 0.0
+        return share + 0.5 * has_id_name(typed.name)
+
+    def _time_order(self) -> Iterator[Finding]:
+        if "time" in self._survey.roles:
+            return
+        for typed in self._survey.features:
+            if typed.kind != "datetime" or typed.values is None:
+                continue
+            in_order = _is_sorted(typed.values[self._kept])
+            if in_order or self._follows(typed.values[self._rows]):
+                fact = "The rows are in the order of" if in_order else "The target drifts with"
+                message = (
+                    f"{fact} {typed.name!r}. Shuffled folds let the model see the future, so the "
+                    "score may be lower on later rows."
+                )
+                yield Finding(
+                    "time_order",
+                    typed.name,
+                    message,
+                    pipeline_line("validation", "time", typed.name),
+                )
+                return
+
+    def _follows(self, times: Array) -> bool:
+        if self._truth is None:
+            return False
+        ordered = self._truth[np.argsort(times, kind="stable")]
+        return (
+            _agreement(ordered[:-1], ordered[1:], self._has_classes) > 0.3 + 2 / len(times) ** 0.5
+        )
+
+    def _find_copies(self) -> Array | None:
+        """A number for each set of copied rows, where the likeness is not chance."""
+        if not self._survey.features:
+            return None
+        hashes = np.zeros(len(self._survey.kept), dtype=np.uint64)
+        for typed in self._survey.features:
+            cells = (
+                self._survey.frame[typed.name].astype("str")
+                if typed.values is None
+                else pd.Series(typed.values, copy=False)
+            )
+            hashes *= np.uint64(1_000_003)
+            hashes += pd.util.hash_pandas_object(cells, index=False).to_numpy()
+        codes, different = pd.factorize(hashes[self._kept])
+        repeats = len(codes) - len(different)
+        if not repeats or repeats < 0.005 * len(codes):
+            return None
+        # Few columns of few values repeat by chance, and would after shuffling each column too.
+        generator, shuffled = np.random.default_rng(0), np.zeros(len(self._rows), dtype=np.uint64)
+        for typed in self._survey.features:
+            values = self._rows if typed.values is None else typed.values[self._rows]
+            shuffled = shuffled * np.uint64(1_000_003) + pd.util.hash_array(
+                generator.permutation(values)
+            )
+        by_chance = len(shuffled) - len(pd.unique(shuffled))
+        in_sample = len(self._rows) - len(pd.unique(hashes[self._rows]))
+        if self._y is not None:
+            conflicts = len(pd.DataFrame({"row": codes, "y": self._y}).drop_duplicates()) - len(
+                different
+            )
+            if conflicts > 0.1 * repeats:
+                return None
+        is_one_varied_column = len(self._survey.features) == 1 and len(different) > 0.1 * len(codes)
+        return codes if by_chance < 0.5 * in_sample or is_one_varied_column else None
+
+    def _duplicates(self) -> Iterator[Finding]:
+        if self.copies is not None:
+            together = self._pipeline.validation.duplicates == "together"
+            count = len(self.copies) - int(self.copies.max()) - 1
+            effect = (
+                "Copies stay in one fold, so that they do not"
+                if together
+                else "Split across folds, they"
+            )
+            message = f"{count:,} rows are copies of other rows. {effect} flatter the score."
+            fix = pipeline_line("validation", "duplicates", "split" if together else "together")
+            yield Finding("duplicates", None, message, fix, together)
+
+    def _rare_classes(self) -> Iterator[Finding]:
+        if self._target is None or self._y is None or not self._has_classes:
+            return
+        labels, counts = self._target.labels, np.bincount(self._y)
+        if rare := [
+            label for label, count in zip(labels, counts, strict=True) if count < RARE_CLASS
+        ]:
+            message = (
+                f"Rare classes, with under {RARE_CLASS} rows each: {listed(rare)}. They get a "
+                "probability, but the model and the score say little about them."
+            )
+            fix = pipeline_line("cleaning", "merge", {self._target.name: {"other": rare[:20]}})
+            yield Finding("rare_class", self._target.name, message, fix)
+
+
+def _ranks(values: Array) -> Array:
+    return pd.Series(values).rank(na_option="top").to_numpy()
+
+
+def _agreement(first: Array, second: Array, are_labels: bool) -> float:
+    """1 where each pair agrees, and 0 where pairs agree no more than any two rows do."""
+    if are_labels:
+        shares = np.unique(np.r_[first, second], return_counts=True)[1] / (2 * len(first))
+        seen, expected = np.mean(first != second), 1 - shares @ shares
+    else:
+        seen, expected = np.mean((first - second) ** 2), 2 * np.var(np.r_[first, second])
+    return float(1 - seen / expected) if expected > 0 else 0.0
+
+
+def _is_sorted(values: Array) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    steps = steps[steps != 0]
+    return len(steps) >= 10 and max((steps > 0).mean(), (steps < 0).mean()) >= 0.95

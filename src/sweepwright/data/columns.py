@@ -1,0 +1,176 @@
+"""A model's input columns. Each reads its cells the way that training did."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable, stored_fields
+from sweepwright.data.cells import GAP_WORDS, as_text, distinct, folded
+from sweepwright.data.notation import Notation
+from sweepwright.data.parsing import LARGEST, finite, read_dates, read_numbers
+
+MAX_LEVELS = 200_000
+GAP = 0
+_TRUTHS = (("true", "yes", "y", "t", "1"), ("false", "no", "n", "f", "0"))
+
+
+@storable
+class NumberColumn:
+    """A number, or a date as seconds. `markers` and `gap_words` mean "missing" in it."""
+
+    name: str
+    kind: str
+    low: float
+    high: float
+    markers: list[float]
+    gap_words: list[str]
+    in_percent: bool = False
+
+    def encode(self, cells: Any, notation: Notation) -> Array:
+        if self.kind == "datetime":
+            parsed = read_dates(self.name, cells, notation, self.gap_words)
+            return finite(parsed.strictly(self.name, cells, "a date in the order of the others"))
+        parsed = read_numbers(self.name, cells, notation, self.gap_words)
+        values = finite(parsed.strictly(self.name, cells, "a number"))
+        if len(parsed.percent_rows) and not self.in_percent and max(-self.low, self.high) <= 1:
+            values[parsed.percent_rows] /= 100  # training saw 0.15 where this file has 15%
+        if self.markers:
+            values[np.isin(values, self.markers)] = np.nan
+        return values
+
+    def encode_plain(self, cells: list[Any]) -> list[float] | None:
+        """The cells themselves if they need no reading, which spares one row NumPy's overhead."""
+        is_plain = all(
+            type(c) in (float, int) and abs(c) < LARGEST and c not in self.markers for c in cells
+        )
+        return cells if is_plain and self.kind == "numeric" else None
+
+    def is_novel(self, values: Array) -> Array:
+        return (values < self.low) | (values > self.high)
+
+
+def numbers_to_onnx(columns: list[NumberColumn], x: Tensor) -> Tensor:
+    """`NumberColumn.encode`, for all such columns side by side."""
+    x = x.op("Abs").op("Less", LARGEST).where(x, np.nan)
+    for place in range(max(len(column.markers) for column in columns)):
+        markers = [c.markers[place] if place < len(c.markers) else np.nan for c in columns]
+        x = x.op("Equal", np.array(markers, dtype=float)).where(np.nan, x)
+    return x
+
+
+@storable
+class CategoryColumn:
+    """Codes: 0 is a gap, 1 the commonest level and so on, and one past the last is unseen."""
+
+    kind: ClassVar[str] = "categorical"
+    name: str
+    levels: list[str]
+    spellings: str
+    spelling_codes: Array
+    folds: bool
+
+    @property
+    def unseen(self) -> int:
+        return len(self.levels) + 1
+
+    @cached_property
+    def lookup(self) -> dict[str, int]:
+        pairs = zip(self.spellings.split("\0"), self.spelling_codes.tolist(), strict=True)
+        return dict(pairs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        levels = "\0".join(self.levels)  # one string is stored far faster than a list
+        return stored_fields(self) | {"levels": levels}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, levels=state["levels"].split("\0") if state["levels"] else [])
+
+    def encode(self, cells: Any, notation: Notation | None = None) -> Array:
+        codes, values = distinct(cells)
+        return np.array(self.encode_plain(values), dtype=float)[codes]
+
+    def encode_plain(self, cells: list[Any]) -> list[int]:
+        return [self._code(as_text(cell)) for cell in cells]
+
+    def _code(self, text: str) -> int:
+        lookup = self.lookup
+        if (code := lookup.get(text)) is not None:
+            return code
+        key = folded(text) if self.folds else text
+        if (code := lookup.get(key, lookup.get(_as_number(key)))) is not None:
+            return code
+        return GAP if folded(text) in GAP_WORDS else self.unseen
+
+    def adopt(self, other: "CategoryColumn") -> None:
+        """Takes over the other column's synonyms and gaps, for the levels that both have."""
+        own = [GAP, *(self.lookup.get(level, GAP) for level in other.levels)]
+        self.lookup = {text: own[code] for text, code in other.lookup.items()} | self.lookup
+        self.spellings = "\0".join(self.lookup)
+        self.spelling_codes = np.array(list(self.lookup.values()))
+
+    @cached_property
+    def spellings_by_code(self) -> Array:
+        return np.array(["", *self.levels, "\x01unseen"], dtype=object)
+
+    def is_novel(self, codes: Array) -> Array:
+        return codes == self.unseen
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        """ONNX cannot fold case, so the usual variants of each level are listed."""
+        variants = {v for level in self.levels for v in (level.upper(), level.title())}
+        gaps = {v for word in GAP_WORDS for v in (word, word.upper(), word.title())} | {"NaN"}
+        known = {text: self._code(text) for text in sorted(variants | gaps)} | self.lookup
+        return x.lookup(list(known), list(known.values()), self.unseen)
+
+
+def learn_categories(
+    name: str, counts: Mapping[str, int], synonyms: Mapping[str, str], gaps: set[str], folds: bool
+) -> tuple[CategoryColumn, int]:
+    """Returns the column, and how many cells were merged into another spelling."""
+    key_of = folded if folds else str
+    renamed = {key_of(spelling): level for spelling, level in synonyms.items()}
+    gap_spellings, keys, totals, shown = ["", *gaps], {}, dict[str, int](), dict[str, str]()
+    for text, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+        key = key_of(text)
+        if not text.strip() or text.strip().lower() in gaps:
+            gap_spellings.append(text)
+            continue
+        level = renamed.get(key)
+        keys[text] = key = key if level is None else key_of(level)
+        totals[key] = totals.get(key, 0) + count
+        shown.setdefault(key, level or (text.strip() if folds else text))
+    order = sorted(totals, key=lambda key: (-totals[key], key))[:MAX_LEVELS]
+    codes = {key: code for code, key in enumerate(order, 1)}
+    lookup = _aliases(codes) | codes | {shown[key]: code for key, code in codes.items()}
+    for spelling, level in synonyms.items():
+        keys |= dict.fromkeys((spelling, key_of(spelling)), key_of(level))
+    lookup |= {text: codes[key] for text, key in keys.items() if key in codes}
+    lookup = {
+        t: c for t, c in (lookup | dict.fromkeys(gap_spellings, GAP)).items() if "\0" not in t
+    }
+    levels = [shown[key].replace("\0", "") or "?" for key in order]
+    column = CategoryColumn(name, levels, "\0".join(lookup), np.array(list(lookup.values())), folds)
+    merged = sum(n for text, n in counts.items() if text in keys and text != shown[keys[text]])
+    return column, merged
+
+
+def _aliases(codes: dict[str, int]) -> dict[str, int]:
+    """What other formats make of a level: 00123 read as a number, or yes written as true."""
+    aliases = {
+        _as_number(key): code for key, code in reversed(codes.items()) if key[0] in "-0123456789"
+    }
+    if len(codes) == 2 and all(len(set(words) & codes.keys()) == 1 for words in _TRUTHS):
+        for words in _TRUTHS:
+            aliases |= dict.fromkeys(words, next(codes[word] for word in words if word in codes))
+    return aliases
+
+
+def _as_number(text: str) -> str:
+    if match := re.fullmatch(r"(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?", text):
+        return match[1] + match[2] + (f".{match[3]}" if match[3] else "")
+    return text

@@ -1,0 +1,119 @@
+"""Reads the column to predict, and infers the task from it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.errors import CellError, InputError, listed, unknown
+from sweepwright.core.metrics import METRICS
+from sweepwright.core.storable import storable
+from sweepwright.core.task import Task
+from sweepwright.data.cells import GAP_WORDS, as_text, folded
+from sweepwright.data.columns import GAP, CategoryColumn, NumberColumn, learn_categories
+from sweepwright.data.kinds import Typed
+from sweepwright.data.notation import Notation
+
+MAX_CLASSES = 1000
+# More whole numbers than this are taken for amounts.
+MOST_NUMERIC_CLASSES = 10
+# "NA" and "None" can be classes; these cannot.
+_NO_CLASS = GAP_WORDS - {"na", "none", "nil", "missing", "nat", "-"}
+
+
+@storable
+class Target:
+    """`classes` is sorted, and empty when the target is a number."""
+
+    column: NumberColumn | CategoryColumn
+    classes: Array
+    positive: int = 1
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def labels(self) -> list[str]:
+        return [str(label) for label in self.classes.tolist()]
+
+    def encode(self, cells: Any, notation: Notation) -> Array:
+        """Numbers or class positions, with NaN where a row has no target."""
+        values = self.column.encode(cells, notation)
+        if not isinstance(self.column, CategoryColumn):
+            return values
+        if len(unseen := np.flatnonzero(values == self.column.unseen)):
+            label = as_text(np.asarray(cells, dtype=object)[unseen[0]])
+            problem = f"{label!r} is not among the model's classes ({listed(self.labels)})."
+            raise CellError(self.name, int(unseen[0]), problem)
+        return np.where(values == GAP, np.nan, values - 1)
+
+
+def infer_task(typed: Typed, metric: str | None, kept: Array) -> Task:
+    if typed.kind in ("text", "id", "datetime") or typed.values is None:
+        raise InputError(
+            f"The target {typed.name!r} holds "
+            f"{'dates' if typed.kind == 'datetime' else 'labels or texts that hardly repeat'}, "
+            "not classes or amounts. Choose another --target, or set its kind in data.types."
+        )
+    values = pd.unique(typed.values[kept])
+    wanted = METRICS[metric.lower()].tasks if metric and metric.lower() in METRICS else set(Task)
+    if typed.kind == "numeric":
+        most = MOST_NUMERIC_CLASSES if Task.REGRESSION in wanted else MAX_CLASSES
+        is_few = len(values) <= min(most, kept.sum() / 2) and (values % 1 == 0).all()
+        if Task.BINARY not in wanted or not (is_few or len(values) == 2):
+            return Task.REGRESSION
+    return Task.BINARY if len(values) == 2 else Task.MULTICLASS
+
+
+def missing_targets(typed: Typed) -> Array:
+    if typed.categories is None or typed.values is None:
+        return typed.gaps
+    levels = enumerate(typed.categories.levels, 1)
+    return typed.gaps | np.isin(
+        typed.values, [code for code, level in levels if folded(level) in _NO_CLASS]
+    )
+
+
+def labels_of(typed: Typed, kept: Array) -> Array:
+    """The kept rows' classes, as whole numbers where they are, else as text."""
+    assert typed.values is not None
+    values = typed.values[kept]
+    if typed.categories is not None:
+        return np.array(["", *typed.categories.levels, ""], dtype=object)[values]
+    return values.astype(np.int64) if (values % 1 == 0).all() else values
+
+
+def learn_classes(
+    name: str, labels: Array, task: Task | None, positive: Any
+) -> tuple[Target, Array]:
+    codes, classes = pd.factorize(labels, sort=True)
+    classes = np.asarray(classes)
+    texts = [as_text(label) for label in classes.tolist()]
+    if len(classes) == 1:
+        raise InputError(
+            f"The target {name!r} has only one class, {texts[0]!r}. "
+            "Add rows of another class, or choose another --target."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"The target {name!r} has {len(classes):,} classes, over the limit of {MAX_CLASSES:,}. "
+            "For an amount, use --task regression."
+        )
+    if task is Task.BINARY and len(classes) > 2:
+        raise InputError(
+            f"The task is binary, but {name!r} has {len(classes)} classes ({listed(texts)}). "
+            "Use --task multiclass, or join classes with cleaning.merge."
+        )
+    # Falling counts make the column's codes follow the sorted classes.
+    ranks = {text or "''": len(texts) - place for place, text in enumerate(texts)}
+    folds = len({folded(text) for text in texts}) == len(texts)
+    column, _ = learn_categories(name, ranks, {}, set(), folds)
+    counts = np.bincount(codes)
+    chosen = int(counts[1] <= counts[0])
+    if positive is not None:
+        chosen = int(column.encode([positive])[0]) - 1
+        if not 0 <= chosen < len(classes):
+            raise unknown("positive class (data.positive)", positive, texts)
+    return Target(column, classes, chosen), codes

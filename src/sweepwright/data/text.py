@@ -1,0 +1,107 @@
+"""Free text as counts of words and word pairs.
+
+ONNX has no portable tokenizer, so text is split at spaces on both sides, and each piece is looked
+up among the spellings that training saw.
+"""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.data.cells import as_text
+
+MAX_WORDS = 20_000
+MAX_PAIRS = 20_000
+NOTHING, UNKNOWN = 0, 1
+_PUNCTUATION = string.punctuation.translate(str.maketrans("", "", "$%#@")) + "“”‘’…\r\n\t"
+
+
+@storable
+class TextColumn:
+    """Terms: 0 is padding, 1 an unknown word, then the words, then the pairs."""
+
+    kind: ClassVar[str] = "text"
+    name: str
+    spellings: str
+    spelling_terms: Array
+    words: int
+    pair_keys: Array
+
+    @property
+    def terms(self) -> int:
+        return self.words + len(self.pair_keys)
+
+    @cached_property
+    def lookup(self) -> dict[str, int]:
+        pairs = zip(self.spellings.split(" "), self.spelling_terms.tolist(), strict=True)
+        return dict(pairs)
+
+    def encode(self, cells: Any) -> Any:
+        """A sparse matrix that counts each term in each row."""
+        from scipy import sparse
+
+        lookup = self.lookup
+        rows = [[lookup.get(piece, UNKNOWN) for piece in _pieces(as_text(cell))] for cell in cells]
+        terms = np.array([term for row in rows for term in row], dtype=np.int64)
+        owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+        keys = terms[:-1] * self.words + terms[1:]
+        places = np.searchsorted(self.pair_keys, keys).clip(max=len(self.pair_keys) - 1)
+        paired = (self.pair_keys[places] == keys) & (owners[:-1] == owners[1:])
+        cells = (np.r_[owners, owners[1:][paired]], np.r_[terms, self.words + places[paired]])
+        return sparse.csr_array((np.ones(len(cells[0])), cells), shape=(len(rows), self.terms))
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        """Each row's terms, padded with zeros."""
+        # A piece for the split to find, since a batch of empty texts would have no shape.
+        padded = x.op("StringConcat", np.array([" \x01 \x01"], dtype=object)).op("Reshape", [-1])
+        pieces = x.graph.op_with_outputs("StringSplit", 2, padded)[0]
+        known = self.lookup | {"\x01": NOTHING}
+        terms = pieces.lookup(list(known), list(known.values()), UNKNOWN)
+        first, second = terms.op("Slice", [0], [-1], [1]), terms.op("Slice", [1], [2**31], [1])
+        pair_terms = list(range(self.words, self.terms))
+        pairs = (first * self.words + second).lookup(self.pair_keys.tolist(), pair_terms, NOTHING)
+        return x.graph.side_by_side([terms, pairs])
+
+
+def learn_text(name: str, texts: Sequence[str]) -> TextColumn:
+    rows = [_pieces(text) for text in texts]
+    spellings = Counter(piece for row in rows for piece in row)
+    word_of = {spelling: _word(spelling) for spelling in spellings}
+    counts: Counter[str] = Counter()
+    for spelling, count in spellings.items():
+        counts[word_of[spelling]] += count
+    common = [word for word, count in counts.most_common(MAX_WORDS) if count > 1]
+    terms = {word: term for term, word in enumerate(common, UNKNOWN + 1)}
+    lookup = {s: terms[word] for s, word in word_of.items() if word in terms}
+    for word, term in terms.items():
+        for variant in (word, word.upper(), word.title(), *(word + mark for mark in ".,!?")):
+            lookup.setdefault(variant, term)
+    size = len(terms) + 2
+    pairs = Counter(
+        lookup[a] * size + lookup[b]
+        for row in rows
+        for a, b in pairwise(row)
+        if a in lookup and b in lookup
+    )
+    keys = sorted([-1, *(key for key, count in pairs.most_common(MAX_PAIRS) if count > 2)])
+    lookup[""] = NOTHING
+    return TextColumn(name, " ".join(lookup), np.array(list(lookup.values())), size, np.array(keys))
+
+
+def _pieces(text: str) -> list[str]:
+    return [piece for piece in text.split(" ") if piece]
+
+
+def _word(spelling: str) -> str:
+    word = spelling.casefold().strip(_PUNCTUATION) or spelling
+    # In a long number, such as a phone number, only the length says anything.
+    return re.sub(r"[0-9]{4,}", lambda digits: "0" * len(digits[0]), word)

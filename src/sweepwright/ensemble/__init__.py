@@ -1,0 +1,1 @@
+"""What to keep from a sweep, and how good it is."""

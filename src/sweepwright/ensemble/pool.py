@@ -1,0 +1,122 @@
+"""The completed trials that can still matter, with their predictions and fold models."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.metrics import Metric
+from sweepwright.core.results import Trial
+from sweepwright.core.scoring import Scorer
+from sweepwright.ensemble.selection import greedy_weights
+from sweepwright.evaluation.problem import Outcome
+from sweepwright.models.calibration import Calibration, calibrate
+
+SELECTION_ROWS = 30_000
+BEST_KEPT = 6
+RECENT_MEMBERS_KEPT = 24
+# Predictions of trials that lost are kept too, since the honest estimate needs the losers.
+PREDICTION_BYTES = 24 * 2**20
+MOST_PREDICTIONS = 300
+
+
+@dataclass(eq=False)
+class Entry:
+    """`predictions` joins the folds' predictions in order. `folds` is None once it cannot win."""
+
+    trial: Trial
+    predictions: Array
+    folds: list[Outcome] | None
+    calibration: Calibration | None = None
+
+    def calibrated(self, rows: Array | slice = slice(None)) -> Array:
+        chosen = self.predictions[rows]
+        return self.calibration.apply(chosen) if self.calibration else chosen
+
+    @property
+    def cost(self) -> float:
+        return sum(outcome.cost for outcome in self.folds or [])
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes of its models."""
+        models = (outcome.model for outcome in self.folds or [])
+        return sum(len(model) if isinstance(model, bytes) else 500_000 for model in models)
+
+
+class Pool:
+    """With a `scorer`, it follows the current ensemble; without, only the best trials."""
+
+    def __init__(self, metric: Metric, scorer: Scorer | None) -> None:
+        self.metric, self.scorer = metric, scorer
+        self.entries: list[Entry] = []
+        self.weights: dict[int, float] = {}
+        self._values: dict[int, Array] = {}
+        self._members: dict[int, None] = {}
+        if scorer is not None:
+            self._rows = sample_rows(len(scorer), SELECTION_ROWS)
+            self.sample = scorer.take(self._rows)
+
+    @property
+    def ranked(self) -> list[Entry]:
+        """The entries that still have their models, best first."""
+        kept = (entry for entry in self.entries if entry.folds is not None)
+        return sorted(kept, key=self._rank)
+
+    def values(self, entries: list[Entry]) -> Array:
+        return np.stack([self._values[entry.trial.number] for entry in entries])
+
+    def blended(self, weights: dict[int, float]) -> Array:
+        members = [entry for entry in self.entries if entry.trial.number in weights]
+        return np.sum(
+            [entry.calibrated() * weights[entry.trial.number] for entry in members], axis=0
+        )
+
+    def add(self, *entries: Entry) -> tuple[list[int], list[int]]:
+        """Returns the trials whose models, and those whose predictions, are no longer needed."""
+        self.entries += entries
+        if not (ranked := self.ranked):
+            return [], []
+        self.weights = {ranked[0].trial.number: 1.0}
+        if self.scorer is not None:
+            for entry in entries:
+                if self.metric.loss == "log":
+                    entry.calibration = calibrate(
+                        entry.predictions, self.scorer.truth, self.scorer.weight
+                    )
+                self._values[entry.trial.number] = self.sample.values(
+                    entry.calibrated(self._rows)
+                ).copy()
+            weights = greedy_weights(self.sample, self.values(ranked))
+            self.weights = {
+                e.trial.number: float(w) for e, w in zip(ranked, weights, strict=True) if w
+            }
+        return self._release_models(ranked), self._release_predictions()
+
+    def _rank(self, entry: Entry) -> tuple[int, float, int]:
+        return entry.trial.rank(self.metric.higher_is_better)
+
+    def _release_models(self, ranked: list[Entry]) -> list[int]:
+        recent = [n for n in self._members if n not in self.weights] + list(self.weights)
+        self._members = dict.fromkeys(
+            recent[-RECENT_MEMBERS_KEPT:] if self.scorer else self.weights
+        )
+        family_bests = {entry.trial.candidate.algorithm: entry for entry in reversed(ranked)}
+        safe = [*ranked[:BEST_KEPT], *family_bests.values()]
+        losers = [
+            e
+            for e in ranked
+            if e not in safe and e.trial.number not in self._members | self.weights
+        ]
+        for entry in losers:
+            entry.folds = None
+        return [entry.trial.number for entry in losers]
+
+    def _release_predictions(self) -> list[int]:
+        room = min(MOST_PREDICTIONS, PREDICTION_BYTES // self.entries[0].predictions.nbytes)
+        losers = [entry for entry in self.entries if entry.folds is None]
+        losers.sort(key=self._rank)
+        for entry in losers[room:]:
+            self.entries.remove(entry)
+            self._values.pop(entry.trial.number, None)
+        return [entry.trial.number for entry in losers[room:]]

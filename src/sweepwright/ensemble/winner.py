@@ -1,0 +1,122 @@
+"""Chooses the winner, and repeats that choice out of sample to learn what it is really worth."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.scoring import Scorer
+from sweepwright.ensemble.pool import Entry, Pool
+from sweepwright.ensemble.selection import greedy_weights, trimmed
+
+PARTS = 5
+NOISY_ROWS = 4000
+MOST_SCORED_CELLS = 3_000_000
+
+
+@dataclass(frozen=True)
+class Winner:
+    """`honest` predicts each row with a winner that was chosen without that row."""
+
+    members: list[tuple[Entry, float]]
+    predictions: Array
+    honest: Array
+    runner_up: Entry | None
+
+
+def choose_winner(pool: Pool, scorer: Scorer) -> Winner:
+    if pool.scorer is None or len(pool.ranked) == 1:
+        return _best_trial(pool, scorer)
+    ensemble = _ensemble(pool, scorer)
+    if not scorer.metric.is_custom:
+        return ensemble
+    # The ensemble is weighted by a stand-in loss, which a user's own metric may disagree with.
+    options = (ensemble, _best_trial(pool, scorer))
+    return min(options, key=lambda winner: scorer.metric.as_loss(scorer.score(winner.honest)))
+
+
+def held_out_parts(scorer: Scorer) -> Iterator[tuple[Array, Array]]:
+    """Rows to choose on, and rows to judge the choice on. Groups stay whole."""
+    owners = (
+        np.arange(len(scorer))
+        if scorer.groups is None
+        else np.unique(scorer.groups, return_inverse=True)[1]
+    )
+    if owners.max() == 0:
+        owners = np.arange(len(scorer))
+    order = np.random.default_rng(0).permutation(owners.max() + 1)
+    if scorer.groups is None and scorer.metric.loss == "log":
+        order = np.argsort(np.lexsort((order, scorer.truth)))  # the same mix of classes in each
+    part_of = order[owners] % PARTS
+    for part in np.unique(part_of):
+        held = part_of == part
+        yield np.flatnonzero(~held if not held.all() else held), np.flatnonzero(held)
+
+
+def _ensemble(pool: Pool, scorer: Scorer) -> Winner:
+    ranked, everyone = pool.ranked, pool.entries
+    values = pool.values(everyone)
+    chosen = [
+        _bagged(pool.sample.take(seen), values[:, seen], part)
+        for part, (seen, _) in enumerate(held_out_parts(pool.sample))
+    ]
+    kept = np.array([everyone.index(entry) for entry in ranked])
+    if len(ranked) == len(everyone):
+        weights = np.mean(chosen, axis=0)[kept]
+    else:
+        weights = np.mean(
+            [
+                _bagged(pool.sample, values[kept], part)
+                for part in range(PARTS if len(pool.sample) < NOISY_ROWS else 1)
+            ],
+            axis=0,
+        )
+    weights = trimmed(
+        pool.sample, values[kept], weights / weights.sum(), np.array([e.cost for e in ranked])
+    )
+    members = sorted(
+        ((e, float(w)) for e, w in zip(ranked, weights, strict=True) if w), key=lambda m: -m[1]
+    )
+    predictions = pool.blended({entry.trial.number: weight for entry, weight in members})
+    if len(pool.sample) < len(scorer):
+        honest = predictions  # a few weights cannot fit this many rows
+    else:
+        selections = iter(chosen)
+        honest = _out_of_sample(scorer, everyone, lambda seen: next(selections))
+    runner_up = next(entry for entry in ranked if len(members) > 1 or entry is not members[0][0])
+    return Winner(members, predictions, honest, runner_up)
+
+
+def _bagged(scorer: Scorer, values: Array, seed: int) -> Array:
+    """On a small table, one selection follows the noise. Several, each on half the rows, do
+    less."""
+    if len(scorer) >= NOISY_ROWS:
+        return greedy_weights(scorer, values)
+    halves = np.array_split(
+        np.random.default_rng(seed).permutation(len(scorer)), min(2, len(scorer))
+    )
+    return np.mean([greedy_weights(scorer.take(rows), values[:, rows]) for rows in halves], axis=0)
+
+
+def _best_trial(pool: Pool, scorer: Scorer) -> Winner:
+    best, *others = pool.ranked
+    everyone = pool.entries
+
+    def pick(seen: Array) -> Array:
+        seen = seen[sample_rows(len(seen), max(500, MOST_SCORED_CELLS // (PARTS * len(everyone))))]
+        judge = scorer.take(seen)
+        losses = [scorer.metric.as_loss(judge.score(entry.predictions[seen])) for entry in everyone]
+        return np.eye(1, len(everyone), int(np.argmin(np.nan_to_num(losses, nan=np.inf))))[0]
+
+    honest = _out_of_sample(scorer, everyone, pick) if len(everyone) > 1 else best.calibrated()
+    return Winner([(best, 1.0)], best.calibrated(), honest, others[0] if others else None)
+
+
+def _out_of_sample(scorer: Scorer, entries: list[Entry], choose: Callable[[Array], Array]) -> Array:
+    honest = np.zeros_like(entries[0].predictions)
+    for seen, held in held_out_parts(scorer):
+        weights = choose(seen)
+        for place in np.flatnonzero(weights):
+            honest[held] += entries[place].calibrated(held) * weights[place]
+    return honest

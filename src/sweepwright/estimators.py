@@ -1,0 +1,248 @@
+"""Sweeps as scikit-learn estimators. They write no files and log nothing to MLflow."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
+
+from sweepwright.config.loading import load_pipeline
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import Array
+from sweepwright.core.clock import Clock
+from sweepwright.core.errors import InputError
+from sweepwright.core.results import Trial
+from sweepwright.core.task import Task
+from sweepwright.data.files import text_cells
+from sweepwright.data.notation import Notation
+from sweepwright.data.prepare import prepare
+from sweepwright.data.survey import survey_frame
+from sweepwright.runner.engine import run_sweep
+from sweepwright.runner.executors import start_executor
+from sweepwright.search.coordinator import Budget
+from sweepwright.search.listener import Listener
+from sweepwright.store.leaderboard import leaderboard
+from sweepwright.tasks.base import Resources
+from sweepwright.tasks.registry import make_setup
+
+_TARGET, _WEIGHT, _GROUP = "(target)", "(sample_weight)", "(groups)"
+
+
+class _Collector(Listener):
+    def __init__(self) -> None:
+        self.trials: list[Trial] = []
+
+    def trial_finished(self, trial: Trial, entry: Any) -> None:
+        self.trials.append(trial)
+
+
+class _AutoEstimator(BaseEstimator):
+    _task: Task
+
+    def __init__(
+        self,
+        time_budget: float | str | None = None,
+        metric: str | Callable[..., float] | None = None,
+        trials: int | None = None,
+        search: str = "bayes",
+        algorithms: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        ensemble: bool = True,
+        pipeline: Any = None,
+    ) -> None:
+        self.time_budget = time_budget
+        self.metric = metric
+        self.trials = trials
+        self.search = search
+        self.algorithms = algorithms
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.ensemble = ensemble
+        self.pipeline = pipeline
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Runs a sweep. Rows with the same value in `groups` stay in one fold."""
+        started = Clock().started
+        settings = self._settings(sample_weight is not None, groups is not None)
+        search = settings.search
+        with start_executor(search) as executor:
+            frame, labels = self._training_table(X, y, sample_weight, groups)
+            notation = Notation(lambda: text_cells(frame), settings.data)
+            survey = survey_frame(frame, notation, settings, find_ids=hasattr(X, "columns"))
+            data = prepare(survey, settings, labels)
+            data.schema.header = [
+                name for name in data.schema.header if name not in (_TARGET, _WEIGHT, _GROUP)
+            ]
+            seconds = search.seconds if search.trials is None and search.method != "grid" else None
+            resources = Resources(seconds, executor.slots, checks_splits=False)
+            setup = make_setup(
+                data, settings, resources, self.metric if callable(self.metric) else None
+            )
+            collector, budget = (
+                _Collector(),
+                Budget(Clock(search.seconds or math.inf, started), search.trials, search.fit_time),
+            )
+            sweep = run_sweep(setup, settings, executor, budget, collector)
+        self.model_: Any = sweep.conclusion.model
+        self.summary_ = sweep.summary
+        self.leaderboard_ = leaderboard(
+            collector.trials, sweep.summary, setup.metric.higher_is_better
+        )
+        for finding in data.findings:
+            if finding.kind == "leak" and not finding.handled:
+                warnings.warn(finding.message, stacklevel=2)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        rows = self._checked(X)
+        return self.model_.predict(rows)
+
+    def _settings(self, has_weights: bool, has_groups: bool) -> Pipeline:
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
+        search = {
+            "time": self.time_budget,
+            "trials": self.trials,
+            "metric": None if callable(self.metric) else self.metric,
+            "workers": self.n_jobs and effective_n_jobs(self.n_jobs),
+            "seed": int(seed) % 2**31 or None,
+            "method": None if self.search == "bayes" else self.search,
+            "ensemble": None if self.ensemble else False,
+        }
+        tree: dict[str, Any] = {
+            "task": self._task,
+            "search": {key: value for key, value in search.items() if value is not None},
+            "data": {"target": _TARGET, "weight": _WEIGHT if has_weights else None},
+            "validation": {"group": _GROUP} if has_groups else {},
+        }
+        return load_pipeline(
+            self.pipeline, tree | ({"algorithms": self.algorithms} if self.algorithms else {})
+        )
+
+    def _training_table(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[pd.DataFrame, Array | None]:
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        frame = self._as_frame(X)
+        self.n_features_in_ = frame.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if all(isinstance(name, str) for name in frame.columns):
+            self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
+        if not isinstance(y, pd.Series):
+            y = column_or_1d(
+                np.asarray(y, dtype=object if isinstance(y, list) else None), warn=True
+            )
+        target = pd.Series(y).reset_index(drop=True).infer_objects()
+        check_consistent_length(frame, target, sample_weight, groups)
+        columns, labels = self._target_column(target)
+        added = {_TARGET: columns, _WEIGHT: sample_weight, _GROUP: groups}
+        extra = pd.DataFrame(
+            {name: column_or_1d(cells) for name, cells in added.items() if cells is not None}
+        )
+        return pd.concat([frame.rename(columns=str).reset_index(drop=True), extra], axis=1), labels
+
+    def _target_column(self, target: pd.Series) -> tuple[Any, Array | None]:
+        return target.to_numpy(), None
+
+    @staticmethod
+    def _as_frame(X: Any) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            return X
+        if hasattr(X, "to_pandas"):
+            return X.to_pandas()
+        return pd.DataFrame(
+            check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
+        ).infer_objects()
+
+    def _checked(self, X: Any) -> Any:
+        check_is_fitted(self, "model_")
+        if isinstance(X, dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
+            return X
+        frame = self._as_frame(X)
+        if hasattr(X, "columns") and (
+            hasattr(self, "feature_names_in_")
+            or set(map(str, frame.columns)) & set(self.model_.schema.header)
+        ):
+            return frame.rename(columns=str) if isinstance(frame.columns, pd.RangeIndex) else frame
+        if frame.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {frame.shape[1]} features, "
+                f"but {type(self).__name__} is expecting {self.n_features_in_} features as input."
+            )
+        return frame.set_axis(self.model_.schema.header, axis=1)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.non_deterministic = self.trials is None
+        return tags
+
+
+class AutoClassifier(ClassifierMixin, _AutoEstimator):
+    """Searches for the best classifier within a budget.
+
+    Parameters
+    ----------
+    time_budget : seconds, or a text such as "5m". 60 s when `trials` is unset too.
+    metric : a metric's name, an import path, or a function of (y_true, y_pred).
+    trials : how many trials to run. With a count, a fit repeats exactly.
+    search : "bayes", "random" or "grid".
+    algorithms : a list of names, or a mapping from names to spaces as in a pipeline file.
+    n_jobs : worker processes. One for each core by default.
+    random_state : seeds the folds, the search and every fit.
+    ensemble : with False, the winner is the best single trial.
+    pipeline : a pipeline file or mapping, for any other setting.
+
+    After `fit`, `summary_` holds the estimated score and the audit's findings, `leaderboard_` the
+    trials, and `model_` the winner.
+    """
+
+    _task = Task.MULTICLASS
+
+    @property
+    def classes_(self) -> Array:
+        return self.model_.classes_
+
+    def predict_proba(self, X: Any) -> Array:
+        rows = self._checked(X)
+        return self.model_.predict_proba(rows)
+
+    def _target_column(self, target: pd.Series) -> tuple[Any, Array | None]:
+        """The labels are kept as they are. The table only learns which rows have one."""
+        known = target.notna().to_numpy()
+        present = np.asarray(target[known].infer_objects())
+        if (
+            present.dtype.kind == "f"
+            and type_of_target(present) == "continuous"
+            and len(np.unique(present)) > min(20, len(present) / 3)
+        ):
+            raise InputError("Unknown label type: y is continuous, not classes. Use AutoRegressor.")
+        labels = np.empty(len(target), dtype=present.dtype)
+        labels[known] = present
+        return np.where(known, 0.0, np.nan), labels
+
+
+class AutoRegressor(RegressorMixin, _AutoEstimator):
+    """Searches for the best regressor within a budget. It takes `AutoClassifier`'s parameters."""
+
+    _task = Task.REGRESSION
+
+    def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
+        """A lower and an upper bound for each row, which hold that share of new values."""
+        rows = self._checked(X)
+        return self.model_.predict_interval(rows, interval)

@@ -1,0 +1,1 @@
+"""One candidate on one fold, and the executors that run it."""

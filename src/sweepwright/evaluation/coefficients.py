@@ -1,0 +1,51 @@
+"""A linear model's coefficients in the data's own units."""
+
+from typing import Any
+
+import numpy as np
+
+from sweepwright.algorithms.dense import Dense
+from sweepwright.core.arrays import Array, thinned
+from sweepwright.data.schema import Schema
+from sweepwright.features.imputation import Impute
+from sweepwright.features.scaling import Rescale
+from sweepwright.features.selection import Keep, Project
+
+MOST_COEFFICIENTS = 200
+MOST_PATH_VALUES = 10_000
+
+
+def describe_coefficients(
+    model: Any, schema: Schema, path: list[tuple[int, Array]]
+) -> dict[str, Any]:
+    """Empty unless the whole fold model is one straight equation (of log odds, for two classes)."""
+    dense, steps = model.predictor, model.features.steps
+    is_linear = isinstance(dense, Dense) and len(dense.weights) == 1 and dense.terms is None
+    if not is_linear or dense.classes > 2 or (model.scale and model.scale.bend != "none"):
+        return {}
+    if model.features.width > MOST_COEFFICIENTS or not all(
+        isinstance(s, Impute | Rescale | Keep | Project) for s in steps
+    ):
+        return {}
+    names = [name for encoder in model.features.encoders for name in encoder.names(schema)]
+    if len(names) > MOST_COEFFICIENTS:
+        return {}
+    # The steps are affine, so their effect on the origin and on each unit vector says it all.
+    images = model.features.apply_steps(np.vstack([np.eye(len(names)), np.zeros(len(names))]))
+    images[:-1] -= images[-1]
+    spread, center = (model.scale.spread, model.scale.center) if model.scale else (1.0, 0.0)
+
+    def in_own_units(weights: Array) -> list[float]:
+        values = images @ weights[:-1, 0] * spread
+        values[-1] += float(weights[-1, 0]) * spread + center
+        return values.tolist()
+
+    final = in_own_units(np.vstack([dense.weights[0], dense.biases[0]]))
+    details: dict[str, Any] = {
+        "coefficients": dict(zip(names, final, strict=False)),
+        "intercept": final[-1],
+    }
+    if path:
+        chosen = thinned(np.arange(len(path))[::-1], max(20, MOST_PATH_VALUES // len(final)))[::-1]
+        details["coefficient_path"] = [[path[i][0], *in_own_units(path[i][1])] for i in chosen]
+    return details

@@ -1,0 +1,159 @@
+"""Fits one forecasting candidate on the history before one origin."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sweepwright.algorithms.base import Family, Job, Part
+from sweepwright.algorithms.forecasters import FORECASTERS, SeriesJob
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.clock import Clock
+from sweepwright.core.errors import TrialError
+from sweepwright.core.metrics import Loss
+from sweepwright.core.storable import storable
+from sweepwright.data.columns import NumberColumn
+from sweepwright.data.panel import Panel
+from sweepwright.data.schema import Rows, Schema
+from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
+from sweepwright.evaluation.supervised import FoldModel
+from sweepwright.features.base import Lesson
+from sweepwright.features.lags import Lags
+from sweepwright.features.recipe import feature_steps, fit_features
+
+MOST_TRAINING_ROWS = 40_000
+LEAST_TRAINING_ROWS = 10
+ROUNDS = 200
+
+
+@storable
+class Outlook:
+    """A forecast by series and step: `level`, plus `unit` times what `regressor` makes of `lags`
+    and the columns known in advance. With `is_logged`, that is the forecast's logarithm."""
+
+    level: Array
+    unit: Array | None = None
+    lags: Array | None = None
+    regressor: FoldModel | None = None
+    is_logged: bool = False
+
+    def predict(self, series: Array, steps: Array, known: Array) -> Array:
+        at = (series, steps - 1)
+        ahead = self.level[at]
+        if (
+            self.regressor
+            and self.regressor.features
+            and self.lags is not None
+            and self.unit is not None
+        ):
+            x = self.regressor.features.transform(Rows(np.hstack([self.lags[at], known])))
+            ahead = ahead + self.unit[at] * self.regressor.predict_matrix(x)[:, 0]
+        return np.exp(ahead.clip(max=300)) if self.is_logged else ahead
+
+
+@dataclass(frozen=True)
+class BackTest:
+    """It hides each series' last `hidden` steps, and is scored at these series and steps."""
+
+    hidden: int
+    series: Array
+    steps: Array
+
+
+@dataclass
+class ForecastingProblem:
+    """`known_schema` describes the panel's `known` layers."""
+
+    panel: Panel
+    known_schema: Schema
+    season: int
+    horizon: int
+    back_tests: list[BackTest]
+    families: dict[str, Family]
+    loss: Loss
+    seed: int
+
+    def evaluate(self, unit: Unit, clock: Clock) -> Outcome:
+        test = None if unit.fold == ALL_ROWS else self.back_tests[unit.fold]
+        past = self.panel.without_last(test.hidden if test else 0)
+        family = self.families[unit.candidate.algorithm]
+        if family.name in FORECASTERS:
+            job = SeriesJob(past.filled(), self.season, self.horizon, clock)
+            outlook = Outlook(
+                family.fit(family.with_defaults(unit.candidate.params), job).predictor
+            )
+        else:
+            outlook = self._regress(past, family, unit, clock)
+        if test is None:
+            return Outcome(None, outlook)
+        known = self.panel.known[test.series, past.values.shape[1] - 1 + test.steps]
+        predictions = outlook.predict(test.series, test.steps, known)
+        if not np.isfinite(predictions).all():
+            raise TrialError("its forecasts are not all finite numbers")
+        # A back-test's model is of no further use, since the winner is refitted on all history.
+        return Outcome(predictions[:, None], None, cost=1.0)
+
+    def _regress(self, past: Panel, family: Family, unit: Unit, clock: Clock) -> Outlook:
+        is_logged = (
+            unit.candidate.steps.get("target_transform") == "log" and np.nanmin(past.values) > 0
+        )
+        past = replace(past, values=np.log(past.values)) if is_logged else past
+        history = past.filled()
+        lags, (count, length) = Lags(history, past.ends, past.calendar, self.season), history.shape
+        series, targets, steps = self._examples(past.values)
+        seen = lags.rows(series, targets - steps, steps)
+        y = ((past.values[series, targets] - seen.level) / seen.unit).clip(-20, 20)
+        numbers = [
+            NumberColumn(f"lag {place}", "numeric", 0, 0, [], [])
+            for place in range(seen.values.shape[1])
+        ]
+        schema = replace(self.known_schema, columns=[*numbers, *self.known_schema.columns])
+        rows = Rows(np.hstack([seen.values, past.known[series, targets]]))
+        features, x = fit_features(
+            feature_steps(unit.candidate.steps, family.takes_gaps),
+            Lesson(schema, rows, y, groups=series * length + targets),
+        )
+        params = family.with_defaults(unit.candidate.params)
+        # There are no rows to stop on but the back-test's own, so a booster's rounds are fixed.
+        is_stopped = (
+            family.name in ("lightgbm", "xgboost", "catboost")
+            and not {"n_estimators", "iterations"} & unit.candidate.params.keys()
+        )
+        loss: Loss = "squared" if self.loss == "squared" else "absolute"
+        fit = family.fit(
+            params,
+            Job(
+                Part(x, y),
+                None,
+                0,
+                loss,
+                self.seed,
+                Clock(clock.left),
+                unit.paced,
+                ROUNDS if is_stopped else None,
+            ),
+        )
+        every_series, every_step = np.divmod(np.arange(count * self.horizon), self.horizon)
+        ahead = lags.rows(every_series, np.full(len(every_series), length - 1), every_step + 1)
+        level, scale = (part.reshape(count, self.horizon) for part in (ahead.level, ahead.unit))
+        return Outlook(
+            level,
+            scale,
+            ahead.values.reshape(count, self.horizon, -1),
+            FoldModel("", features, fit.predictor, None),
+            bool(is_logged),
+        )
+
+    def _examples(self, values: Array) -> tuple[Array, Array, Array]:
+        """Observed points, each with a step to forecast it from. Their origins have some
+        history."""
+        series, targets = np.nonzero(~np.isnan(values))
+        drawn = sample_rows(len(series) * self.horizon, MOST_TRAINING_ROWS, self.seed)
+        points, steps = np.divmod(drawn, self.horizon)
+        series, targets, steps = series[points], targets[points], steps + 1
+        history = targets - steps - np.isnan(values).argmin(axis=1)[series]
+        # An origin in a gap would be bridged from later values, the target among them.
+        usable = (history >= 0) & ~np.isnan(values[series, (targets - steps).clip(0)])
+        for least in (max(self.season, 4), 2):
+            if (enough := usable & (history >= least)).sum() >= LEAST_TRAINING_ROWS:
+                return series[enough], targets[enough], steps[enough]
+        raise TrialError("the series are too short to train a regressor on")

@@ -1,0 +1,143 @@
+"""Runs fits in processes on this machine, one for each slot, so that any fit can be killed."""
+
+import contextlib
+import pickle
+import queue
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import cloudpickle
+import psutil
+
+from sweepwright.core.children import start_child, stop_child
+from sweepwright.core.clock import Clock
+from sweepwright.evaluation.executor import Executor
+from sweepwright.evaluation.problem import Outcome, Problem, Unit
+
+MEMORY_CHECK_SECONDS = 0.1
+
+
+class _Slot:
+    """A worker process, and the thread that waits on its pipes."""
+
+    def __init__(self, report: Callable[[tuple[Unit, Outcome]], None]) -> None:
+        self.unit: Unit | None = None
+        self.problem: Problem | None = None
+        self.process = start_child("sweepwright.evaluation.worker")
+        self._report, self._loaded, self._closed = report, False, False
+        self._abort_reason: str | None = None
+        self._lock = threading.Lock()
+        self._inbox: queue.SimpleQueue[Unit | None] = queue.SimpleQueue()
+        threading.Thread(target=self._relay, daemon=True).start()
+
+    def run(self, unit: Unit) -> None:
+        self.unit = unit
+        self._inbox.put(unit)
+
+    def abort(self, unit: Unit | None, reason: str) -> None:
+        with self._lock:
+            if unit is not None and self.unit is unit:
+                self._abort_reason = reason
+                self.process.kill()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self.process.kill()
+        self._inbox.put(None)
+
+    def _relay(self) -> None:
+        while (unit := self._inbox.get()) is not None:
+            clock = Clock()
+            outcome = self._ask(unit)
+            with self._lock:
+                if outcome is None or self._abort_reason:
+                    self._discard_process()
+                    crash = f"its worker crashed (exit code {self.process.returncode})"
+                    outcome = outcome or Outcome(
+                        error=self._abort_reason or crash, seconds=clock.elapsed
+                    )
+                    if not self._closed:
+                        self.process, self._loaded = (
+                            start_child("sweepwright.evaluation.worker"),
+                            False,
+                        )
+                self.unit, self._abort_reason = None, None
+            self._report((unit, outcome))
+        self._discard_process()
+
+    def _ask(self, unit: Unit) -> Outcome | None:
+        requests, answers = self.process.stdin, self.process.stdout
+        assert requests is not None and answers is not None
+        try:
+            if not self._loaded:
+                pickle.dump((Path.cwd(), sys.path), requests)
+                cloudpickle.dump(self.problem, requests)
+                self._loaded = True
+            pickle.dump(unit, requests)
+            requests.flush()
+            return pickle.load(answers)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with contextlib.suppress(Exception):
+                self.process.wait(1)  # for its own exit code
+            return None
+        except Exception as error:
+            self._abort_reason = f"it cannot be sent to a worker: {error}"
+            return None
+
+    def _discard_process(self) -> None:
+        stop_child(self.process)
+        for pipe in (self.process.stdin, self.process.stdout):
+            with contextlib.suppress(OSError):
+                pipe and pipe.close()
+
+
+class LocalExecutor(Executor):
+    """Kills the largest running fit when all processes together pass `memory` bytes."""
+
+    def __init__(self, workers: int, memory: int) -> None:
+        super().__init__()
+        self._slots = [_Slot(self._finished.put) for _ in range(workers)]
+        self._memory, self._last_check = memory, Clock(MEMORY_CHECK_SECONDS)
+
+    @property
+    def slots(self) -> int:
+        return len(self._slots)
+
+    def load(self, problem: Problem) -> None:
+        for slot in self._slots:
+            slot.problem = problem
+
+    def submit(self, unit: Unit) -> None:
+        next(slot for slot in self._slots if slot.unit is None).run(unit)
+
+    def abort(self, unit: Unit, reason: str) -> None:
+        for slot in self._slots:
+            slot.abort(unit, reason)
+
+    def collect(self, timeout: float) -> list[tuple[Unit, Outcome]]:
+        if self._last_check.expired:
+            self._last_check = Clock(MEMORY_CHECK_SECONDS)
+            self._enforce_memory()
+        return super().collect(min(timeout, MEMORY_CHECK_SECONDS))
+
+    def close(self) -> None:
+        for slot in self._slots:
+            slot.close()
+        for slot in self._slots:
+            slot.problem = None
+
+    def _enforce_memory(self) -> None:
+        with contextlib.suppress(psutil.Error):
+            sizes = {
+                slot: psutil.Process(slot.process.pid).memory_info().rss for slot in self._slots
+            }
+            busy = [slot for slot in self._slots if slot.unit]
+            if busy and psutil.Process().memory_info().rss + sum(sizes.values()) > self._memory:
+                largest = max(busy, key=sizes.__getitem__)
+                reason = (
+                    f"ran out of memory: the limit is {self._memory / 1e9:.2g} GB (search.memory)"
+                )
+                largest.abort(largest.unit, reason)

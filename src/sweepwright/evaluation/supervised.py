@@ -1,0 +1,158 @@
+"""Fits one candidate on one fold of a classification or regression table."""
+
+import json
+import threading
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from sweepwright.algorithms.base import Family, Job, Part, Predictor
+from sweepwright.core.arrays import Array, sample_rows, take
+from sweepwright.core.clock import Clock
+from sweepwright.core.errors import TrialError
+from sweepwright.core.metrics import Loss, relative_weights
+from sweepwright.core.storable import storable
+from sweepwright.data.schema import Rows, Schema
+from sweepwright.evaluation.coefficients import describe_coefficients
+from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
+from sweepwright.evaluation.splits import Split
+from sweepwright.features.base import Lesson
+from sweepwright.features.recipe import Features, feature_steps, fit_features
+from sweepwright.features.target import TargetScale, fit_target_scale
+
+CACHE_BYTES = 160 * 2**20
+MOST_CURVE_POINTS = 1000
+# What calling one fold's steps and model costs, in the units of `Predictor.cost`.
+CALL_COST = 2.0
+_CACHE_LOCK = threading.Lock()
+
+
+@storable
+class FoldModel:
+    """Fold models with the same `features_key` have equal `features`."""
+
+    features_key: str
+    features: Features | None
+    predictor: Predictor
+    scale: TargetScale | None
+
+    def predict_matrix(self, x: Array) -> Array:
+        output = self.predictor.predict(x)
+        return output if self.scale is None else self.scale.back(output)
+
+
+@dataclass(frozen=True)
+class Matrices:
+    features: Features
+    rows: Array
+    train: Array
+    valid: Array | None
+
+
+@dataclass
+class SupervisedProblem:
+    schema: Schema
+    rows: Rows
+    y: Array
+    classes: int
+    splits: list[Split]
+    families: dict[str, Family]
+    loss: Loss
+    seed: int = 0
+    weight: Array | None = None
+    groups: Array | None = None
+    _cache: dict[str, Matrices] = field(default_factory=dict)
+
+    def evaluate(self, unit: Unit, clock: Clock) -> Outcome:
+        candidate = unit.candidate
+        family = self.families[candidate.algorithm]
+        recipe = feature_steps(candidate.steps, family.takes_gaps)
+        key = json.dumps([unit.fold, candidate.rows, recipe], sort_keys=True)
+        matrices = self._matrices(key, unit, recipe)
+        scale = None if self.classes else self._scale(matrices.rows, unit, family)
+        valid = None
+        if matrices.valid is not None:
+            valid = self._part(matrices.valid, self.splits[unit.fold].valid, scale, family)
+        job = Job(
+            self._part(matrices.train, matrices.rows, scale, family),
+            valid,
+            self.classes,
+            "absolute" if self.loss == "relative" else self.loss,
+            (self.seed + 1009 * unit.trial + unit.fold + 1) % 2**31,
+            Clock(clock.left),
+            unit.paced,
+            unit.rounds,
+        )
+        fit = family.fit(family.with_defaults(candidate.params), job)
+        model = FoldModel(key, matrices.features, fit.predictor, scale)
+        predictions = None
+        if valid is not None:
+            predictions = fit.predictor.predict(valid.x) if fit.held_out is None else fit.held_out
+            predictions = self._in_own_units(model, predictions, matrices)
+            if not np.isfinite(predictions).all():
+                raise TrialError("its predictions are not all finite numbers")
+        details: dict[str, Any] = {}
+        if unit.fold <= 0:
+            details["curves"] = {name: _shortened(curve) for name, curve in fit.curves.items()}
+        details |= describe_coefficients(
+            model, self.schema, fit.weight_path if unit.fold <= 0 else []
+        )
+        cost = CALL_COST + fit.predictor.cost() + matrices.features.width / 100
+        return Outcome(
+            predictions, model, cost, rounds=fit.rounds, details=details, cut_short=fit.cut_short
+        )
+
+    def _scale(self, rows: Array, unit: Unit, family: Family) -> TargetScale:
+        scale = fit_target_scale(self.y[rows], unit.candidate.steps.get("target_transform", "none"))
+        return replace(scale, center=0.0, spread=1.0) if family.is_own else scale
+
+    def _part(self, x: Array, rows: Array, scale: TargetScale | None, family: Family) -> Part:
+        y, weight = self.y[rows], take(self.weight, rows)
+        if self.loss == "relative" and family.takes_weights and scale and scale.bend == "none":
+            weight = relative_weights(y) * (1 if weight is None else weight) + 1e-12
+            weight /= weight.mean()
+        return Part(x, y if scale is None else scale.forward(y), weight)
+
+    def _in_own_units(self, model: FoldModel, predictions: Array, matrices: Matrices) -> Array:
+        if (scale := model.scale) is None:
+            return predictions.astype(np.float32)
+        if scale.bend != "none" and self.loss == "squared":
+            chosen = sample_rows(len(matrices.rows), 1000)
+            fitted = model.predict_matrix(matrices.train[chosen]) + scale.shift
+            scale.gain = float(
+                np.sum(self.y[matrices.rows[chosen]] + scale.shift) / (fitted.sum() + 1e-300)
+            )
+        return scale.back(predictions)
+
+    def _matrices(self, key: str, unit: Unit, recipe: dict[str, Any]) -> Matrices:
+        if (cached := self._cache.get(key)) is not None:
+            return cached
+        split = None if unit.fold == ALL_ROWS else self.splits[unit.fold]
+        rows = np.arange(len(self.y)) if split is None else split.train(len(self.y))
+        if unit.candidate.rows:
+            rows = rows[sample_rows(len(rows), unit.candidate.rows, self.seed + unit.fold + 1)]
+        lesson = Lesson(
+            self.schema,
+            self.rows.take(rows),
+            self.y[rows],
+            self.classes,
+            take(self.weight, rows),
+            take(self.groups, rows),
+        )
+        features, train = fit_features(recipe, lesson)
+        valid = None if split is None else features.transform(self.rows.take(split.valid))
+        matrices = Matrices(features, rows, train, valid)
+        with _CACHE_LOCK:  # a Dask worker runs several fits in threads
+            self._cache[key] = matrices
+            while (
+                self._cache
+                and sum(m.train.nbytes * 1.3 + 1e5 for m in self._cache.values()) > CACHE_BYTES
+            ):
+                del self._cache[next(iter(self._cache))]
+        return matrices
+
+
+def _shortened(curve: list[tuple[int, float]]) -> list[tuple[int, float]]:
+    step = -(-len(curve) // MOST_CURVE_POINTS)
+    return [(number, float(f"{loss:.6g}")) for number, loss in curve[::-1][::step][::-1]]

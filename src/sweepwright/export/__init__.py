@@ -1,0 +1,1 @@
+"""Formats for shipping a model."""

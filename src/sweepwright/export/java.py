@@ -1,0 +1,96 @@
+"""Writes a Java client for `sweepwright serve`."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sweepwright.models.base import Model
+
+# A Java constructor takes at most 254 arguments.
+MOST_COMPONENTS = 250
+_TYPES = {"numeric": "Double", "datetime": "LocalDateTime"}
+_RESERVED = frozenset(
+    """abstract assert boolean break byte case catch char class const continue default do double
+    else enum extends false final finally float for goto if implements import instanceof int
+    interface long native new null package private protected public record return short static
+    strictfp super switch synchronized this throw throws transient true try var void volatile while
+    yield clone finalize getClass hashCode notify notifyAll toString wait equals cells
+    java""".split()  # noqa: SIM905
+)
+
+
+def write_client(model: Model, folder: Path) -> None:
+    taken: set[str] = set()
+    columns = [
+        {
+            "literal": string_literal(column.name),
+            "identifier": _identifier(column.name, taken),
+            "type": _TYPES.get(column.kind, "String"),
+            "example": _example(column),
+        }
+        for column in model.schema.inputs
+    ]
+    templates = Environment(
+        loader=PackageLoader("sweepwright.export"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    answer_type = (
+        "String" if model.task.has_classes else "int" if model.task == "clustering" else "double"
+    )
+    folder.mkdir(exist_ok=True)
+    for name in ("SweepwrightClient.java", "Example.java"):
+        source = templates.get_template(f"{name}.jinja").render(
+            columns=columns, is_wide=len(columns) > MOST_COMPONENTS, answer_type=answer_type
+        )
+        (folder / name).write_text(source, encoding="ascii")
+
+
+def string_literal(text: str) -> str:
+    """Java undoes \\u escapes before it reads the source, so quotes and line ends are octal."""
+    encoded = text.encode("utf-16-be", "surrogatepass")
+    units = (int.from_bytes(encoded[place : place + 2]) for place in range(0, len(encoded), 2))
+    parts = (
+        chr(unit)
+        if 32 <= unit < 127 and chr(unit) not in '"\\'
+        else f"\\{unit:03o}"
+        if unit < 128
+        else f"\\u{unit:04x}"
+        for unit in units
+    )
+    return '"' + "".join(parts) + '"'
+
+
+def _identifier(name: str, taken: set[str]) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    first, *rest = [
+        word.lower() if word.isupper() else word for word in re.findall(r"[A-Za-z0-9]+", plain)
+    ] or ["column"]
+    base = (first[0].lower() + first[1:] + "".join(word[0].upper() + word[1:] for word in rest))[
+        :60
+    ]
+    base = f"column{base}" if base[0].isdigit() else f"{base}Value" if base in _RESERVED else base
+    identifier, number = base, 1
+    while identifier in taken:
+        number += 1
+        identifier = f"{base}{number}"
+    taken.add(identifier)
+    return identifier
+
+
+def _example(column: Any) -> str:
+    if column.kind == "categorical" and column.levels:
+        return string_literal(column.levels[0][:1000])
+    if column.kind == "numeric" and column.low <= column.high:
+        return repr(float(f"{(column.low + column.high) / 2:.10g}"))
+    if column.kind == "datetime" and column.low <= column.high:
+        return (
+            f"java.time.LocalDateTime.ofEpochSecond({int(column.high)}L, 0, "
+            "java.time.ZoneOffset.UTC)"
+        )
+    return "null"

@@ -1,0 +1,101 @@
+"""Checks a graph against Python, on real rows and on awkward ones."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.errors import InputError
+from sweepwright.data.columns import GAP, CategoryColumn
+from sweepwright.data.schema import Rows, Schema
+from sweepwright.export.onnx_file import build_graph, open_session
+
+TOLERANCE = 1e-4
+ROWS_OF_EACH_KIND = 200
+
+
+def checked_graph(
+    model: Any, real_values: Array | None, interval: float = 0.9
+) -> tuple[bytes, Any, float]:
+    """Returns the graph, a session on it, and the largest difference that was seen."""
+    graph = build_graph(model, interval)
+    session = open_session(graph)
+    rows = _trial_rows(model.schema, real_values, graph)
+    names = [output.name for output in session.get_outputs()]
+    theirs = dict(zip(names, session.run(None, model.schema.onnx_feed(rows)), strict=True))
+    if model.task.has_classes:
+        difference = np.abs(theirs["probabilities"] - model.outputs(rows)).max()
+    else:
+        ours = model.answer(rows, interval)
+        # Near zero, a difference is measured against the target's range instead.
+        least = 0.02 * (model.target.column.high - model.target.column.low)
+        sizes = np.maximum(np.abs(ours["prediction"]), least)
+        difference = np.max([np.abs(theirs[name][:, 0] - ours[name]) / sizes for name in ours])
+    if not difference <= TOLERANCE:
+        raise InputError(
+            f"The ONNX graph differs from Python by {difference:.2g}, "
+            f"over the limit of {TOLERANCE:g}, so it "
+            "is not used. Export another trial with --trial, or use --format mlflow."
+        )
+    return graph, session, float(difference)
+
+
+def _trial_rows(schema: Schema, real_values: Array | None, graph: bytes) -> Rows:
+    generator = np.random.default_rng(0)
+    count = ROWS_OF_EACH_KIND
+    if real_values is None:
+        real_values = np.empty((count, len(schema.columns)))
+        for place, c in enumerate(schema.columns):
+            real_values[:, place] = (
+                generator.integers(c.unseen, size=count)
+                if isinstance(c, CategoryColumn)
+                else np.linspace(c.low, c.high, count)[generator.permutation(count)]
+            )
+    real, with_gaps, unseen, on_thresholds = (
+        real_values[generator.integers(len(real_values), size=count)] for _ in range(4)
+    )
+    for place, column in enumerate(schema.columns):
+        is_category = isinstance(column, CategoryColumn)
+        with_gaps[generator.random(count) < 0.3, place] = GAP if is_category else np.nan
+        if isinstance(column, CategoryColumn):
+            unseen[generator.random(count) < 0.3, place] = column.unseen
+    _put_on_thresholds(on_thresholds, schema, graph, generator)
+    values = np.vstack([real, with_gaps, unseen, on_thresholds])
+    raw = []
+    for text in schema.texts:
+        pieces = np.array([*text.lookup, "never-seen", ""], dtype=object)
+        raw.append(
+            np.array(
+                [" ".join(generator.choice(pieces, generator.integers(30))) for _ in values],
+                dtype=object,
+            )
+        )
+    return Rows(
+        values,
+        tuple(text.encode(cells) for text, cells in zip(schema.texts, raw, strict=True)),
+        tuple(raw),
+    )
+
+
+def _put_on_thresholds(
+    values: Array, schema: Schema, graph: bytes, generator: np.random.Generator
+) -> None:
+    """A tree's first inputs are the numeric columns. Each gets thresholds, and their neighbours."""
+    places, splits = schema.places("numeric"), list[tuple[int, float]]()
+    for node in onnx.load_from_string(graph).graph.node:
+        if node.op_type.startswith("TreeEnsemble"):
+            lists = {attribute.name: attribute for attribute in node.attribute}
+            splits += zip(
+                lists["nodes_featureids"].ints[:500],
+                lists["nodes_values"].floats[:500],
+                strict=True,
+            )
+    for feature, place in enumerate(places):
+        column: Any = schema.columns[place]
+        if thresholds := [t for f, t in splits if f == feature and column.low <= t <= column.high]:
+            chosen = generator.choice(thresholds, len(values)).astype(np.float32)
+            nudged = np.nextafter(
+                chosen, chosen + generator.integers(-1, 2, len(values)).astype(np.float32)
+            )
+            values[:, place] = np.where(np.isin(nudged, column.markers), np.nan, nudged)

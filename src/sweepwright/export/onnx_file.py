@@ -1,0 +1,113 @@
+"""A whole model as one ONNX graph, and a model that predicts through such a graph."""
+
+import base64
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sweepwright import __version__
+from sweepwright.core.arrays import Array
+from sweepwright.core.errors import InputError
+from sweepwright.core.graph import Graph
+from sweepwright.data.columns import CategoryColumn
+from sweepwright.data.schema import Rows, Schema
+from sweepwright.models.blend import Blend
+from sweepwright.models.calibration import Calibration
+from sweepwright.models.supervised import Classifier, Regressor
+from sweepwright.store import archive
+
+READER_KEY = "sweepwright.reader"
+MOST_LISTED_LEVELS = 1000
+
+
+def build_graph(model: Any, interval: float) -> bytes:
+    """Raises `NotConvertibleError` for a part that has no ONNX form."""
+    if not isinstance(model, Classifier | Regressor):
+        raise InputError(
+            f"A {model.task} model has no ONNX form. Use --format mlflow or skops, "
+            "or `sweepwright serve`."
+        )
+    outputs = (
+        ("prediction", "probabilities")
+        if model.task.has_classes
+        else ("prediction", "lower", "upper")
+    )
+    if clash := next(
+        (column.name for column in model.schema.inputs if column.name in outputs), None
+    ):
+        raise InputError(
+            f"The column {clash!r} has the name of an ONNX output. Rename it and tune again, "
+            "or use --format mlflow."
+        )
+    graph = Graph()
+    model.to_onnx(graph, interval)
+    with tempfile.TemporaryDirectory() as folder:
+        # What reads raw cells, so that `predict` and `serve` can use the file as they do any model.
+        archive.dump(
+            replace(model, blend=Blend([], np.empty(0))), reader := Path(folder) / "reader.skops"
+        )
+        metadata = {READER_KEY: base64.b64encode(reader.read_bytes()).decode()}
+    description = {
+        "format": archive.FORMAT_VERSION,
+        "sweepwright": __version__,
+        "task": model.task_name,
+        "target": model.target.name,
+        "columns": [_described(column) for column in model.schema.inputs],
+    } | ({"classes": model.target.labels} if model.task.has_classes else {"interval": interval})
+    metadata["sweepwright.schema"] = json.dumps(description, ensure_ascii=False)
+    return graph.model(metadata).SerializeToString()
+
+
+def open_session(graph: bytes | str) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = 1  # spinning threads would take the core that serves HTTP
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class _Runtime:
+    """Stands in for a `Blend`."""
+
+    def __init__(self, session: Any, schema: Schema, output: str) -> None:
+        self._session, self._schema, self._output = session, schema, [output]
+
+    def predict(self, rows: Rows) -> Array:
+        return self._session.run(self._output, self._schema.onnx_feed(rows))[0]
+
+
+def through_runtime(model: Any, session: Any) -> Any:
+    if isinstance(model, Classifier):
+        runtime: Any = _Runtime(session, model.schema, "probabilities")
+        return replace(model, blend=runtime, calibration=Calibration(1.0, 0.0))
+    return replace(model, blend=_Runtime(session, model.schema, "prediction"))
+
+
+def is_through_runtime(model: Any) -> bool:
+    return isinstance(getattr(model, "blend", None), _Runtime)
+
+
+def load_onnx(path: Path) -> Any:
+    try:
+        session = open_session(str(path))
+        packed = base64.b64decode(session.get_modelmeta().custom_metadata_map[READER_KEY])
+    except Exception as error:  # the runtime's errors share no base class
+        raise InputError(
+            f"{path} is not an ONNX file from Sweepwright, or is damaged. Export it again."
+        ) from error
+    with tempfile.TemporaryDirectory() as folder:
+        (reader := Path(folder) / path.name).write_bytes(packed)
+        return through_runtime(archive.load(reader), session)
+
+
+def _described(column: Any) -> dict[str, Any]:
+    is_number = column.kind in ("numeric", "datetime")
+    entry = {"name": column.name, "kind": column.kind, "type": "double" if is_number else "string"}
+    if isinstance(column, CategoryColumn):
+        entry["levels"] = column.levels[:MOST_LISTED_LEVELS]
+    return entry

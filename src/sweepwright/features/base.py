@@ -1,0 +1,73 @@
+"""What every step provides, and what it may learn from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.graph import Tensor
+from sweepwright.data.schema import GraphRows, Rows, Schema
+
+INNER_FOLDS = 5
+MOST_SIGNALS = 8
+# Rows enough for a median, a quantile or a covariance.
+STATISTIC_ROWS = 20_000
+
+
+class Encoder(Protocol):
+    """Makes some columns of the matrix from typed rows."""
+
+    def transform(self, rows: Rows) -> Array: ...
+    def to_onnx(self, rows: GraphRows) -> Tensor: ...
+    def names(self, schema: Schema) -> list[str]: ...
+
+
+class Step(Protocol):
+    """Makes one matrix of doubles from another."""
+
+    def transform(self, x: Array) -> Array: ...
+    def to_onnx(self, x: Tensor) -> Tensor: ...
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A fold's training rows. `classes` is 0 for a numeric target, and `y` None for no target."""
+
+    schema: Schema
+    rows: Rows
+    y: Array | None
+    classes: int = 0
+    weight: Array | None = None
+    groups: Array | None = None
+
+    @cached_property
+    def signals(self) -> Array:
+        """The target as centred columns: the number, or a column for each common class."""
+        if self.y is None:
+            return np.empty((len(self.rows), 0))
+        if self.classes > 2:
+            signals = (
+                self.y[:, None] == np.argsort(-np.bincount(self.y), kind="stable")[:MOST_SIGNALS]
+            )
+        else:
+            signals = self.y[:, None]
+        return signals - np.average(signals, axis=0, weights=self.weight)
+
+    @cached_property
+    def inner_fold(self) -> Array:
+        """Cross-fitting encodes each row from the other inner folds, never from its own target."""
+        owners = np.arange(len(self.rows)) if self.groups is None else self.groups
+        return np.random.default_rng(0).permutation(owners.max() + 1)[owners] % INNER_FOLDS
+
+    def inner_splits(self) -> Iterator[tuple[Array, Array]]:
+        for fold in range(INNER_FOLDS):
+            held = self.inner_fold == fold
+            if held.any() and not held.all():
+                yield np.flatnonzero(~held), np.flatnonzero(held)
+
+
+Encoded = tuple[Encoder, Array]
+"""A fitted encoder with its training columns, which cross-fitting makes differ from `transform`."""

@@ -1,0 +1,188 @@
+"""Encodings of categories."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.data.schema import GraphRows, Rows, Schema
+from sweepwright.features.base import INNER_FOLDS, Encoded, Lesson
+
+FEW_LEVELS = 8
+MOST_ONE_HOT_CELLS = 50_000_000
+# A level's mean is drawn towards the overall mean as if by this many average rows.
+PRIOR_ROWS = 8.0
+Statistic = Callable[[Lesson, Array, int], tuple[Array, Array]]
+"""From each row's level and the number of levels: a table row for each level, and for each row."""
+
+
+@storable
+class OneHot:
+    places: Array
+    codes: Array
+
+    def transform(self, rows: Rows) -> Array:
+        return (rows.values.take(self.places, axis=1) == self.codes).astype(float)
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        return rows.values.columns(self.places).op("Equal", self.codes).astype(float)
+
+    def names(self, schema: Schema) -> list[str]:
+        columns: list[Any] = [schema.columns[place] for place in self.places]
+        pairs = zip(columns, self.codes, strict=True)
+        return [
+            f"{column.name} = {column.spellings_by_code[int(code)] or '(blank)'}"
+            for column, code in pairs
+        ]
+
+
+@storable
+class LevelTable:
+    """Looks up numbers for the level of a column, or of a pair of columns.
+
+    A key is `first * stride + second + offset`. The table's last row, of zeros, is for unseen keys.
+    """
+
+    statistic: str
+    first: Array
+    second: Array
+    strides: Array
+    offsets: Array
+    keys: Array
+    table: Array
+
+    def transform(self, rows: Rows) -> Array:
+        keys = rows.values.take(self.first, axis=1) * self.strides + rows.values.take(
+            self.second, axis=1
+        )
+        keys += self.offsets
+        places = self.keys[:-1].searchsorted(keys)
+        places[self.keys[places] != keys] = -1
+        return self.table[places].reshape(len(keys), -1).astype(float)
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        keys = (
+            rows.values.columns(self.first) * self.strides
+            + rows.values.columns(self.second)
+            + self.offsets
+        )
+        known = self.keys.astype(np.int64).tolist()
+        places = keys.astype(np.int64).lookup(known, range(len(known)), len(known) - 1)
+        return keys.graph.op("Gather", self.table, places).op("Flatten").astype(float)
+
+    def names(self, schema: Schema) -> list[str]:
+        names = [
+            " & ".join(dict.fromkeys(schema.columns[place].name for place in pair))
+            for pair in zip(self.first, self.second, strict=True)
+        ]
+        return [
+            f"{name} ({self.statistic} {i + 1})"
+            for name in names
+            for i in range(self.table.shape[1])
+        ]
+
+
+def level_count(lesson: Lesson, place: int) -> int:
+    column: Any = lesson.schema.columns[place]
+    return len(column.levels)
+
+
+def one_hot(lesson: Lesson, places: Sequence[int], most: int = 100) -> list[Encoded]:
+    """A column for each of the fold's `most` commonest levels. Rarer ones get zeros."""
+    most = min(most, max(2, MOST_ONE_HOT_CELLS // (len(lesson.rows) * max(1, len(places)))))
+    sources, codes = [], []
+    for place in places:
+        counts = np.bincount(lesson.rows.values[:, place].astype(int))
+        seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        kept = seen[1:] if len(seen) == 2 else seen[:most]
+        sources += [place] * len(kept)
+        codes += kept.tolist()
+    encoder = OneHot(np.array(sources, dtype=int), np.array(codes, dtype=float))
+    return [(encoder, encoder.transform(lesson.rows))] if codes else []
+
+
+def tabulate(
+    lesson: Lesson, pairs: Sequence[tuple[int, int]], name: str, statistic: Statistic
+) -> list[Encoded]:
+    """A pair of one column with itself stands for that column alone."""
+    if not pairs:
+        return []
+    values = lesson.rows.values
+    strides, offsets, keys, tables, columns = [], [0.0], [], [], []
+    for first, second in pairs:
+        stride = 0.0 if first == second else level_count(lesson, second) + 2.0
+        found, levels = np.unique(
+            values[:, first] * stride + values[:, second], return_inverse=True
+        )
+        table, column = statistic(lesson, levels, len(found))
+        strides.append(stride)
+        keys.append(found + offsets[-1])
+        offsets.append(offsets[-1] + (level_count(lesson, first) + 2) * max(stride, 1))
+        tables.append(table)
+        columns.append(column)
+    firsts, seconds = np.array(pairs).T.copy()
+    table = np.vstack([*tables, np.zeros_like(tables[0][:1])]).astype(np.float32)
+    encoder = LevelTable(
+        name,
+        firsts,
+        seconds,
+        np.array(strides),
+        np.array(offsets[:-1]),
+        np.concatenate([*keys, [-1.0]]),
+        table,
+    )
+    return [(encoder, np.hstack(columns).astype(np.float32).astype(float))]
+
+
+def _rank(lesson: Lesson, levels: Array, count: int) -> tuple[Array, Array]:
+    table = np.argsort(np.argsort(-np.bincount(levels), kind="stable"))[:, None] + 1.0
+    return table, table[levels]
+
+
+def _frequency(lesson: Lesson, levels: Array, count: int) -> tuple[Array, Array]:
+    # A new row is not among those counted, so a training row does not count itself either.
+    counts = np.bincount(levels)[:, None]
+    return np.log1p(counts), np.log(counts)[levels]
+
+
+def target_means(lesson: Lesson, levels: Array, count: int) -> tuple[Array, Array]:
+    """The smoothed mean target, cross-fitted for the training rows, with the frequency."""
+    weight = np.ones(len(levels)) if lesson.weight is None else lesson.weight
+    cells = levels * INNER_FOLDS + lesson.inner_fold
+    addends = [weight, *(lesson.signals.T * weight)]
+    sums = np.stack([np.bincount(cells, a, count * INNER_FOLDS) for a in addends], axis=1)
+    sums = sums.reshape(count, INNER_FOLDS, -1)
+    whole = sums.sum(axis=1)
+    others = whole[levels] - sums[levels, lesson.inner_fold]
+    frequencies = _frequency(lesson, levels, count)
+    table, column = (
+        np.hstack([totals[:, 1:] / (totals[:, :1] + PRIOR_ROWS), frequency])
+        for totals, frequency in zip((whole, others), frequencies, strict=True)
+    )
+    return table, column
+
+
+def _each(name: str, statistic: Statistic, lesson: Lesson, places: Sequence[int]) -> list[Encoded]:
+    return tabulate(lesson, [(place, place) for place in places], name, statistic)
+
+
+def _both(most: int, lesson: Lesson, places: Sequence[int]) -> list[Encoded]:
+    many = [place for place in places if level_count(lesson, place) > FEW_LEVELS]
+    if most > FEW_LEVELS:
+        return one_hot(lesson, places, most) + _each("target mean", target_means, lesson, many)
+    few = [place for place in places if place not in many]
+    return one_hot(lesson, few) + _each("target mean", target_means, lesson, many)
+
+
+ENCODINGS: dict[str, Callable[[Lesson, Sequence[int]], list[Encoded]]] = {
+    "auto": partial(_both, FEW_LEVELS),
+    "mixed": partial(_both, 24),
+    "one_hot": one_hot,
+    "label": partial(_each, "label", _rank),
+    "target": partial(_each, "target mean", target_means),
+    "frequency": partial(_each, "frequency", _frequency),
+}

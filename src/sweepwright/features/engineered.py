@@ -1,0 +1,80 @@
+"""Columns made from pairs of the most useful numbers and categories."""
+
+from itertools import combinations
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.data.schema import GraphRows, Rows, Schema
+from sweepwright.features.base import Encoded, Lesson
+from sweepwright.features.encoding import tabulate, target_means
+
+MOST_USEFUL = 6
+LARGEST = 1e30
+
+
+@storable
+class ArithmeticPairs:
+    """Differences, products and ratios. A division by zero is a gap."""
+
+    first: Array
+    second: Array
+
+    def transform(self, rows: Rows) -> Array:
+        a, b = rows.values.take(self.first, axis=1), rows.values.take(self.second, axis=1)
+        with np.errstate(all="ignore"):
+            pairs = np.concatenate([a - b, a * b, a / b], axis=1)
+        return np.where(np.abs(pairs) < LARGEST, pairs, np.nan)
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        a, b = rows.values.columns(self.first), rows.values.columns(self.second)
+        pairs = a.graph.side_by_side([a - b, a * b, a / b])
+        return pairs.op("Abs").op("Less", LARGEST).where(pairs, np.nan)
+
+    def names(self, schema: Schema) -> list[str]:
+        pairs = [
+            (schema.columns[a].name, schema.columns[b].name)
+            for a, b in zip(self.first, self.second, strict=True)
+        ]
+        return [f"({a} {sign} {b})" for sign in "-*/" for a, b in pairs]
+
+
+def arithmetic_pairs(lesson: Lesson) -> list[Encoded]:
+    places = lesson.schema.places("numeric")
+    if len(places) < 2:
+        return []
+    useful = _most_useful(lesson, places, lesson.rows.values[:, places])
+    encoder = ArithmeticPairs(*np.array(list(combinations(useful, 2))).T.copy())
+    return [(encoder, encoder.transform(lesson.rows))]
+
+
+def category_crosses(lesson: Lesson) -> list[Encoded]:
+    places = lesson.schema.places("categorical")
+    if len(places) > MOST_USEFUL:
+        codes = (lesson.rows.values[:, place].astype(int) for place in places)
+        means = [target_means(lesson, column, column.max() + 1)[1][:, 0] for column in codes]
+        places = _most_useful(lesson, places, np.column_stack(means))
+    return tabulate(lesson, list(combinations(places, 2)), "target mean", target_means)
+
+
+def _most_useful(lesson: Lesson, places: list[int], x: Array) -> list[int]:
+    from sklearn.tree import DecisionTreeRegressor
+
+    if len(places) <= MOST_USEFUL or lesson.y is None:
+        return places[:MOST_USEFUL]
+    importance = np.zeros(len(places))
+    for seed in range(4):
+        rows = sample_rows(len(x), 2000, seed)
+        tree = DecisionTreeRegressor(min_samples_leaf=10, max_features=0.4, random_state=seed)
+        importance += tree.fit(np.nan_to_num(x[rows]), lesson.signals[rows]).feature_importances_
+    return [places[i] for i in np.argsort(-importance, kind="stable")[:MOST_USEFUL]]
+
+
+ENGINEERED = {
+    "none": (),
+    "pairs": (arithmetic_pairs,),
+    "crosses": (category_crosses,),
+    "all": (arithmetic_pairs, category_crosses),
+}

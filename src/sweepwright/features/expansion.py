@@ -1,0 +1,69 @@
+"""More columns: ramps that let a network bend sharply, and rotations that let a tree cut
+slantwise."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, thinned
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
+from sweepwright.features.selection import Project, principal_axes
+
+MOST_RAMPS = 320
+MOST_RAMP_CELLS = 20_000_000
+ROTATIONS = 12
+
+
+@storable
+class Ramps:
+    """Adds a column for each quantile bin that rises from -0.5 to 0.5 across the bin."""
+
+    places: Array
+    middles: Array
+    widths: Array
+
+    def transform(self, x: Array) -> Array:
+        ramps = x.take(self.places, axis=1)
+        ramps -= self.middles
+        ramps /= self.widths
+        return np.concatenate([x, ramps.clip(-0.5, 0.5, out=ramps)], axis=1)
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        ramps = (x.columns(self.places) - self.middles) / self.widths
+        return x.graph.side_by_side([x, ramps.clip(-0.5, 0.5)])
+
+
+def _piecewise(x: Array, lesson: Lesson) -> list[Step]:
+    ordered = np.sort(thinned(x, STATISTIC_ROWS), axis=0)
+    varied = np.flatnonzero((np.diff(ordered, axis=0) != 0).sum(axis=0) > 1)
+    affordable = min(MOST_RAMPS, MOST_RAMP_CELLS // len(x)) // max(1, len(varied))
+    bins = min(int(np.clip(len(x) // 300, 8, 32)), affordable)
+    if bins < 2 or not len(varied):
+        return []
+    knots = ordered[np.linspace(0, len(ordered) - 1, bins + 1).astype(int)][:, varied].T
+    widths = np.diff(knots, axis=1)
+    wide = widths > 1e-9 * np.ptp(knots, axis=1, keepdims=True)
+    places = np.broadcast_to(varied[:, None], widths.shape)[wide]
+    return [Ramps(places, (knots[:, :-1] + widths / 2)[wide], widths[wide])]
+
+
+def _rotation(x: Array, lesson: Lesson) -> list[Step]:
+    """Principal components, and the directions along which a linear model finds the target."""
+    from sklearn.linear_model import ridge_regression
+
+    sample, signals = thinned(x, STATISTIC_ROWS), thinned(lesson.signals, STATISTIC_ROWS)
+    center = sample.mean(axis=0)
+    axes = [principal_axes(sample, ROTATIONS)[0]]
+    if signals.shape[1] and len(sample) > 10 * x.shape[1]:
+        weights = ridge_regression(sample - center, signals, alpha=1.0)
+        axes.append(weights.reshape(signals.shape[1], -1).T)
+    return [Project(center, np.hstack(axes), beside=True)]
+
+
+EXPANSIONS: dict[str, Callable[[Array, Lesson], list[Step]]] = {
+    "none": lambda x, lesson: [],
+    "piecewise": _piecewise,
+    "rotation": _rotation,
+}

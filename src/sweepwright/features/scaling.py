@@ -1,0 +1,108 @@
+"""Puts columns on like scales."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, thinned
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
+
+SOFT_LIMIT = 3.0
+
+
+@storable
+class Rescale:
+    center: Array
+    spread: Array
+
+    def transform(self, x: Array) -> Array:
+        return (x - self.center) / self.spread
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        return (x - self.center) / self.spread
+
+
+@storable
+class SoftClip:
+    """Bends values towards plus or minus `limit`, so that an outlier cannot dominate."""
+
+    limit: float
+
+    def transform(self, x: Array) -> Array:
+        return x / np.sqrt(x * x / self.limit**2 + 1.0)
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        return x / (x * x / self.limit**2 + 1.0).op("Sqrt")
+
+
+@storable
+class SignedLog:
+    def transform(self, x: Array) -> Array:
+        return np.sign(x) * np.log(np.abs(x) + 1.0)
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        return x.op("Sign") * (x.op("Abs") + 1.0).op("Log")
+
+
+@storable
+class UnitLength:
+    def transform(self, x: Array) -> Array:
+        return x / np.sqrt((x * x).sum(axis=1, keepdims=True) + 1e-300)
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        return x / ((x * x).sum() + 1e-300).op("Sqrt")
+
+
+def rescale(center: Array, spread: Array) -> Rescale:
+    varies = spread > 1e-13 * np.abs(center)
+    return Rescale(np.nan_to_num(center), np.where(varies, spread, 1.0))
+
+
+def standardise(x: Array) -> Rescale:
+    return rescale(x.mean(axis=0), x.std(axis=0))
+
+
+def _none(x: Array, lesson: Lesson) -> list[Step]:
+    """Only moves columns, such as timestamps, whose differences would vanish in float32."""
+    low, high = np.fmin.reduce(x), np.fmax.reduce(x)
+    far = (np.abs(low) > 1e3 * (high - low)) & (high > low)
+    return [Rescale(np.where(far, low, 0.0), np.ones(len(low)))] if far.any() else []
+
+
+def _robust(x: Array, lesson: Lesson) -> list[Step]:
+    sample = thinned(x, STATISTIC_ROWS)
+    least, low, middle, high, most = np.quantile(sample, [0, 0.25, 0.5, 0.75, 1], axis=0)
+    spread = np.where(high > low, high - low, sample.std(axis=0))
+    return [rescale(middle, np.where(_is_flag(sample), most - least, spread)), SoftClip(SOFT_LIMIT)]
+
+
+def _log(x: Array, lesson: Lesson) -> list[Step]:
+    """A logarithm for columns with a long upper tail, then standard scores."""
+    sample = thinned(x, STATISTIC_ROWS // 4)
+    origin, deviation = sample.min(axis=0), sample.std(axis=0)
+    unit = 100 * deviation  # so large that the logarithm is a straight line
+    scores = standardise(sample).transform(sample)
+    for place in np.flatnonzero((scores * scores * scores).mean(axis=0) > 1):
+        above = sample[:, place] - origin[place]
+        unit[place] = np.quantile(above[above > 0], 0.25)
+    first = rescale(origin, unit)
+    logs = SignedLog().transform(first.transform(sample))
+    spread = np.where(_is_flag(sample), np.ptp(logs, axis=0), logs.std(axis=0))
+    return [first, SignedLog(), rescale(logs.mean(axis=0), spread), SoftClip(2 * SOFT_LIMIT)]
+
+
+def _is_flag(x: Array) -> Array:
+    return ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
+
+
+SCALINGS: dict[str, Callable[[Array, Lesson], list[Step]]] = {
+    "none": _none,
+    "standard": lambda x, lesson: [standardise(x)],
+    "min_max": lambda x, lesson: [rescale(x.min(axis=0), np.ptp(x, axis=0))],
+    "mean": lambda x, lesson: [rescale(x.mean(axis=0), np.ptp(x, axis=0))],
+    "unit_length": lambda x, lesson: [UnitLength()],
+    "robust": _robust,
+    "log": _log,
+}

@@ -1,0 +1,80 @@
+"""Fewer columns: without near-copies, or as principal components."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, thinned
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
+from sweepwright.features.scaling import standardise
+
+MOST_CORRELATION = 0.95
+VARIANCE_KEPT = 0.95
+MOST_COMPONENTS = 256
+BLOCK = 512
+
+
+@storable
+class Keep:
+    places: Array
+
+    def transform(self, x: Array) -> Array:
+        return x.take(self.places, axis=1)
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        return x.columns(self.places)
+
+
+@storable
+class Project:
+    """With `beside`, the projections are added to the columns instead of replacing them."""
+
+    center: Array
+    axes: Array
+    beside: bool = False
+
+    def transform(self, x: Array) -> Array:
+        projected = (x - self.center) @ self.axes
+        return np.concatenate([x, projected], axis=1) if self.beside else projected
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        projected = (x - self.center) @ self.axes
+        return x.graph.side_by_side([x, projected]) if self.beside else projected
+
+
+def principal_axes(x: Array, most: int) -> tuple[Array, Array]:
+    """The axes as columns, and the share of the variance along each."""
+    from sklearn.decomposition import PCA
+
+    pca = PCA(min(most, *x.shape), random_state=0).fit(x)
+    return np.ascontiguousarray(pca.components_.T), np.nan_to_num(pca.explained_variance_ratio_)
+
+
+def _uncorrelated(x: Array, lesson: Lesson) -> list[Step]:
+    sample = thinned(x, STATISTIC_ROWS // 4)
+    scores = standardise(sample).transform(sample) / np.sqrt(len(sample))
+    kept = np.ones(x.shape[1], dtype=bool)
+    for start in range(0, x.shape[1], BLOCK):  # in blocks, so that memory is not quadratic
+        alike = (
+            np.abs(scores[:, start : start + BLOCK].T @ scores[:, : start + BLOCK])
+            > MOST_CORRELATION
+        )
+        for place, row in enumerate(alike, start):
+            kept[place] = not (row[:place] & kept[:place]).any()
+    return [Keep(np.flatnonzero(kept))]
+
+
+def _pca(x: Array, lesson: Lesson) -> list[Step]:
+    sample = thinned(x, STATISTIC_ROWS)
+    axes, shares = principal_axes(sample, MOST_COMPONENTS)
+    count = np.searchsorted(shares.cumsum(), VARIANCE_KEPT) + 1
+    return [Project(sample.mean(axis=0), axes[:, :count].copy())]
+
+
+SELECTIONS: dict[str, Callable[[Array, Lesson], list[Step]]] = {
+    "none": lambda x, lesson: [],
+    "correlation": _uncorrelated,
+    "pca": _pca,
+}

@@ -1,0 +1,78 @@
+"""Text as a few dense columns: a cross-fitted linear model on its n-grams, and its main topics."""
+
+from typing import Any
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.data.schema import GraphRows, Rows, Schema
+from sweepwright.features.base import STATISTIC_ROWS, Encoded, Lesson
+
+TOPICS = 16
+
+
+@storable
+class TextProjection:
+    """Sums a row of `table` for each term. The table's first column counts the terms."""
+
+    place: int
+    table: Array
+
+    def transform(self, rows: Rows) -> Array:
+        counts = rows.texts[self.place]
+        used = np.unique(counts.indices)
+        sums = counts[:, used] @ self.table[used].astype(float)
+        return sums / np.sqrt(sums[:, :1] + 1)
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        terms = rows.texts[self.place]
+        sums = terms.graph.op("Gather", self.table, terms).astype(float).sum(keepdims=False)
+        return sums / (sums.columns([0]) + 1.0).op("Sqrt")
+
+    def names(self, schema: Schema) -> list[str]:
+        return [f"{schema.texts[self.place].name} (text {i})" for i in range(self.table.shape[1])]
+
+
+def encode_texts(lesson: Lesson, terms: str) -> list[Encoded]:
+    return [_encode(lesson, place, terms) for place in range(len(lesson.schema.texts))]
+
+
+def _encode(lesson: Lesson, place: int, terms: str) -> Encoded:
+    from scipy import sparse
+    from sklearn.utils.extmath import randomized_svd
+
+    counts = lesson.rows.texts[place]
+    rows_with_term = np.bincount(counts.indices, minlength=counts.shape[1])
+    rarity = np.log((len(lesson.rows) + 1) / (rows_with_term + 1)) + 1
+    # A term's place in the vocabulary must not tell what the held-out rows contain.
+    rarity[rows_with_term < 2] = 0
+    if terms == "words":
+        rarity[lesson.schema.texts[place].words :] = 0
+    rarity /= max(np.average(rarity, weights=rows_with_term + 1e-9), 1e-9)
+    shrink = sparse.diags_array(1 / np.sqrt(counts.sum(axis=1) + 1))
+    tfidf = (shrink @ counts @ sparse.diags_array(rarity)).tocsr()
+    sample = tfidf[sample_rows(len(lesson.rows), STATISTIC_ROWS // 4)]
+    topics = randomized_svd(
+        sample, min(TOPICS, *sample.shape), n_iter=2, n_oversamples=4, random_state=0
+    )[2].T
+    weights = np.hstack([_ridge(tfidf, lesson, slice(None)), topics]) * rarity[:, None]
+    table = np.hstack([np.ones((len(weights), 1)), weights]).astype(np.float32)
+    table[0] = 0
+    encoder = TextProjection(place, table)
+    columns = encoder.transform(lesson.rows)
+    for seen, held in lesson.inner_splits():
+        columns[held, 1 : 1 + lesson.signals.shape[1]] = tfidf[held] @ _ridge(tfidf, lesson, seen)
+    return encoder, columns
+
+
+def _ridge(tfidf: Any, lesson: Lesson, rows: Array | slice) -> Array:
+    from sklearn.linear_model import Ridge
+
+    signals = lesson.signals[rows]
+    if not signals.shape[1]:
+        return np.empty((tfidf.shape[1], 0))
+    model = Ridge(alpha=1.0, solver="lsqr", tol=1e-3, max_iter=30)
+    model.fit(tfidf[rows], signals, None if lesson.weight is None else lesson.weight[rows])
+    return model.coef_.reshape(signals.shape[1], -1).T

@@ -1,0 +1,1 @@
+"""Fitted models: raw rows in, answers out."""

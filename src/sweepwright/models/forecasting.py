@@ -1,0 +1,99 @@
+"""A fitted forecaster."""
+
+from typing import Any
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.errors import CellError
+from sweepwright.core.storable import storable
+from sweepwright.data.calendar import Calendar
+from sweepwright.data.schema import Rows
+from sweepwright.data.target import Target
+from sweepwright.evaluation.forecasting import Outlook
+from sweepwright.models.base import Answers, Model
+from sweepwright.models.intervals import Conformal
+from sweepwright.models.supervised import with_interval
+
+USUAL_INTERVAL = 0.9
+
+
+@storable
+class Forecaster(Model):
+    """Its columns are the time, the series (if `has_series`), and those known in advance.
+
+    `spreads` holds the expected error by series and step, and `ends` each series' last position.
+    """
+
+    target: Target
+    calendar: Calendar
+    has_series: bool
+    ends: Array
+    outlooks: list[Outlook]
+    weights: list[float]
+    spreads: Array
+    conformal: Conformal
+    least: float
+
+    def output_names(self) -> list[str]:
+        return ["prediction", "lower", "upper"]
+
+    def outputs(self, rows: Rows) -> Array:
+        return self.answer(rows)["prediction"][:, None]
+
+    def answer(self, rows: Rows, interval: float | None = None) -> Answers:
+        series, steps = self._located(rows.values)
+        return self.ahead(
+            series,
+            steps,
+            rows.values[:, 1 + self.has_series :],
+            USUAL_INTERVAL if interval is None else interval,
+        )
+
+    def ahead(self, series: Array, steps: Array, known: Array, interval: float) -> Answers:
+        forecasts = [
+            outlook.predict(series, steps, known) if len(series) else np.empty(0)
+            for outlook in self.outlooks
+        ]
+        reach = self.conformal.factor(interval) * self.spreads[series, steps - 1]
+        prediction = np.maximum(np.array(self.weights) @ np.array(forecasts), self.least)
+        return {
+            name: np.maximum(values, self.least)
+            for name, values in with_interval(prediction, reach).items()
+        }
+
+    def novelty_notes(self, counts: Array, rows: int) -> list[str]:
+        return super().novelty_notes(np.r_[0, counts[1:]], rows)  # future times are meant to be new
+
+    def _located(self, values: Array) -> tuple[Array, Array]:
+        columns: list[Any] = self.schema.columns
+        series = values[:, 1].astype(int) - 1 if self.has_series else np.zeros(len(values), int)
+        if len(bad := np.flatnonzero((series < 0) | (series >= len(self.ends)))):
+            raise CellError(
+                columns[1].name,
+                int(bad[0]),
+                "the model has no history of this series. Tune again with its rows.",
+            )
+        if len(bad := np.flatnonzero(np.isnan(values[:, 0]))):
+            raise CellError(columns[0].name, int(bad[0]), "a forecast needs a time. Fill it in.")
+        steps = (
+            np.floor(self.calendar.positions(values[:, 0]) + 0.5).astype(int) - self.ends[series]
+        )
+        horizon = self.spreads.shape[1]
+        if len(bad := np.flatnonzero((steps < 1) | (steps > horizon))):
+            first, last = map(
+                self.calendar.show,
+                self.calendar.times(self.ends[series[bad[0]]] + np.array([1, horizon])),
+            )
+            fix = (
+                "Give future times only."
+                if steps[bad[0]] < 1
+                else "To see further, tune with a longer forecast.horizon."
+            )
+            raise CellError(
+                columns[0].name,
+                int(bad[0]),
+                f"the model forecasts from {first} to {last}, "
+                f"and not {self.calendar.show(values[bad[0], 0])}. {fix}",
+            )
+        return series, steps

@@ -1,0 +1,96 @@
+"""Prediction intervals by normalised conformal prediction."""
+
+import numpy as np
+
+from sweepwright.algorithms import lightgbm
+from sweepwright.algorithms.base import Job, Part
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.errors import InputError
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+
+MOST_CELLS = 150_000
+MOST_COLUMNS = 60
+LEAST_ROWS = 150
+LEAST_SPREAD = 0.25
+_SETTINGS = {
+    "num_leaves": 8,
+    "learning_rate": 0.12,
+    "n_estimators": 25,
+    "min_child_samples": 30,
+    "max_bin": 31,
+}
+
+
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise InputError(f"The interval is {level:g}, but must lie between 0 and 1, such as 0.9.")
+
+
+@storable
+class Conformal:
+    """Evenly spaced order statistics of out-of-fold errors, each divided by its expected size."""
+
+    ratios: Array
+    rows: int
+
+    def factor(self, level: float) -> float:
+        check_level(level)
+        share = min(1, level * (self.rows + 1) / self.rows)
+        return float(np.quantile(self.ratios, share))
+
+
+def conformal(ratios: Array) -> Conformal:
+    return Conformal(np.quantile(ratios, np.linspace(0, 1, 1001)), len(ratios))
+
+
+@storable
+class Spread:
+    """A row's expected error, relative to the average, from small trees on the raw columns."""
+
+    trees: lightgbm.Boosted | None
+    places: Array
+    conformal: Conformal
+
+    def relative(self, values: Array) -> Array:
+        if self.trees is None:
+            return np.ones(len(values))
+        return _floored(self.trees.predict(values[:, self.places].astype(np.float32)))
+
+    def to_onnx(self, values: Tensor) -> Tensor | None:
+        if self.trees is None:
+            return None
+        return self.trees.to_onnx(values.columns(self.places).astype(np.float32)).op(
+            "Max", LEAST_SPREAD
+        )
+
+
+def learn_spread(values: Array, residuals: Array) -> Spread:
+    errors = np.abs(residuals)
+    if len(errors) < LEAST_ROWS or not values.shape[1] or not errors.any():
+        return Spread(None, np.empty(0, int), conformal(errors))
+    rows = sample_rows(
+        len(errors), max(2500, MOST_CELLS // min(values.shape[1] + 10, MOST_COLUMNS))
+    )
+    values, errors = values[rows], errors[rows]
+    sizes = np.minimum(errors / errors.mean(), 6)
+    filled = np.nan_to_num(values)
+    links = np.abs((sizes - sizes.mean()) @ (filled - filled.mean(axis=0))) / (
+        filled.std(axis=0) + 1e-12
+    )
+    places = np.sort(np.argsort(-links)[:MOST_COLUMNS])
+    x = values[:, places].astype(np.float32)
+
+    def fit(chosen: Array | slice) -> lightgbm.Boosted:
+        return lightgbm.fit(
+            lightgbm.FAMILY.with_defaults(_SETTINGS), Job(Part(x[chosen], sizes[chosen]))
+        ).predictor
+
+    # Each half is calibrated by trees that never saw it.
+    halves = np.array_split(np.random.default_rng(0).permutation(len(x)), 2)
+    ratios = [errors[a] / _floored(fit(b).predict(x[a])) for a, b in (halves, halves[::-1])]
+    return Spread(fit(slice(None)), places, conformal(np.concatenate(ratios)))
+
+
+def _floored(predicted: Array) -> Array:
+    return np.maximum(predicted[:, 0], LEAST_SPREAD)

@@ -1,0 +1,97 @@
+"""Fitted classifiers and regressors."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.graph import Graph
+from sweepwright.core.storable import storable
+from sweepwright.data.cells import as_text
+from sweepwright.data.schema import Rows
+from sweepwright.data.target import Target
+from sweepwright.models.base import Answers, Model
+from sweepwright.models.blend import Blend
+from sweepwright.models.calibration import Calibration
+from sweepwright.models.intervals import Spread
+
+
+@storable
+class Classifier(ClassifierMixin, Model):
+    """The predicted class has the largest probability after multiplying by `leaning`."""
+
+    target: Target
+    blend: Blend
+    calibration: Calibration
+    leaning: Array
+
+    @property
+    def classes_(self) -> Array:
+        return self.target.classes
+
+    def outputs(self, rows: Rows) -> Array:
+        if not len(rows):
+            return np.empty((0, len(self.classes_)))
+        return self.calibration.apply(self.blend.predict(rows))
+
+    def predict_proba(self, X: Any) -> Array:
+        return self.outputs(self.read(X))
+
+    def answer(self, rows: Rows, interval: float | None = None) -> Answers:
+        self.refuse_interval(interval)
+        return self.answer_from(self.outputs(rows))
+
+    def answer_from(self, probabilities: Array) -> Answers:
+        chosen = self.classes_[(probabilities * self.leaning).argmax(axis=1)]
+        return dict(zip(self.output_names(), [chosen, *probabilities.T], strict=True))
+
+    def output_names(self) -> list[str]:
+        return ["prediction", *(f"probability_{label}" for label in self.target.labels)]
+
+    def to_onnx(self, graph: Graph, interval: float) -> None:
+        probabilities = self.calibration.to_onnx(self.blend.to_onnx(self.schema.to_onnx(graph)))
+        labels = (
+            self.classes_.astype(np.int64) if self.classes_.dtype.kind in "iu" else self.classes_
+        )
+        if labels.dtype not in (np.int64, np.float64):
+            labels = np.array([as_text(label) for label in labels.tolist()], dtype=object)
+        chosen = (probabilities * self.leaning).op("ArgMax", axis=1)
+        graph.output("prediction", graph.op("Gather", labels, chosen), labels.dtype)
+        graph.output("probabilities", probabilities, float, len(labels))
+
+
+@storable
+class Regressor(RegressorMixin, Model):
+    target: Target
+    blend: Blend
+    spread: Spread
+
+    def outputs(self, rows: Rows) -> Array:
+        return self.blend.predict(rows) if len(rows) else np.empty((0, 1))
+
+    def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
+        """A lower and an upper bound for each row."""
+        answers = self.answer(self.read(X), interval)
+        return np.column_stack([answers["lower"], answers["upper"]])
+
+    def answer(self, rows: Rows, interval: float | None = None) -> Answers:
+        prediction = self.outputs(rows)[:, 0]
+        if interval is None:
+            return {"prediction": prediction}
+        return with_interval(
+            prediction, self.spread.conformal.factor(interval) * self.spread.relative(rows.values)
+        )
+
+    def to_onnx(self, graph: Graph, interval: float) -> None:
+        rows = self.schema.to_onnx(graph)
+        prediction, relative = self.blend.to_onnx(rows), self.spread.to_onnx(rows.values)
+        factor = self.spread.conformal.factor(interval)
+        for name, value in with_interval(
+            prediction, factor if relative is None else relative * factor
+        ).items():
+            graph.output(name, value, float)
+
+
+def with_interval(prediction: Any, reach: Any) -> dict[str, Any]:
+    return {"prediction": prediction, "lower": prediction - reach, "upper": prediction + reach}

@@ -1,0 +1,1 @@
+"""Wires the layers together. Slow imports wait until the workers are starting."""

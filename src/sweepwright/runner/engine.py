@@ -1,0 +1,176 @@
+"""Runs one sweep, from a prepared task to a model and its summary. It writes nothing."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.clock import Clock
+from sweepwright.core.errors import InputError
+from sweepwright.core.results import Trial
+from sweepwright.ensemble.pool import Entry, Pool
+from sweepwright.evaluation.executor import Executor
+from sweepwright.evaluation.problem import Outcome, Unit
+from sweepwright.search.coordinator import Budget, Coordinator
+from sweepwright.search.listener import Listener
+from sweepwright.search.planner import Planner
+from sweepwright.tasks.base import Conclusion, Setup, current_members
+
+SECONDS_AFTER_AN_INTERRUPT = 2.5
+
+
+@dataclass(frozen=True)
+class Sweep:
+    conclusion: Conclusion
+    summary: dict[str, Any]
+
+
+def run_sweep(
+    setup: Setup,
+    pipeline: Pipeline,
+    executor: Executor,
+    budget: Budget,
+    listener: Listener,
+    earlier: Sequence[Trial] = (),
+    entries: Sequence[Entry] = (),
+) -> Sweep:
+    search = pipeline.search
+    prunes = setup.prunes and (search.method != "grid" if search.prune is None else search.prune)
+    planner = Planner(
+        setup.spaces,
+        search.method,
+        search.seed,
+        setup.metric,
+        setup.starts,
+        setup.training_rows,
+        setup.first_rows,
+    )
+    pool = Pool(setup.metric, setup.scorer if search.ensemble else None)
+    _announce(setup, planner, executor, listener)
+    executor.load(setup.problem)
+
+    def to_save() -> float:
+        return listener.seconds_to_save(sum(entry.size for entry in current_members(pool)))
+
+    def reserve() -> float:
+        return setup.reserve(pool, executor.slots) + to_save()
+
+    def run_units(units: list[Unit]) -> dict[tuple[int, int], Outcome]:
+        left = (
+            budget.clock.left
+            - setup.reserve(Pool(setup.metric, None), 1)
+            - to_save()
+            - listener.seconds_needed()
+        )
+        clock = Clock(min(left, SECONDS_AFTER_AN_INTERRUPT) if budget.stop.is_set() else left)
+        outcomes = coordinator.run_units(units, clock) if units else {}
+        executor.close()
+        return outcomes
+
+    coordinator = Coordinator(
+        executor, planner, setup, pool, replace(budget, prunes=prunes), listener, reserve
+    )
+    coordinator.restore(earlier, list(entries))
+    coordinator.search()
+    if not pool.ranked:
+        raise (
+            KeyboardInterrupt
+            if budget.stop.is_set()
+            else _no_model(coordinator, setup, budget, reserve() + listener.seconds_needed())
+        )
+    conclusion = setup.conclude(pool, run_units)
+    families = [setup.spaces[trial.candidate.algorithm].family for trial, _ in conclusion.members]
+    conclusion.model.about["extras"] = sorted({family.extra for family in families if family.extra})
+    return Sweep(conclusion, _summary(setup, conclusion, coordinator, budget))
+
+
+def _announce(setup: Setup, planner: Planner, executor: Executor, listener: Listener) -> None:
+    data = setup.data
+    task = f"Task: {data.task}"
+    if data.target is not None:
+        task += f", predicting {data.target.name!r}"
+        if len(data.target.classes) == 2:
+            task += f" (positive class: {data.target.labels[data.target.positive]!r})"
+    listener.message(
+        f"{task}, from {len(data.rows):,} rows and {len(data.schema.inputs):,} columns."
+    )
+    for change in data.changes:
+        listener.message(change)
+    size = "" if planner.grid is None else f" The grid has {len(planner.grid):,} points."
+    listener.message(
+        f"Scoring {setup.metric.name} on {setup.validation}, with {executor.slots} workers.{size}"
+    )
+
+
+def _no_model(coordinator: Coordinator, setup: Setup, budget: Budget, reserve: float) -> InputError:
+    reasons = "".join(
+        f"\n  {count} × {reason}" for reason, count in coordinator.failures.most_common(5)
+    )
+    if coordinator.failures and (not coordinator.unfinished or coordinator.failures.total() > 2):
+        return InputError(f"Every trial failed, so there is no model. The reasons:{reasons}")
+    # Start-up, then a first trial that is at least as slow as what was seen of it.
+    needed = (
+        budget.clock.elapsed
+        + reserve
+        + 2
+        + coordinator.slowest_fit * setup.folds / 2
+        + setup.data.rows.values.size * 2e-7
+    )
+    least = math.ceil(max(needed, 1.5 * budget.clock.budget))
+    return InputError(
+        f"The time budget of {budget.clock.budget:g} s is too short for any model on this table. "
+        f"Give it at least {least} s (--time {least}s), or choose a quicker algorithm.{reasons}"
+    )
+
+
+def _summary(
+    setup: Setup, conclusion: Conclusion, coordinator: Coordinator, budget: Budget
+) -> dict[str, Any]:
+    members = [
+        {
+            "trial": trial.number,
+            "algorithm": trial.candidate.algorithm,
+            "weight": round(weight, 4),
+            "seconds": trial.seconds,
+        }
+        for trial, weight in conclusion.members
+    ]
+    first, runner_up, estimate = conclusion.members[0][0], conclusion.runner_up, conclusion.estimate
+    winner = {
+        "algorithm": first.candidate.algorithm,
+        "trial": first.number,
+        "params": first.candidate.settings,
+    }
+    if len(members) > 1:
+        winner = {"algorithm": "ensemble", "trial": None, "params": {}}
+    return {
+        "status": "interrupted" if budget.stop.is_set() else "finished",
+        "task": setup.data.task.value,
+        "target": setup.data.target and setup.data.target.name,
+        "metric": setup.metric.name,
+        "higher_is_better": setup.metric.higher_is_better,
+        "rows": len(setup.data.rows),
+        "validation": setup.validation,
+        "estimate": {"value": estimate.value, "low": estimate.low, "high": estimate.high},
+        "baseline": conclusion.baseline,
+        "baseline_name": conclusion.baseline_name,
+        "beats_baseline": estimate.beats["baseline"],
+        "winner": winner | {"score": conclusion.score},
+        "members": members,
+        "runner_up": runner_up
+        and {
+            "trial": runner_up.number,
+            "algorithm": runner_up.candidate.algorithm,
+            "score": runner_up.score,
+            "differs": estimate.beats.get("runner_up", False),
+        },
+        "trials": {state: coordinator.states[state] for state in ("complete", "pruned", "failed")},
+        "failures": dict(coordinator.failures.most_common(5)),
+        "elapsed_s": round(budget.clock.elapsed, 2),
+        "ended_at": time.time(),
+        "mlflow_run_id": None,
+        "findings": [asdict(finding) for finding in setup.data.findings],
+        "changes": setup.data.changes,
+    } | conclusion.extras

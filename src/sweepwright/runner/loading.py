@@ -1,0 +1,52 @@
+"""Loads a model from wherever it is."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.errors import InputError
+from sweepwright.store import archive
+from sweepwright.store.mlflow_model import MODEL_FILE
+from sweepwright.store.run import RunFolder
+
+if TYPE_CHECKING:
+    from sweepwright.models.base import Model
+
+
+def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":
+    """Loads a run folder, an exported model, or an MLflow URI (`runs:/…`, `models:/…`).
+
+    `trust` names classes of your own that the model may hold.
+    """
+    trust = [trust] if isinstance(trust, str) else trust
+    if str(model).startswith(("runs:/", "models:/")):
+        from sweepwright.tracking.registry import fetch
+
+        with tempfile.TemporaryDirectory() as folder:
+            return load(fetch(str(model), folder), trust)
+    path = Path(model)
+    if not path.exists():
+        raise InputError(
+            f"There is no model at {path}. Give a run folder, an export, "
+            "or a runs:/ or models:/ URI."
+        )
+    if path.suffix.lower() == ".onnx":
+        from sweepwright.export.onnx_file import load_onnx
+
+        return load_onnx(path)
+    if RunFolder(path).state_file.exists():
+        run = RunFolder.open(path)
+        if not run.model_folder.exists():
+            raise InputError(
+                f"{path} has no model yet. Finish it with `sweepwright resume {path}`."
+            )
+        path = run.model_folder
+    return archive.load(path / MODEL_FILE if path.is_dir() else path, trust)
+
+
+def own_classes(pipeline: Pipeline) -> list[str]:
+    """The classes that a pipeline names. Running it imports them anyway."""
+    named = (str((given or {}).get("class", name)) for name, given in pipeline.algorithms.items())
+    return [name for name in named if "." in name or ":" in name]

@@ -1,0 +1,254 @@
+"""Hands units of work to an executor and collects their results, until the budget ends."""
+
+import math
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sweepwright.core.clock import Clock
+from sweepwright.core.results import Trial
+from sweepwright.ensemble.pool import Entry, Pool
+from sweepwright.evaluation.executor import Executor
+from sweepwright.evaluation.problem import Outcome, Unit
+from sweepwright.search.listener import Listener, Progress
+from sweepwright.search.planner import Pace, Planner
+from sweepwright.search.pruning import Rule, median_rule, never, race_rule
+from sweepwright.search.running import Judge, RunningTrial
+
+POLL_SECONDS = 0.1
+# Fits aim to end a little before the search does, since none stops at once.
+SAFETY = 0.93
+LEAST_SECONDS_FOR_A_TRIAL = 0.1
+# With no time budget, a fit has hung when it takes this long, and 50 times the slowest so far.
+HUNG_SECONDS = 600.0
+ALL_FAILING = 30
+
+
+@dataclass(frozen=True)
+class Budget:
+    """`trials` counts earlier sessions' trials too. `earlier_seconds` is the time that they
+    took."""
+
+    clock: Clock
+    trials: int | None = None
+    fit_seconds: float | None = None
+    prunes: bool = True
+    earlier_seconds: float = 0.0
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+class Coordinator:
+    """With a trial count, trial n is proposed and pruned from the results up to trial n - slots,
+    whatever has finished since. That makes a sweep repeat exactly. A sweep on time alone uses
+    every result at once."""
+
+    def __init__(
+        self,
+        executor: Executor,
+        planner: Planner,
+        judge: Judge,
+        pool: Pool,
+        budget: Budget,
+        listener: Listener,
+        reserve: Callable[[], float],
+    ) -> None:
+        self._executor, self._planner, self._judge, self._pool = executor, planner, judge, pool
+        self._budget, self._listener, self._reserve = budget, listener, reserve
+        self._planned = budget.trials
+        if planner.grid is not None:
+            self._planned = min(len(planner.grid), budget.trials or len(planner.grid))
+        self._repeats = budget.trials is not None
+        self.states: Counter[str] = Counter()
+        self.failures: Counter[str] = Counter()
+        self.best: Trial | None = None
+        self.slowest_fit = 0.0
+        self._done: set[int] = set()
+        self._next_number = 0
+        self._open: dict[int, RunningTrial] = {}
+        self._running: dict[tuple[int, int], tuple[Unit, Clock]] = {}
+        self._unabsorbed: dict[int, tuple[Trial, Entry | None]] = {}
+        self._fold_scores: deque[list[float]] = deque(maxlen=100)
+
+    def restore(self, trials: Iterable[Trial], entries: list[Entry]) -> None:
+        for trial in trials:
+            self._count(trial)
+            self._planner.remember(trial.candidate)
+            self._learn_from(trial)
+        self._listener.released(*self._pool.add(*entries))
+
+    def search(self) -> None:
+        while (left := self._seconds_left()) > 0 and not self._budget.stop.is_set():
+            self._fill_slots(left)
+            if not self._running:
+                break
+            finished = [
+                trial for result in self._collect(left) if (trial := self._receive(*result))
+            ]
+            # Workers get their next fold before the bookkeeping is done.
+            self._fill_slots(self._seconds_left(), may_open=not finished)
+            self._abort_overdue()
+            self._listener.tick(
+                Progress(self._budget.clock.left, len(self._done), self._planned, self.best)
+            )
+        for _, clock in self._running.values():
+            self.slowest_fit = max(self.slowest_fit, clock.elapsed)
+        self._absorb(math.inf)
+
+    def run_units(self, units: list[Unit], clock: Clock) -> dict[tuple[int, int], Outcome]:
+        """Runs work that is no trial, such as a refit. What fails or comes late is left out."""
+        for unit, _ in self._running.values():
+            self._executor.abort(unit, "the search ended")
+        waiting, outcomes = deque(units), {}
+        wanted = set(map(id, units))
+        while (waiting or self._running) and not clock.expired:
+            while (
+                waiting
+                and len(self._running) < self._executor.slots
+                and waiting[0].key not in self._running
+            ):
+                rounds_left = math.ceil(len(waiting) / self._executor.slots)
+                unit = replace(waiting.popleft(), seconds=SAFETY * clock.left / rounds_left)
+                wanted.add(id(unit))
+                self._submit(unit)
+            for unit, outcome in self._collect(clock.left):
+                if id(unit) in wanted and outcome.error is None:
+                    outcomes[unit.key] = outcome
+        return outcomes
+
+    @property
+    def unfinished(self) -> int:
+        return len(self._open)
+
+    def _seconds_left(self) -> float:
+        return self._budget.clock.left - self._reserve() - self._listener.seconds_needed()
+
+    def _collect(self, left: float) -> list[tuple[Unit, Outcome]]:
+        finished = self._executor.collect(min(left, POLL_SECONDS))
+        for unit, _ in finished:
+            del self._running[unit.key]
+        return finished
+
+    def _submit(self, unit: Unit) -> None:
+        self._running[unit.key] = unit, Clock()
+        self._executor.submit(unit)
+
+    def _fill_slots(self, left: float, may_open: bool = True) -> None:
+        slots = self._executor.slots
+        while len(self._running) < slots and left > 0:
+            startable = [trial for trial in self._open.values() if trial.folds_to_start]
+            trial = next((trial for trial in startable if trial.is_idle), None)
+            # Until there is a model, all slots work on the first trials.
+            if trial is None and (
+                self.best or len(self._done) or not startable or slots > self._judge.folds
+            ):
+                if not may_open:
+                    return
+                trial = self._open_trial(left, slots)
+            if trial is None and not startable:
+                return
+            trial = trial or startable[0]
+            helpers = max(1, min(slots // len(self._open), trial.folds_to_start))
+            self._submit(trial.next_unit(SAFETY * left * helpers))
+
+    def _open_trial(self, left: float, slots: int) -> RunningTrial | None:
+        while self._next_number in self._done:
+            self._next_number += 1
+        number = self._next_number
+        is_hopeless = (
+            self._planned is None and self.states["failed"] == len(self._done) >= ALL_FAILING
+        )
+        if (
+            number >= (self._planned or math.inf)
+            or is_hopeless
+            or (self.best and left < LEAST_SECONDS_FOR_A_TRIAL)
+        ):
+            return None
+        learns = self._repeats and (self._planner.grid is None or self._budget.prunes)
+        if learns and min(self._open, default=number) <= number - slots:
+            return None
+        self._absorb(number - slots if self._repeats else math.inf)
+        pace = None
+        if self._planned is None and math.isfinite(left):
+            pace = Pace(self._budget.clock.budget * min(slots, self._judge.folds + 1), left)
+        if (proposal := self._planner.propose(number, self._pool, pace, self._repeats)) is None:
+            return None
+        rule: Rule = never
+        if self._budget.prunes:
+            is_race = (
+                self._pool.scorer is not None
+                and self._planner.spaces[proposal.candidate.algorithm].is_built_in
+            )
+            rule = (
+                race_rule(self._pool)
+                if is_race
+                else median_rule(self._judge.metric, self._fold_scores)
+            )
+        self._next_number += 1
+        self._open[number] = RunningTrial(number, proposal, rule, self._judge)
+        return self._open[number]
+
+    def _receive(self, unit: Unit, outcome: Outcome) -> Trial | None:
+        if outcome.error is None:
+            self.slowest_fit = max(self.slowest_fit, outcome.seconds)
+        if (running := self._open.get(unit.trial)) is None:
+            return None  # a fold that started before its trial was pruned
+        trial = running.receive(
+            unit.fold, outcome, self._budget.earlier_seconds + self._budget.clock.elapsed
+        )
+        if trial is None:
+            return None
+        del self._open[trial.number]
+        brief, entry = replace(trial, details={}), None
+        if trial.state == "complete":
+            folds = [replace(fold, predictions=None, details={}) for fold in running.judged]
+            entry = Entry(brief, np.vstack(running.predictions), folds)
+        self._count(brief)
+        self._unabsorbed[trial.number] = brief, entry
+        self._listener.trial_finished(trial, entry)
+        return trial
+
+    def _count(self, trial: Trial) -> None:
+        self._done.add(trial.number)
+        self.states[trial.state] += 1
+        if trial.state == "failed":
+            self.failures[f"{trial.candidate.algorithm}: {trial.reason}"] += 1
+        elif trial.state == "complete":
+            self.best = min(
+                filter(None, (self.best, trial)),
+                key=lambda t: t.rank(self._judge.metric.higher_is_better),
+            )
+
+    def _absorb(self, up_to: float) -> None:
+        for number in sorted(n for n in self._unabsorbed if n <= up_to):
+            trial, entry = self._unabsorbed.pop(number)
+            self._learn_from(trial)
+            if entry is not None:
+                self._listener.released(*self._pool.add(entry))
+
+    def _learn_from(self, trial: Trial) -> None:
+        self._planner.note(trial)
+        if trial.state == "complete":
+            self._fold_scores.append(trial.fold_scores)
+
+    def _abort_overdue(self) -> None:
+        for unit, clock in self._running.values():
+            if clock.elapsed > (limit := self._limit(unit)):
+                self._executor.abort(
+                    unit, f"a fit was killed after {limit:.3g} s (search.fit_time)"
+                )
+
+    def _limit(self, unit: Unit) -> float:
+        if self._budget.fit_seconds:
+            return self._budget.fit_seconds
+        if math.isinf(self._budget.clock.budget):
+            return max(HUNG_SECONDS, 50 * self.slowest_fit)
+        if self.best is None:
+            return math.inf  # it may be the only model that there will be
+        return (
+            max(3 * unit.seconds, unit.seconds + 3)
+            if unit.paced
+            else max(self._budget.clock.budget / 2, 3)
+        )

@@ -1,0 +1,60 @@
+"""Rules that stop a weak trial after its first folds.
+
+A rule is fixed when its trial is proposed, so the verdict does not depend on what finishes first.
+"""
+
+import statistics
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.metrics import Metric
+from sweepwright.ensemble.pool import Pool
+from sweepwright.models.calibration import calibrate
+
+Rule = Callable[[list[Array], list[float]], bool]
+"""From the predictions and scores of the folds so far: whether to stop."""
+LEAST_FOR_A_MEDIAN = 5
+LEAST_FOR_A_RACE = 3
+TRIAL_WEIGHT = 0.15
+# A small table has time to spare and noisy folds, so it takes more to stop a trial there.
+SMALL_TABLE_ROWS = 4000
+STANDARD_ERRORS = {"small": 1.5, "large": 0.75}
+
+
+def never(predictions: list[Array], scores: list[float]) -> bool:
+    return False
+
+
+def median_rule(metric: Metric, history: Sequence[list[float]]) -> Rule:
+    """Stops a trial that is behind the median completed trial on the same folds."""
+    others = list(history)
+
+    def is_weak(predictions: list[Array], scores: list[float]) -> bool:
+        median = statistics.median(sum(other[: len(scores)]) for other in others)
+        return metric.as_loss(sum(scores)) > metric.as_loss(median)
+
+    return is_weak if len(others) >= LEAST_FOR_A_MEDIAN else never
+
+
+def race_rule(pool: Pool) -> Rule:
+    """Stops a trial that makes the current ensemble clearly worse. A weak but different one
+    runs on."""
+    scorer = pool.scorer
+    if scorer is None or len(pool.entries) < LEAST_FOR_A_RACE:
+        return never
+    doubt = STANDARD_ERRORS["small" if len(scorer) < SMALL_TABLE_ROWS else "large"]
+    blend = scorer.values(pool.blended(pool.weights))
+
+    def is_weak(predictions: list[Array], scores: list[float]) -> bool:
+        joined = np.vstack(predictions)
+        seen, current = scorer.take(slice(len(joined))), blend[: len(joined)]
+        if scorer.metric.loss == "log":
+            joined = calibrate(joined, seen.truth, seen.weight).apply(joined)
+        changes = seen.losses(
+            current + TRIAL_WEIGHT * (seen.values(joined) - current)
+        ) - seen.losses(current)
+        return bool(changes.mean() > doubt * changes.std() / np.sqrt(len(changes)))
+
+    return is_weak

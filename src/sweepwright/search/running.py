@@ -1,0 +1,126 @@
+"""A trial that is under way."""
+
+import math
+import statistics
+import time
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.metrics import Metric
+from sweepwright.core.results import State, Trial
+from sweepwright.evaluation.problem import Outcome, Unit
+from sweepwright.search.planner import Proposal
+from sweepwright.search.pruning import Rule
+
+
+class Judge(Protocol):
+    """Scores a task's predictions."""
+
+    metric: Metric
+    folds: int
+
+    def score(self, predictions: list[Array], first_fold: int = 0) -> float: ...
+
+
+@dataclass
+class RunningTrial:
+    """Folds may finish in any order, but are judged in order."""
+
+    number: int
+    proposal: Proposal
+    is_weak: Rule
+    judge: Judge
+    started_folds: int = 0
+    arrived: dict[int, Outcome] = field(default_factory=dict)
+    judged: list[Outcome] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+
+    @property
+    def is_idle(self) -> bool:
+        return self.started_folds == len(self.arrived)
+
+    @property
+    def folds_to_start(self) -> int:
+        return self.judge.folds - self.started_folds
+
+    def next_unit(self, seconds_left: float) -> Unit:
+        """`seconds_left` is the time that its unstarted folds can have between them."""
+        spent = sum(outcome.seconds for outcome in self.arrived.values())
+        own = max(
+            self.proposal.seconds - spent,
+            self.proposal.seconds * self.folds_to_start / self.judge.folds / 2,
+        )
+        own = min(own / self.folds_to_start, 1.2 * self.proposal.seconds / self.judge.folds)
+        seconds = min(own, seconds_left / self.folds_to_start)
+        self.started_folds += 1
+        return Unit(
+            self.number,
+            self.proposal.candidate,
+            self.started_folds - 1,
+            seconds,
+            self.proposal.paced,
+        )
+
+    def receive(self, fold: int, outcome: Outcome, sweep_seconds: float) -> Trial | None:
+        """Returns the finished trial, if this outcome settles it."""
+        self.arrived[fold] = outcome
+        while (following := self.arrived.get(len(self.judged))) is not None:
+            self.judged.append(following)
+            if following.error is not None:
+                return self._finish("failed", sweep_seconds, following.error)
+            try:
+                self.scores.append(self.judge.score(self.predictions[-1:], len(self.scores)))
+                if len(self.judged) == self.judge.folds:
+                    return self._finish("complete", sweep_seconds)
+                if len(self.judged) <= self.judge.folds // 2 and self.is_weak(
+                    self.predictions, self.scores
+                ):
+                    return self._finish("pruned", sweep_seconds)
+            except Exception as error:  # a user's own metric may raise anything
+                return self._finish("failed", sweep_seconds, f"its score failed: {error}"[:500])
+        return None
+
+    @property
+    def predictions(self) -> list[Array]:
+        return [outcome.predictions for outcome in self.judged if outcome.predictions is not None]
+
+    def _finish(self, state: State, sweep_seconds: float, reason: str | None = None) -> Trial:
+        score = None if state == "failed" else self.judge.score(self.predictions)
+        if score is not None and not math.isfinite(score):
+            if state == "complete":
+                raise ValueError(f"{self.judge.metric.name} is {score} on these rows")
+            score = None
+        if (
+            reason is None
+            and not self.proposal.paced
+            and any(outcome.cut_short for outcome in self.judged)
+        ):
+            reason = "the deadline stopped its fits early"
+        rounds = [outcome.rounds for outcome in self.judged if outcome.rounds]
+        return Trial(
+            self.number,
+            self.proposal.candidate,
+            state,
+            score,
+            round(sum(outcome.seconds for outcome in self.judged), 4) or 1e-4,
+            time.time(),
+            round(sweep_seconds, 3),
+            self.scores,
+            round(statistics.mean(rounds)) if rounds else None,
+            reason,
+            self._details(),
+        )
+
+    def _details(self) -> dict[str, Any]:
+        """The first fold's curves, and the coefficients of the folds' average, which is the
+        model."""
+        details = dict(self.judged[0].details)
+        folds = [outcome.details for outcome in self.judged]
+        if all("coefficients" in fold for fold in folds):
+            names = dict.fromkeys(name for fold in folds for name in fold["coefficients"])
+            details["coefficients"] = {
+                n: statistics.fmean(f["coefficients"].get(n, 0) for f in folds) for n in names
+            }
+            details["intercept"] = statistics.fmean(fold["intercept"] for fold in folds)
+        return details

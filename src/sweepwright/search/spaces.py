@@ -1,0 +1,183 @@
+"""Joins what a pipeline says of algorithms and steps with the built-in spaces."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sweepwright.algorithms.base import Family
+from sweepwright.algorithms.wrapped import own_family
+from sweepwright.config.loading import validated
+from sweepwright.config.pipeline import Bounds, Pipeline
+from sweepwright.core.errors import InputError, unknown
+from sweepwright.core.imports import require_extra
+from sweepwright.core.results import Candidate
+from sweepwright.core.space import Choice, Dimension, Params, Range, Setting, Space
+from sweepwright.features.recipe import STEPS
+
+MOST_GRID_POINTS = 100_000
+STEP_PREFIX = "steps."
+
+
+@dataclass(frozen=True)
+class FamilySpace:
+    """Steps are dimensions too, under `steps.<name>`. `is_built_in` means no listed
+    hyperparameters."""
+
+    family: Family
+    dimensions: Space
+    is_built_in: bool
+    stated_steps: dict[str, list[str]]
+
+    def candidate(self, point: Params) -> Candidate:
+        steps = {
+            name.removeprefix(STEP_PREFIX): v
+            for name, v in point.items()
+            if name.startswith(STEP_PREFIX)
+        }
+        params = {name: value for name, value in point.items() if not name.startswith(STEP_PREFIX)}
+        return Candidate(self.family.name, params, self.family.steps | steps)
+
+    def point(self, candidate: Candidate) -> Params:
+        steps = {STEP_PREFIX + name: value for name, value in candidate.steps.items()}
+        return self.family.with_defaults(candidate.params) | steps
+
+    def starting_from(self, candidate: Candidate) -> Candidate:
+        """The candidate with the family's default steps, and within the steps that the user
+        allows."""
+        steps = self.family.steps | candidate.steps
+        steps |= {
+            name: allowed[0]
+            for name, allowed in self.stated_steps.items()
+            if steps.get(name) not in allowed
+        }
+        return replace(candidate, steps=steps)
+
+    @property
+    def size(self) -> float:
+        """How many different candidates there are."""
+        sizes = (
+            len(d.values)
+            if isinstance(d, Choice)
+            else d.high - d.low + 1
+            if d.integer
+            else math.inf
+            for d in self.dimensions.values()
+        )
+        return math.prod(sizes)
+
+    def grid(self) -> Iterator[Candidate]:
+        for values in itertools.product(
+            *(dimension.grid() for dimension in self.dimensions.values())
+        ):
+            yield self.candidate(dict(zip(self.dimensions, values, strict=True)))
+
+
+def build_spaces(
+    pipeline: Pipeline,
+    known: Mapping[str, Family],
+    defaults: list[str],
+    useless: Mapping[str, set[str]],
+) -> dict[str, FamilySpace]:
+    """`useless` holds, for each step, the built-in options that do nothing for this table."""
+    steps = _stated_steps(pipeline.steps)
+    is_grid = pipeline.search.method == "grid"
+    spaces = {}
+    for name, given in (pipeline.algorithms or dict.fromkeys(defaults)).items():
+        given = dict(given or {})
+        family = _family(name, given, known)
+        dimensions = {key: _dimension(family, key, value, is_grid) for key, value in given.items()}
+        is_built_in = not given and not family.is_own
+        if is_built_in:
+            searched = [
+                (key, s.search) for key, s in family.settings.items() if s.search is not None
+            ]
+            dimensions = dict(searched[:2] if is_grid else searched)
+            for step, options in ({} if is_grid else family.searched_steps).items():
+                useful = tuple(option for option in options if option not in useless.get(step, ()))
+                dimensions |= {STEP_PREFIX + step: Choice(useful)} if len(useful) > 1 else {}
+        dimensions |= {
+            STEP_PREFIX + step: Choice(tuple(options)) for step, options in steps.items()
+        }
+        spaces[family.name] = FamilySpace(family, dimensions, is_built_in, steps)
+    size = sum(
+        math.prod(len(d.grid()) for d in space.dimensions.values()) for space in spaces.values()
+    )
+    if is_grid and size > MOST_GRID_POINTS:
+        raise InputError(
+            f"The grid has {size:,} points, over the limit of {MOST_GRID_POINTS:,}. "
+            "List fewer values, or use --search bayes."
+        )
+    return spaces
+
+
+def _stated_steps(steps: dict[str, list[str]]) -> dict[str, list[str]]:
+    for name, options in steps.items():
+        if name not in STEPS:
+            raise unknown("key in steps", name, STEPS)
+        if not options:
+            raise InputError(
+                f"steps.{name} is an empty list. List at least one of {', '.join(STEPS[name])}."
+            )
+        for option in options:
+            if option not in STEPS[name]:
+                raise unknown(f"value for steps.{name}", option, STEPS[name])
+    return {name: list(dict.fromkeys(options)) for name, options in steps.items()}
+
+
+def _family(name: str, given: Params, known: Mapping[str, Family]) -> Family:
+    if "class" in given:
+        return own_family(name, str(given.pop("class")), list(given))
+    if "." in name:
+        return own_family(name, name, list(given))
+    if (family := known.get(name.lower())) is None:
+        raise unknown("algorithm for this task", name, known)
+    if family.extra:
+        require_extra(family.extra, family.extra)
+    return family
+
+
+def _dimension(family: Family, key: str, value: Any, is_grid: bool) -> Dimension:
+    where = f"algorithms.{family.name}.{key}"
+    setting = family.settings.get(key)
+    if setting is None and not family.is_own:
+        raise unknown(f"hyperparameter of {family.name}", key, family.settings)
+    if isinstance(value, dict) and (setting or {"low", "high"} & value.keys()):
+        return _range(where, value, setting, is_grid)
+    values = value if isinstance(value, list) else [value]
+    if not values:
+        raise InputError(f"{where} is an empty list. Give it a value, or leave it out.")
+    if setting is not None:
+        values = [_checked(where, option, setting) for option in values]
+    return Choice(tuple({repr(option): option for option in values}.values()))
+
+
+def _range(where: str, given: Params, setting: Setting | None, is_grid: bool) -> Range:
+    bounds = validated(Bounds, given, where)
+    if not (math.isfinite(bounds.high - bounds.low) and bounds.low <= bounds.high):
+        raise InputError(
+            f"{where}: low ({bounds.low:g}) must not be above high ({bounds.high:g}). Swap them."
+        )
+    if bounds.log and bounds.low <= 0:
+        raise InputError(f"{where}: a log range must start above zero. Raise low, or remove log.")
+    integer = all(isinstance(given[end], int) for end in ("low", "high"))
+    if setting is not None:
+        _checked(f"{where}.low", bounds.low, setting)
+        _checked(f"{where}.high", bounds.high, setting)
+        integer = setting.accepts is not None and setting.accepts.integer
+    if is_grid and bounds.points is None:
+        raise InputError(
+            f"{where} is a range, and a grid needs its points. Add `points: 5`, or list the values."
+        )
+    return Range(bounds.low, bounds.high, bounds.log, integer, bounds.points)
+
+
+def _checked(where: str, value: Any, setting: Setting) -> Any:
+    if not setting.allows(value):
+        raise InputError(f"{where} is {value!r}, but must be {setting}.")
+    return (
+        int(value)
+        if isinstance(value, float) and setting.accepts and setting.accepts.integer
+        else value
+    )

@@ -1,0 +1,135 @@
+"""The HTTP application."""
+
+import asyncio
+import hmac
+import ipaddress
+import socket
+from collections.abc import Callable
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.openapi.utils import get_openapi
+from fastapi.responses import JSONResponse
+
+from sweepwright import __version__
+from sweepwright.core.errors import InputError
+from sweepwright.core.graph import NotConvertibleError
+from sweepwright.export.onnx_check import checked_graph
+from sweepwright.export.onnx_file import is_through_runtime, through_runtime
+from sweepwright.models.base import Model
+from sweepwright.serving.batching import Batcher
+from sweepwright.serving.contract import (
+    MAX_BODY_BYTES,
+    openapi_operation,
+    read_request,
+    refusal,
+    write_answer,
+)
+
+# A larger body is read in a thread, so that it holds up no other request.
+QUICK_BODY_BYTES = 16_000
+
+
+def create_app(model: Model, token: str | None = None) -> FastAPI:
+    # FastAPI's documentation pages load scripts from the internet, so only the schema is served.
+    app = FastAPI(openapi_url=None)
+    batcher = Batcher(model)
+    expected = f"Bearer {token}".encode()
+
+    def turned_away(request: Request) -> Response | None:
+        if token is None or hmac.compare_digest(
+            request.headers.get("authorization", "").encode("latin-1"), expected
+        ):
+            return None
+        return JSONResponse(
+            {"detail": "Send the token as `Authorization: Bearer TOKEN`."},
+            401,
+            {"WWW-Authenticate": "Bearer"},
+        )
+
+    async def predict(request: Request) -> Response:
+        if response := turned_away(request):
+            return response
+        if (body := await _limited_body(request)) is None:
+            return JSONResponse(
+                {"detail": f"The body is over {MAX_BODY_BYTES // 2**20} MB. Split it."}, 413
+            )
+        try:
+            is_quick = len(body) < QUICK_BODY_BYTES
+            rows, interval = (
+                read_request(model, body)
+                if is_quick
+                else await asyncio.to_thread(read_request, model, body)
+            )
+            return Response(
+                write_answer(await batcher.answer(rows, interval)), media_type="application/json"
+            )
+        except InputError as error:
+            return JSONResponse(refusal(error), 422)
+
+    # A plain route skips FastAPI's dependency solving, which would cost more than the prediction.
+    app.add_route("/predict", predict, methods=["POST"])
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {
+            "status": "ok",
+            "task": model.task_name,
+            "engine": "onnx" if is_through_runtime(model) else "python",
+        }
+
+    @app.get("/openapi.json", include_in_schema=False)
+    async def openapi(request: Request) -> Response:
+        schema = get_openapi(title="Sweepwright model", version=__version__, routes=app.routes)
+        schema["paths"]["/predict"] = {"post": openapi_operation(model)}
+        return turned_away(request) or JSONResponse(schema)
+
+    return app
+
+
+def check_address(host: str, token: str | None) -> None:
+    try:
+        is_loopback = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_loopback = host == "localhost"
+    if not is_loopback and not token:
+        raise InputError(
+            f"Serving on {host} lets other machines in, so it needs a token. "
+            "Set SWEEPWRIGHT_TOKEN, or pass --token."
+        )
+
+
+def serve(model: Any, host: str, port: int, token: str | None, tell: Callable[[str], None]) -> None:
+    if not is_through_runtime(model):
+        try:
+            model = through_runtime(model, checked_graph(model, None)[1])
+        except (NotConvertibleError, InputError):
+            tell("This model does not convert to ONNX, so it is served through Python.")
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port} ({error}). Choose another --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    tell(
+        f"Serving on http://{host}:{listener.getsockname()[1]} (POST /predict, GET /health, "
+        "GET /openapi.json)."
+    )
+    config = uvicorn.Config(create_app(model, token or None), log_level="warning", access_log=False)
+    uvicorn.Server(config).run([listener])
+
+
+async def _limited_body(request: Request) -> bytes | None:
+    if int(request.headers.get("content-length") or 0) > MAX_BODY_BYTES:
+        return None
+    parts, size = [], 0
+    async for part in request.stream():
+        size += len(part)
+        if size > MAX_BODY_BYTES:
+            return None
+        parts.append(part)
+    return b"".join(parts)

@@ -1,0 +1,64 @@
+"""Answers the requests that arrive together in one call of the model."""
+
+import asyncio
+from collections import deque
+
+from sweepwright.core.errors import InputError
+from sweepwright.data.schema import Rows
+from sweepwright.models.base import Answers, Model
+
+MOST_ROWS = 256
+
+
+class Batcher:
+    """A model's fixed cost for a call is most of its time for one row. A lone request waits for
+    nothing."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._waiting: deque[tuple[Rows, float | None, asyncio.Future[Answers]]] = deque()
+        self._worker: asyncio.Task[None] | None = None
+
+    async def answer(self, rows: Rows, interval: float | None) -> Answers:
+        if not 0 < len(rows) <= MOST_ROWS:
+            return await asyncio.to_thread(self._model.answer, rows, interval)
+        future: asyncio.Future[Answers] = asyncio.get_running_loop().create_future()
+        self._waiting.append((rows, interval, future))
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._drain())
+        return await future
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            batch = [self._waiting.popleft()]
+            interval = batch[0][1]
+            while self._waiting and self._waiting[0][1] == interval and len(batch) < MOST_ROWS:
+                batch.append(self._waiting.popleft())
+            results = await asyncio.to_thread(
+                self._answer_each, [rows for rows, _, _ in batch], interval
+            )
+            for (_, _, future), result in zip(batch, results, strict=True):
+                if not future.done():
+                    future.set_exception(result) if isinstance(
+                        result, Exception
+                    ) else future.set_result(result)
+
+    def _answer_each(self, parts: list[Rows], interval: float | None) -> list[Answers | Exception]:
+        try:
+            answers = self._model.answer(
+                parts[0] if len(parts) == 1 else Rows.joined(parts), interval
+            )
+        except Exception as error:
+            if len(parts) > 1 and isinstance(
+                error, InputError
+            ):  # one bad request must not fail the others
+                return [self._answer_each([part], interval)[0] for part in parts]
+            return [error] * len(parts)
+        results: list[Answers | Exception] = []
+        start = 0
+        for part in parts:
+            results.append(
+                {name: column[start : start + len(part)] for name, column in answers.items()}
+            )
+            start += len(part)
+        return results

@@ -1,0 +1,129 @@
+"""The body of a request and of its answer: the OpenAPI schemas, and the checks."""
+
+import json
+from typing import Any
+
+from sweepwright.core.errors import CellError, InputError
+from sweepwright.data.cells import match_name
+from sweepwright.data.limits import MAX_CELL_CHARACTERS
+from sweepwright.data.schema import Rows
+from sweepwright.models.base import Answers, Model
+from sweepwright.models.intervals import check_level
+
+MAX_BODY_BYTES = 10 * 2**20
+MAX_ROWS = 100_000
+_JSON_TYPES = {"numeric": ["number", "null"]}
+
+
+def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
+    try:
+        request = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The body is not valid JSON: {error}.") from None
+    if (
+        not isinstance(request, dict)
+        or not isinstance(request.get("rows"), list)
+        or request.keys() - {"rows", "interval"}
+    ):
+        raise InputError(
+            'The body must be {"rows": [{column: value}]}, with an optional "interval".'
+        )
+    records, interval = request["rows"], request.get("interval")
+    if len(records) > MAX_ROWS:
+        raise InputError(f"A request takes at most {MAX_ROWS:,} rows. Split it.")
+    if interval is not None:
+        check_level(interval if type(interval) in (int, float) else -1)
+    cells: dict[str, list[Any]] = {column.name: [] for column in model.schema.inputs}
+    for place, record in enumerate(records):
+        if not isinstance(record, dict):
+            raise InputError(f"rows[{place}] must be an object of column names and values.")
+        for name, column in cells.items():
+            key = name if name in record else match_name(name, record)
+            if key is None:
+                raise CellError(name, place, "it is absent. Send null for a missing value.")
+            cell = record[key]
+            if isinstance(cell, list | dict) or (
+                isinstance(cell, str) and len(cell) > MAX_CELL_CHARACTERS
+            ):
+                raise CellError(
+                    name,
+                    place,
+                    "a value is a number, null, "
+                    f"or a text of up to {MAX_CELL_CHARACTERS:,} characters.",
+                )
+            column.append(
+                cell.encode(errors="replace").decode()
+                if isinstance(cell, str) and not cell.isascii()
+                else cell
+            )
+    return model.schema.encode(cells), interval
+
+
+def write_answer(answers: Answers) -> bytes:
+    records = [
+        dict(zip(answers, values, strict=True))
+        for values in zip(*(column.tolist() for column in answers.values()), strict=True)
+    ]
+    return json.dumps({"predictions": records}, separators=(",", ":"), default=str).encode()
+
+
+def refusal(error: InputError) -> dict[str, Any]:
+    """In the shape of FastAPI's own 422."""
+    if not isinstance(error, CellError):
+        return {"detail": [{"loc": ["body"], "msg": str(error), "type": "value_error"}]}
+    message = f"Column {error.column!r} of rows[{error.row}]: {error.problem}"
+    place = {
+        "loc": ["body", "rows", error.row, error.column],
+        "row": error.row,
+        "column": error.column,
+    }
+    return {"detail": [place | {"msg": message, "type": "value_error"}]}
+
+
+def openapi_operation(model: Model) -> dict[str, Any]:
+    columns = {column.name: _column_schema(column) for column in model.schema.inputs}
+    request: dict[str, Any] = {
+        "rows": {"type": "array", "maxItems": MAX_ROWS, "items": _object(columns, list(columns))}
+    }
+    first, *probabilities = model.output_names()
+    answer = {first: {"type": ["string", "number", "boolean"] if probabilities else "number"}}
+    answer |= {name: {"type": "number"} for name in probabilities}
+    if model.task in ("regression", "forecasting"):
+        request["interval"] = {
+            "type": ["number", "null"],
+            "exclusiveMinimum": 0,
+            "exclusiveMaximum": 1,
+        }
+        answer |= {name: {"type": "number"} for name in ("lower", "upper")}
+    answers = {"predictions": {"type": "array", "items": _object(answer, model.output_names())}}
+    return {
+        "requestBody": {
+            "required": True,
+            "content": {"application/json": {"schema": _object(request, ["rows"])}},
+        },
+        "responses": {
+            "200": {
+                "description": "One answer for each row, in order.",
+                "content": {"application/json": {"schema": _object(answers, ["predictions"])}},
+            },
+            "401": {"description": "The token is absent or wrong."},
+            "413": {"description": f"The body is over {MAX_BODY_BYTES // 2**20} MB."},
+            "422": {
+                "description": "A row cannot be read. The detail names the row and the column."
+            },
+        },
+    }
+
+
+def _object(properties: dict[str, Any], required: list[str]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def _column_schema(column: Any) -> dict[str, Any]:
+    schema: dict[str, Any] = {
+        "type": _JSON_TYPES.get(column.kind, ["string", "null"]),
+        "description": column.kind,
+    }
+    if column.kind == "categorical":
+        schema["examples"] = column.levels[:10]
+    return schema | ({"format": "date-time"} if column.kind == "datetime" else {})

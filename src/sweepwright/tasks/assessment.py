@@ -1,0 +1,89 @@
+"""Scores a fitted model on a labelled table."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sweepwright.config.pipeline import Reading
+from sweepwright.core.arrays import Array
+from sweepwright.core.errors import InputError
+from sweepwright.core.metrics import METRICS, Metric, cost_metric, find_metric
+from sweepwright.core.scoring import Scorer
+from sweepwright.data.cells import find_column
+from sweepwright.data.files import TableFile
+from sweepwright.data.parsing import read_numbers
+from sweepwright.data.schema import Rows, Schema
+from sweepwright.data.target import Target
+
+
+def open_for(
+    schema: Schema, path: Path, reading: Reading, also_text: tuple[str, ...] = ()
+) -> TableFile:
+    """Opens a file to be read the way that the model's training file was."""
+    spelled = [column.name for column in schema.inputs if column.kind in ("categorical", "text")]
+    return TableFile(path, reading, [*spelled, *also_text], schema.habits, schema.header)
+
+
+def read_labelled(
+    schema: Schema, target: Target, weight_column: str | None, path: Path, reading: Reading
+) -> tuple[Rows, Array, Array | None]:
+    """The rows that have a target, with that target and their weights."""
+    file = open_for(schema, path, reading, (target.name,) if len(target.classes) else ())
+    frame = file.read()
+    y = target.encode(frame[find_column(target.name, frame.columns, "the target")], file.notation)
+    known = ~np.isnan(y)
+    weight = None
+    if weight_column and weight_column in frame:
+        weight = read_numbers(weight_column, frame[weight_column], file.notation).values
+        known &= weight > 0
+    if not known.any():
+        raise InputError(
+            f"No row of {path} has a value in {target.name!r}. Fill it in, or use predict."
+        )
+    rows = schema.encode(schema.select(frame), file.notation).take(known)
+    return (
+        rows,
+        y[known].astype(int if len(target.classes) else float),
+        None if weight is None else weight[known],
+    )
+
+
+def score_model(
+    model: Any, metric: Metric, outputs: Array, y: Array, weight: Array | None
+) -> float | None:
+    score = Scorer(metric, y, weight, model.target.positive).score(
+        outputs, getattr(model, "leaning", None)
+    )
+    return score if math.isfinite(score) else None
+
+
+def evaluate(model: Any, path: Path, reading: Reading, metric_name: str | None) -> dict[str, Any]:
+    """A user's own metric runs only when it is named again, since a model file must not run
+    code."""
+    if not hasattr(model, "target"):
+        raise InputError("A clustering model has no target to be scored on. Use predict.")
+    rows, y, weight = read_labelled(
+        model.schema, model.target, model.about.get("weight"), path, reading
+    )
+    metrics = {name: metric for name, metric in METRICS.items() if model.task in metric.tasks}
+    if costs := model.about.get("costs"):
+        metrics["cost"] = cost_metric(**costs)
+    name = model.about["metric"] if model.about["metric"] in metrics else None
+    chosen = (
+        metrics[name]
+        if name and not metric_name
+        else find_metric(metric_name, model.task, model.target.classes)
+    )
+    outputs = model.outputs(rows)
+    scores = {
+        n: score_model(model, metric, outputs, y, weight)
+        for n, metric in (metrics | {chosen.name: chosen}).items()
+    }
+    return {
+        "rows": len(rows),
+        "metric": chosen.name,
+        "score": scores[chosen.name],
+        "metrics": scores,
+    } | scores

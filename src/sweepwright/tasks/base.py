@@ -1,0 +1,105 @@
+"""What the runner needs from a task."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.metrics import Metric
+from sweepwright.core.results import Candidate, Trial
+from sweepwright.core.scoring import Scorer
+from sweepwright.data.dataset import Dataset
+from sweepwright.ensemble.estimate import Estimate
+from sweepwright.ensemble.pool import Entry, Pool
+from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Problem, Unit
+from sweepwright.models.base import Model
+from sweepwright.search.spaces import FamilySpace
+
+RunUnits = Callable[[list[Unit]], dict[tuple[int, int], Outcome]]
+
+
+@dataclass(frozen=True)
+class Resources:
+    """`seconds` is None unless time alone ends the sweep. `plan` is a resumed sweep's own."""
+
+    seconds: float | None = None
+    workers: int = 1
+    plan: dict[str, Any] | None = None
+    checks_splits: bool = True
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """`extras` joins the summary, and `evidence` is what the report draws."""
+
+    model: Model
+    members: list[tuple[Trial, float]]
+    score: float
+    estimate: Estimate
+    baseline: float
+    baseline_name: str
+    runner_up: Trial | None = None
+    extras: dict[str, Any] = field(default_factory=dict)
+    evidence: dict[str, Any] = field(default_factory=dict)
+
+
+class Setup(ABC):
+    """A task on one dataset. `plan` holds the choices that a resumed sweep must keep."""
+
+    data: Dataset
+    metric: Metric
+    problem: Problem
+    spaces: dict[str, FamilySpace]
+    starts: list[Candidate]
+    folds: int
+    plan: dict[str, Any]
+    validation: str
+    scorer: Scorer | None = None
+    first_rows: float = math.inf
+    prunes: bool = True
+
+    @abstractmethod
+    def score(self, predictions: list[Array], first_fold: int = 0) -> float: ...
+
+    @abstractmethod
+    def reserve(self, pool: Pool, slots: int) -> float:
+        """The seconds that `conclude` would take now."""
+
+    @abstractmethod
+    def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion: ...
+
+    @abstractmethod
+    def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Model:
+        """One trial's model, from its refit on all rows and its out-of-fold predictions."""
+
+    @property
+    def training_rows(self) -> int:
+        return len(self.data.rows)
+
+    def refit_unit(self, trial: Trial) -> Unit:
+        return Unit(trial.number, trial.candidate, ALL_ROWS, rounds=trial.rounds)
+
+
+class ScoredSetup(Setup):
+    """A task whose folds' predictions line up, end to end, with `scorer`'s rows."""
+
+    scorer: Scorer
+    fold_sizes: list[int]
+
+    def score(self, predictions: list[Array], first_fold: int = 0) -> float:
+        start, joined = sum(self.fold_sizes[:first_fold]), np.vstack(predictions)
+        return self.scorer.take(slice(start, start + len(joined))).score(joined)
+
+
+def current_members(pool: Pool) -> list[Entry]:
+    return [entry for entry in pool.entries if entry.trial.number in pool.weights]
+
+
+def seconds_to_fit(entries: list[Entry], folds: int, slots: int, fits: int = 1) -> float:
+    """How long `fits` more fits of each entry take, side by side."""
+    each = [entry.trial.seconds / folds for entry in entries]
+    return max(fits * sum(each) / slots, max(each, default=0))

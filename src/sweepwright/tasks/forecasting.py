@@ -1,0 +1,305 @@
+"""Forecasting."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sweepwright.algorithms.forecasters import FORECASTERS, repeat_last_season
+from sweepwright.algorithms.registry import FAMILIES
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import Array
+from sweepwright.core.errors import InputError
+from sweepwright.core.metrics import find_metric
+from sweepwright.core.results import Candidate, Trial
+from sweepwright.core.scoring import Scorer
+from sweepwright.data.calendar import infer_calendar
+from sweepwright.data.dataset import Dataset
+from sweepwright.data.panel import build_panel, infer_season
+from sweepwright.ensemble.estimate import estimate
+from sweepwright.ensemble.pool import Pool
+from sweepwright.ensemble.winner import choose_winner
+from sweepwright.evaluation.forecasting import BackTest, ForecastingProblem, Outlook
+from sweepwright.evaluation.problem import ALL_ROWS
+from sweepwright.models.forecasting import USUAL_INTERVAL, Forecaster
+from sweepwright.models.intervals import conformal
+from sweepwright.search.spaces import build_spaces
+from sweepwright.tasks.base import (
+    Conclusion,
+    RunUnits,
+    ScoredSetup,
+    current_members,
+    seconds_to_fit,
+)
+
+SHOWN_SERIES = 4
+DEFAULTS = ["seasonal_naive", "linear", "exponential_smoothing", "theta", "lightgbm"]
+_LOG = {"target_transform": "log"}
+_SMALL_TREES = {"num_leaves": 12, "min_child_samples": 30}
+STARTS = [
+    Candidate("seasonal_naive"),
+    Candidate("linear", {"alpha": 30.0}, _LOG),
+    Candidate("lightgbm", _SMALL_TREES, _LOG),
+    Candidate("exponential_smoothing", {"log": True}),
+    Candidate("theta"),
+    Candidate("exponential_smoothing", {"trend": "linear", "seasonal": "mul", "start": "fitted"}),
+    Candidate("exponential_smoothing"),
+    Candidate("linear", {"alpha": 30.0}),
+    Candidate("lightgbm", _SMALL_TREES | {"extra_trees": True}),
+    Candidate("exponential_smoothing", {"trend": "none", "start": "fitted"}),
+    Candidate("theta", {"theta": 100, "log": True}),
+]
+_USELESS = {
+    "engineered": {"pairs", "crosses", "all"},
+    "expansion": {"piecewise", "rotation"},
+    "target_transform": {"sqrt"},
+}
+
+
+class ForecastingSetup(ScoredSetup):
+    """The dataset's columns are the time, the series (if any), and those known in advance."""
+
+    prunes = False
+
+    def __init__(self, data: Dataset, pipeline: Pipeline) -> None:
+        assert pipeline.forecast is not None and data.target is not None
+        self.data, self._target, self._pipeline, self._forecast, self.plan = (
+            data,
+            data.target,
+            pipeline,
+            pipeline.forecast,
+            {},
+        )
+        _refuse_unsuitable(data, pipeline)
+        self.metric = find_metric(pipeline.search.metric, data.task, np.empty(0))
+        self._has_series, self._horizon = self._forecast.series is not None, self._forecast.horizon
+        columns: list[Any] = data.schema.columns
+        times, first_known = data.rows.values[:, 0], 1 + self._has_series
+        self._names = columns[1].levels if self._has_series else [""]
+        series = (
+            data.rows.values[:, 1].astype(int) - 1
+            if self._has_series
+            else np.zeros(len(times), int)
+        )
+        calendar = infer_calendar(times, series, columns[0].kind == "datetime", columns[0].name)
+        self._panel = build_panel(
+            data.y, data.rows.values[:, first_known:], times, series, self._names, calendar
+        )
+        self._season = self._forecast.season or infer_season(self._panel)
+        self._tests = self._back_tests()
+        self.folds, self.fold_sizes = len(self._tests), [len(test.steps) for test in self._tests]
+        self._series, self._steps = (
+            np.concatenate([getattr(test, part) for test in self._tests])
+            for part in ("series", "steps")
+        )
+        folds = np.repeat(np.arange(self.folds), self.fold_sizes)
+        self._columns = (
+            self._panel.values.shape[1]
+            - 1
+            - np.array([test.hidden for test in self._tests])[folds]
+            + self._steps
+        )
+        # The errors of one forecast run together, so they are resampled as one.
+        self.scorer = Scorer(
+            self.metric,
+            self._panel.values[self._series, self._columns],
+            groups=self._series * self.folds + folds,
+        )
+        season = f"a season of {self._season}" if self._season > 1 else "no season"
+        self.validation = (
+            f"{self.folds} back-tests of {self._horizon} steps ({len(self._names):,} series, "
+            f"{calendar}, {season})"
+        )
+        self.spaces = build_spaces(pipeline, FORECASTERS | FAMILIES, DEFAULTS, _USELESS)
+        self.starts = STARTS
+        known_schema = replace(data.schema, columns=columns[first_known:])
+        families = {name: space.family for name, space in self.spaces.items()}
+        self.problem = ForecastingProblem(
+            self._panel,
+            known_schema,
+            self._season,
+            self._horizon,
+            self._tests,
+            families,
+            self.metric.loss,
+            pipeline.search.seed,
+        )
+
+    def _back_tests(self) -> list[BackTest]:
+        """Rolling origins, the latest first. Few series get more of them."""
+        values, horizon = self._panel.values, self._horizon
+        wanted = self._pipeline.validation.folds or (
+            8 if len(values) < 5 else 5 if len(values) < 100 else 2
+        )
+        room = values.shape[1] - horizon - max(2 * self._season, values.shape[1] // 2)
+        stride = (
+            horizon
+            if room >= (wanted - 1) * horizon
+            else max(1, room // (wanted - 1), horizon // 3)
+        )
+        tests = []
+        for hidden in range(
+            horizon, horizon + max(min(room, (wanted - 1) * stride), 0) + 1, stride
+        ):
+            start = max(values.shape[1] - hidden, 0)
+            has_history = (~np.isnan(values[:, :start])).sum(axis=1) >= 2
+            series, places = np.nonzero(
+                ~np.isnan(values[:, start : start + horizon]) & has_history[:, None]
+            )
+            tests += [BackTest(hidden, series, places + 1)] if len(series) else []
+        if not tests:
+            raise InputError(
+                f"The longest series has {values.shape[1]} steps, "
+                f"too few to back-test a horizon of {horizon}. "
+                "Lower forecast.horizon, or add history."
+            )
+        return tests
+
+    def reserve(self, pool: Pool, slots: int) -> float:
+        refits = 1.3 * seconds_to_fit(current_members(pool), self.folds, slots) + 1.6 * bool(
+            pool.entries
+        )
+        return (
+            0.3
+            + 1e-5 * len(self.scorer)
+            + min(refits, 0.4 * (self._pipeline.search.seconds or math.inf))
+        )
+
+    def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion:
+        winner = choose_winner(pool, self.scorer)
+        outcomes = run_units([self.refit_unit(entry.trial) for entry, _ in winner.members])
+        members = [
+            (e, weight) for e, weight in winner.members if (e.trial.number, ALL_ROWS) in outcomes
+        ]
+        total = sum(weight for _, weight in members)
+        weights = {entry.trial.number: weight / total for entry, weight in members}
+        outlooks = [outcomes[number, ALL_ROWS].opened_model() for number in weights]
+        if not members:
+            raise InputError(
+                "There was no time to fit the winner on the latest history. "
+                "`sweepwright resume RUN --time 30s` does that."
+            )
+        predictions = pool.blended(weights)
+        honest = winner.honest if len(members) == len(winner.members) else predictions
+        model = self._model(outlooks, list(weights.values()), honest)
+        rivals = {"baseline": self._baseline()} | (
+            {"runner_up": winner.runner_up.predictions} if winner.runner_up else {}
+        )
+        described = self._forecast.model_dump() | {
+            "season": self._season,
+            "frequency": str(self._panel.calendar),
+        }
+        return Conclusion(
+            model,
+            [(entry.trial, weights[entry.trial.number]) for entry, _ in members],
+            self.scorer.score(predictions),
+            estimate(self.scorer, honest, rivals),
+            self.scorer.score(rivals["baseline"]),
+            "repeating the last season" if self._season > 1 else "repeating the last value",
+            winner.runner_up.trial if winner.runner_up else None,
+            {"forecast": described},
+            {
+                "series": [
+                    self._picture(model, place, predictions)
+                    for place in range(min(SHOWN_SERIES, len(self._names)))
+                ]
+            },
+        )
+
+    def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Forecaster:
+        return self._model([fitted], [1.0], predictions)
+
+    def _baseline(self) -> Array:
+        tables = (
+            repeat_last_season(
+                self._panel.without_last(t.hidden).filled(), self._season, self._horizon
+            )
+            for t in self._tests
+        )
+        return np.concatenate(
+            [table[t.series, t.steps - 1] for table, t in zip(tables, self._tests, strict=True)]
+        )[:, None]
+
+    def _model(
+        self, outlooks: list[Outlook], weights: list[float], predictions: Array
+    ) -> Forecaster:
+        """An interval's width follows its series' recent movement, and grows with the steps
+        ahead."""
+        history = pd.DataFrame(self._panel.filled().T)
+        moves = (
+            history.diff()
+            .abs()
+            .rolling(max(2 * self._season, 12), min_periods=1)
+            .mean()
+            .fillna(0.2 * history.abs())
+        )
+        scales = (moves + 0.002 * history.abs() + 1e-12).to_numpy().T
+        errors = (
+            np.abs(self.scorer.truth - predictions[:, 0])
+            / scales[self._series, self._columns - self._steps]
+        )
+        slope = (
+            np.polyfit(np.log(self._steps), np.log(errors + 0.1 * errors.mean() + 1e-12), 1)[0]
+            if np.ptp(self._steps)
+            else 0
+        )
+        growth = np.arange(1, self._horizon + 1) ** np.clip(slope, 0, 1)
+        return Forecaster(
+            self.data.schema,
+            self.data.task.value,
+            self._target,
+            self._panel.calendar,
+            self._has_series,
+            self._panel.ends,
+            outlooks,
+            weights,
+            scales[:, -1:] * growth,
+            conformal(errors / growth[self._steps - 1]),
+            0.0 if self.data.y.min() >= 0 else -1e300,
+            about={"target": self._target.name, "metric": self.metric.name},
+        )
+
+    def _picture(self, model: Forecaster, series: int, predictions: Array) -> dict[str, Any]:
+        panel, steps = self._panel, np.arange(1, self._horizon + 1)
+        length = panel.values.shape[1]
+
+        def times(columns: Array) -> Array:
+            return panel.calendar.times(panel.ends[series] - (length - 1) + columns)
+
+        shown = np.arange(
+            max(0, length - min(self._tests[-1].hidden + 2 * self._horizon + 12, 1500)), length
+        )
+        groups = (
+            np.flatnonzero(self.scorer.groups == series * self.folds + fold)
+            for fold in range(self.folds)
+        )
+        known = np.tile(panel.known[series, -1], (len(steps), 1))
+        return {
+            "name": self._names[series],
+            "times": times(shown),
+            "history": panel.values[series, shown],
+            "back_tests": [(times(self._columns[rows]), predictions[rows, 0]) for rows in groups],
+            "future": times(length - 1 + steps),
+        } | model.ahead(np.full(len(steps), series), steps, known, USUAL_INTERVAL)
+
+
+def _refuse_unsuitable(data: Dataset, pipeline: Pipeline) -> None:
+    validation = pipeline.validation
+    if (
+        validation.group
+        or validation.time
+        or validation.holdout
+        or pipeline.data.test
+        or pipeline.data.weight
+    ):
+        raise InputError(
+            "A forecast is validated by back-tests, so it takes no validation.group, "
+            "time or holdout, and no "
+            "data.test or weight. Remove them; `sweepwright evaluate` scores it on later rows."
+        )
+    if data.schema.texts:
+        raise InputError(
+            f"forecast.known names {data.schema.texts[0].name!r}, which is free text. Remove it."
+        )

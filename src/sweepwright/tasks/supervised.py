@@ -1,0 +1,275 @@
+"""Classification and regression."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sweepwright.algorithms.registry import FAMILIES
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.errors import InputError
+from sweepwright.core.metrics import Metric, cost_metric, find_metric
+from sweepwright.core.results import Trial
+from sweepwright.core.scoring import Scorer
+from sweepwright.core.task import Task
+from sweepwright.data.dataset import Dataset
+from sweepwright.data.schema import Rows
+from sweepwright.data.target import Target
+from sweepwright.ensemble.estimate import estimate
+from sweepwright.ensemble.pool import Pool
+from sweepwright.ensemble.winner import choose_winner
+from sweepwright.evaluation.problem import ALL_ROWS
+from sweepwright.evaluation.supervised import SupervisedProblem
+from sweepwright.models.blend import Blend, Member, blend_of
+from sweepwright.models.calibration import calibrate
+from sweepwright.models.intervals import learn_spread
+from sweepwright.models.supervised import Classifier, Regressor
+from sweepwright.search.planner import read_portfolio
+from sweepwright.search.spaces import build_spaces
+from sweepwright.tasks import folding, second_opinion
+from sweepwright.tasks.assessment import read_labelled, score_model
+from sweepwright.tasks.base import (
+    Conclusion,
+    Resources,
+    RunUnits,
+    ScoredSetup,
+    current_members,
+    seconds_to_fit,
+)
+
+EVIDENCE_ROWS = 2000
+EVIDENCE_CELLS = 200_000
+# A target with a longer upper tail than this is worth transforming.
+SKEWED = 0.5
+
+
+class SupervisedSetup(ScoredSetup):
+    def __init__(
+        self,
+        data: Dataset,
+        pipeline: Pipeline,
+        resources: Resources,
+        metric: Callable[..., float] | None = None,
+    ) -> None:
+        assert data.target is not None
+        self._target, self._pipeline, seed = data.target, pipeline, pipeline.search.seed
+        self._seconds = resources.seconds
+        self.metric = _metric(pipeline, data.task, data.target, metric)
+        self._untouched: dict[str, tuple[Rows, Array, Array | None]] = {}
+        if pipeline.validation.holdout:
+            data, held = folding.set_aside(data, pipeline.validation.holdout, seed)
+            self._untouched["holdout"] = held.rows, held.y, held.weight
+        if pipeline.data.test:
+            self._untouched["test"] = read_labelled(
+                data.schema, self._target, pipeline.data.weight, pipeline.data.test, pipeline.data
+            )
+        self.data = data
+        self._choose_spaces()
+        self.plan = resources.plan or folding.plan_folds(data, pipeline, resources)
+        self.first_rows = self.plan["first_rows"] or math.inf
+        splits = folding.make_splits(data, self.plan, seed)
+        self.folds, self.fold_sizes = len(splits), [len(split.valid) for split in splits]
+        self.validation = folding.describe_splits(data, splits, pipeline)
+        self._order = np.concatenate([split.valid for split in splits])
+        self._everyone = Scorer(
+            self.metric, data.y, data.weight, self._target.positive, data.groups
+        )
+        self.scorer = self._everyone.take(self._order)
+        is_unset = resources.checks_splits and not (
+            pipeline.validation.group or pipeline.validation.time
+        )
+        self._opinions = second_opinion.second_opinions(data, self.folds, seed) if is_unset else []
+        self.problem = SupervisedProblem(
+            data.schema,
+            data.rows,
+            data.y,
+            len(self._target.classes),
+            splits + [split for opinion in self._opinions for split in opinion.splits],
+            {name: space.family for name, space in self.spaces.items()},
+            self.metric.loss,
+            seed,
+            data.weight,
+            data.groups,
+        )
+
+    def _choose_spaces(self) -> None:
+        useless, portfolio = useless_steps(self.data), read_portfolio()
+        defaults = list(dict.fromkeys(start.algorithm for start in portfolio))
+        self.spaces = build_spaces(self._pipeline, FAMILIES, defaults, useless)
+        self.starts = [start.without_steps(useless) for start in portfolio]
+        for name, space in self.spaces.items():
+            if self.data.weight is not None and not space.family.takes_weights:
+                raise InputError(
+                    f"{name} cannot use row weights. Leave it out, or remove data.weight."
+                )
+
+    def reserve(self, pool: Pool, slots: int) -> float:
+        members = current_members(pool)
+        cells = min(len(self.scorer), 50_000) * (
+            max(1, len(self._target.classes)) ** 0.5 + len(pool.ranked) / 6
+        )
+        own = (
+            0.15
+            + 0.1 * (self.data.task is Task.REGRESSION)
+            + 0.001 * len(pool.entries)
+            + 1.5e-6 * cells
+        )
+        own += (
+            2e-6
+            * sum(entry.cost for entry in members)
+            * sum(len(y) for _, y, _ in self._untouched.values())
+        )
+        leading = sorted(members, key=lambda entry: -pool.weights[entry.trial.number])[
+            : second_opinion.MEMBERS
+        ]
+        opinions = (
+            seconds_to_fit(leading, self.folds, slots, sum(len(o.splits) for o in self._opinions))
+            if self._opinions
+            else 0
+        )
+        refits = (
+            1.6 * seconds_to_fit(members, self.folds, slots) if self.data.times is not None else 0
+        )
+        budget = self._pipeline.search.seconds or math.inf
+        return (
+            own
+            + min(1.2 * opinions + 0.8 * bool(opinions), 0.15 * budget)
+            + min(refits + 0.8 * bool(refits), 0.35 * budget)
+        )
+
+    def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion:
+        winner = choose_winner(pool, self.scorer)
+        # Forward folds never train on the latest rows, which matter most.
+        refits = [
+            self.refit_unit(entry.trial)
+            for entry, _ in winner.members
+            if self.data.times is not None
+        ]
+        outcomes = run_units(
+            refits + [unit for opinion in self._opinions for unit in opinion.units(winner.members)]
+        )
+        members = []
+        for entry, weight in winner.members:
+            folds = entry.folds or []
+            if refits:
+                folds = [outcomes.get((entry.trial.number, ALL_ROWS), folds[0])]
+            members.append(
+                Member([fold.opened_model() for fold in folds], weight, entry.calibration)
+            )
+        model = self._model(blend_of(members), winner.predictions, winner.honest)
+        finish = model.calibration.apply if isinstance(model, Classifier) else np.asarray
+        rivals = {"baseline": self._baseline()} | (
+            {"runner_up": winner.runner_up.calibrated()} if winner.runner_up else {}
+        )
+        honest = finish(winner.honest)
+        extras: dict[str, Any] = {
+            name: {
+                "rows": len(y),
+                "score": score_model(model, self.metric, model.outputs(rows), y, weight),
+            }
+            for name, (rows, y, weight) in self._untouched.items()
+        }
+        extras["other_splits"] = [
+            o.result(winner.members, outcomes, self._everyone) for o in self._opinions
+        ]
+        if isinstance(model, Classifier):
+            extras["classes"] = self._target.labels
+        if isinstance(model, Classifier) and self.data.task is Task.BINARY:
+            extras["positive"] = self._target.labels[self._target.positive]
+            extras["threshold"] = float(
+                1 - model.leaning[self._target.positive] / model.leaning.sum()
+            )
+        is_single = len(winner.members) == 1
+        return Conclusion(
+            model,
+            [(entry.trial, weight) for entry, weight in winner.members],
+            winner.members[0][0].trial.score or 0.0
+            if is_single
+            else self.scorer.score(finish(winner.predictions)),
+            estimate(self.scorer, honest, rivals),
+            self.scorer.score(rivals["baseline"]),
+            "always giving the class shares"
+            if self.data.task.has_classes
+            else "always giving the average",
+            winner.runner_up.trial if winner.runner_up else None,
+            extras,
+            self._evidence(honest),
+        )
+
+    def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Classifier | Regressor:
+        return self._model(blend_of([Member([fitted])]), predictions, predictions)
+
+    def _model(self, blend: Blend, predictions: Array, honest: Array) -> Classifier | Regressor:
+        data, costs = self.data, self._pipeline.costs
+        about = {
+            "target": self._target.name,
+            "metric": self.metric.name,
+            "weight": self._pipeline.data.weight,
+            "costs": costs and costs.model_dump(),
+        }
+        if not data.task.has_classes:
+            rows = sample_rows(len(self._order), 20_000)
+            spread = learn_spread(
+                data.rows.values[self._order[rows]], (self.scorer.truth - honest[:, 0])[rows]
+            )
+            return Regressor(data.schema, data.task.value, self._target, blend, spread, about=about)
+        calibration = calibrate(honest, self.scorer.truth, self.scorer.weight)
+        leaning = self.scorer.leaning(calibration.apply(predictions))
+        return Classifier(
+            data.schema, data.task.value, self._target, blend, calibration, leaning, about=about
+        )
+
+    def _baseline(self) -> Array:
+        y, weight = self.data.y, self.data.weight
+        if self.data.task.has_classes:
+            counts = np.bincount(y, weight, len(self._target.classes))
+            guess = counts / counts.sum()
+        elif self.metric.loss == "squared":
+            guess = np.average(y, weights=weight)
+        else:
+            guess = np.quantile(y, 0.5, weights=weight, method="inverted_cdf")
+        return np.tile(guess, (len(self.scorer), 1))
+
+    def _evidence(self, honest: Array) -> dict[str, Any]:
+        shown = sample_rows(
+            len(self._order), max(EVIDENCE_ROWS, 10 * EVIDENCE_CELLS // (10 * honest.shape[1] + 80))
+        )
+        most = min(EVIDENCE_ROWS, max(200, EVIDENCE_CELLS // (self.data.rows.values.shape[1] + 1)))
+        probed = self._order[sample_rows(self.fold_sizes[0], most)]
+        rows = self.data.rows.take(probed)
+        return {
+            "truth": self.scorer.truth[shown],
+            "predictions": honest[shown],
+            "weight": None if self.scorer.weight is None else self.scorer.weight[shown],
+            "probe_values": rows.values,
+            "probe_texts": list(rows.texts),
+            "probe_truth": self.data.y[probed],
+        }
+
+
+def _metric(
+    pipeline: Pipeline, task: Task, target: Target, function: Callable[..., float] | None
+) -> Metric:
+    name, costs = pipeline.search.metric, pipeline.costs
+    if costs is None and name != "cost":
+        return find_metric(function or name, task, target.classes)
+    if costs is None or task is not Task.BINARY or name not in (None, "cost"):
+        raise InputError(
+            "Costs need two classes, the metric `cost` (or none), and a section such as "
+            "costs: {false_positive: 1, false_negative: 5}."
+        )
+    return cost_metric(costs.false_positive, costs.false_negative)
+
+
+def useless_steps(data: Dataset) -> dict[str, set[str]]:
+    """The built-in options that would change nothing, or only harm, on this table."""
+    numbers, categories = (len(data.schema.places(kind)) for kind in ("numeric", "categorical"))
+    engineered = {"pairs", "all"} if numbers < 2 else set()
+    engineered |= {"crosses", "all"} if categories < 2 else set()
+    scores = (data.y - data.y.mean()) / (data.y.std() or 1)
+    is_skewed = (
+        data.task is Task.REGRESSION and data.y.min() >= 0 and np.mean(scores**2 * scores) > SKEWED
+    )
+    return {"engineered": engineered, "target_transform": set() if is_skewed else {"log", "sqrt"}}

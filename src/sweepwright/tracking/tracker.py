@@ -1,0 +1,78 @@
+"""Tracks a sweep from a process of its own, so that no store can slow or stop the training."""
+
+import contextlib
+import json
+import os
+import threading
+from typing import Any
+
+from sweepwright.core.children import start_child, stop_child
+from sweepwright.core.clock import Clock
+from sweepwright.store.run import RunFolder
+from sweepwright.tracking.address import sqlite_path
+
+SECONDS_FOR_A_TRIAL = 0.03
+SECONDS_FOR_RESULTS = 0.35
+# How long a silent store is waited for, when no deadline comes sooner.
+PATIENCE_SECONDS = {"local": 60.0, "remote": 15.0}
+_QUICK_TO_FAIL = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+
+
+class Tracker:
+    """`news` holds the latest `run_id`, `delivered`, `added`, `error` and `done`."""
+
+    def __init__(self, run: RunFolder, uri: str) -> None:
+        self.news: dict[str, Any] = {}
+        self._patience = PATIENCE_SECONDS["local" if sqlite_path(uri) else "remote"]
+        self._heard = Clock()
+        environment = {name: os.environ.get(name, value) for name, value in _QUICK_TO_FAIL.items()}
+        self._process = start_child(
+            "sweepwright.tracking.courier", environment | {"MLFLOW_TRACKING_URI": uri}
+        )
+        self._send({"folder": str(run.path.resolve()), "uri": uri})
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def seconds_needed(self, trials: int) -> float:
+        """A store that fails or is silent gets no time from the search."""
+        behind = trials - self.news.get("delivered", 0)
+        if (
+            self.news.get("error")
+            or "run_id" not in self.news
+            or (behind and self._heard.elapsed > 2)
+        ):
+            return SECONDS_FOR_RESULTS
+        return SECONDS_FOR_RESULTS + SECONDS_FOR_A_TRIAL * behind
+
+    def finish(self, deadline: Clock) -> bool:
+        """Returns whether everything was delivered."""
+        self._send("over")
+        self._heard = Clock()
+        while (
+            self._listener.is_alive()
+            and not deadline.expired
+            and self._heard.elapsed < self._patience
+        ):
+            self._listener.join(min(0.05, deadline.left))
+        self.close()
+        return self.news.get("done", False)
+
+    def close(self) -> None:
+        stop_child(self._process)
+        self._listener.join()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with contextlib.suppress(OSError):
+                pipe.close()
+
+    def _send(self, message: Any) -> None:
+        assert self._process.stdin is not None
+        with contextlib.suppress(OSError):
+            self._process.stdin.write(json.dumps(message).encode() + b"\n")
+            self._process.stdin.flush()
+
+    def _listen(self) -> None:
+        for line in self._process.stdout or []:
+            if line.endswith(b"\n"):
+                self.news, self._heard = self.news | json.loads(line), Clock()
+                if self.news.get("done"):
+                    return

@@ -1,0 +1,55 @@
+import os
+from pathlib import Path
+
+os.environ.update(
+    OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false"
+)
+os.environ["PYTHONPATH"] = str(Path(__file__).parent)
+
+import pytest
+from hypothesis import settings
+from support import MARKUP, TARGETS, program, sweep, table_for
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+
+
+@pytest.fixture(scope="session")
+def runs(tmp_path_factory):
+    """A default sweep for each task, made on first use. Tests must leave them as they are."""
+    made = {}
+
+    def run_for(task):
+        if task not in made:
+            table = table_for(task).rename(columns={"size": MARKUP})
+            made[task] = sweep(
+                tmp_path_factory.mktemp(task),
+                table,
+                TARGETS[task],
+                tracked=task == "binary",
+                trials=7,
+                workers=2,
+            )
+        return made[task]
+
+    return run_for
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    flags = [
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
+        yield browser.new_page()
+        browser.close()

@@ -1,0 +1,168 @@
+"""Tables, commands and servers that several test files use."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+import sweepwright
+from sweepwright.config.loading import load_pipeline
+from sweepwright.data.files import text_cells
+from sweepwright.data.notation import Notation
+from sweepwright.data.prepare import prepare
+from sweepwright.data.survey import survey_frame
+
+PROJECT = Path(__file__).parents[1]
+HOUSES = PROJECT / "pipelines" / "data" / "houses.csv"
+COMMAND = [sys.executable, "-m", "sweepwright"]
+UNTRACKED = {"tracking.enabled": False}
+MARKUP = '<img src=x onerror="alert(1)"> $x^{$'
+
+
+def mixed_table(rows=300, seed=0):
+    """Every kind of column, with gaps, and a target for each task."""
+    generator = np.random.default_rng(seed)
+    size = generator.lognormal(3, 0.5, rows)
+    colour = generator.choice(["red", "green", "blue", "NA"], rows)
+    postcode = generator.integers(0, 25, rows)
+    happy = generator.random(rows) < 0.5
+    signal = (
+        2 * np.log(size)
+        + (colour == "red")
+        + 0.05 * postcode
+        + happy
+        + generator.normal(0, 0.4, rows)
+    )
+    filler = np.array(["the", "order", "came", "on", "Monday,", "with", "a", "box", "and", "note."])
+    return pd.DataFrame(
+        {
+            "size": np.where(generator.random(rows) < 0.1, np.nan, size.round(2)),
+            "count": generator.integers(0, 9, rows),
+            "colour": colour,
+            "postcode": [f"{code:05}" for code in postcode],
+            "day": (
+                pd.Timestamp("2024-01-01") + pd.to_timedelta(generator.integers(0, 700, rows), "D")
+            ).strftime("%Y-%m-%d"),
+            "review": [
+                " ".join([*generator.choice(filler, 5), "great" if good else "awful"])
+                for good in happy
+            ],
+            "amount": np.exp(signal / 2).round(3),
+            "bought": np.where(signal > np.quantile(signal, 0.6), "yes", "no"),
+            "grade": np.array(["low", "mid", "top"])[
+                np.digitize(signal, np.quantile(signal, [0.3, 0.7]))
+            ],
+        }
+    )
+
+
+TARGETS = {"regression": "amount", "binary": "bought", "multiclass": "grade"}
+
+
+def table_for(task, rows=300, seed=0):
+    return mixed_table(rows, seed).drop(
+        columns=[name for name in TARGETS.values() if name != TARGETS[task]]
+    )
+
+
+def dataset(frame, target, **sections):
+    pipeline = load_pipeline(sections, {"data": {"target": target}})
+    return prepare(survey_frame(frame, Notation(lambda: text_cells(frame)), pipeline), pipeline)
+
+
+def sweep(folder, frame, target, pipeline=None, tracked=False, **options):
+    """Runs `tune` on a frame, into `folder / "run"`."""
+    folder.mkdir(exist_ok=True)
+    frame.to_csv(folder / "table.csv", index=False)
+    overrides = {"tracking.uri": f"sqlite:///{folder}/mlflow.db"} if tracked else UNTRACKED
+    options = {"trials": 3, "workers": 1, "overrides": overrides} | options
+    return sweepwright.tune(
+        pipeline, data=folder / "table.csv", target=target, out=folder / "run", **options
+    )
+
+
+def command(*arguments, code=0):
+    result = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300
+    )
+    assert result.returncode == code, result.stderr
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def command_json(*arguments):
+    return json.loads(command(*arguments, "--json").stdout)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.05)
+
+
+def answers(url):
+    with contextlib.suppress(httpx.TransportError):
+        return httpx.get(url).status_code == 200
+    return False
+
+
+def kill_family(process):
+    with contextlib.suppress(psutil.Error):
+        for member in [*process.children(recursive=True), process]:
+            with contextlib.suppress(psutil.Error):
+                member.kill()
+    process.wait()
+
+
+@contextlib.contextmanager
+def running(arguments, **options):
+    process = psutil.Popen([str(argument) for argument in arguments], **options)
+    try:
+        yield process
+    finally:
+        kill_family(process)
+
+
+@contextlib.contextmanager
+def serving(*arguments, port=None):
+    """Starts a command that takes --port, and yields its address once it is healthy."""
+    port = port or free_port()
+    with running([*arguments, "--port", port], stdout=subprocess.DEVNULL) as process:
+        url = f"http://127.0.0.1:{port}"
+        wait_until(lambda: process.poll() is not None or answers(f"{url}/health"))
+        assert process.poll() is None
+        yield url
+
+
+def program(name):
+    path = shutil.which(name)
+    if path is None and not os.environ.get("CI"):
+        pytest.skip(f"{name} is not installed")
+    assert path
+    return path
+
+
+def finished_trials(run):
+    log = Path(run) / "trials.jsonl"
+    return [json.loads(line) for line in log.read_text().split("\n")[:-1]] if log.exists() else []
+
+
+def without_seconds(leaderboard):
+    return [{key: value for key, value in row.items() if key != "seconds"} for row in leaderboard]

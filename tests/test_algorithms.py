@@ -1,0 +1,173 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import ExtraTreesClassifier
+from support import HOUSES, TARGETS, dataset, table_for
+
+from sweepwright.algorithms.backprop import Network
+from sweepwright.algorithms.base import BestRound, Job, Part
+from sweepwright.algorithms.registry import FAMILIES
+from sweepwright.algorithms.trees import average_of
+from sweepwright.config.loading import load_pipeline
+from sweepwright.core.results import Candidate, Trial
+from sweepwright.evaluation.problem import ALL_ROWS, Unit, run_unit
+from sweepwright.export.onnx_check import checked_graph
+from sweepwright.store import archive
+from sweepwright.tasks.base import Resources
+from sweepwright.tasks.supervised import SupervisedSetup
+
+
+def setup_for(data, name):
+    return SupervisedSetup(
+        data, load_pipeline({"algorithms": [name], "validation": {"folds": 2}}), Resources()
+    )
+
+
+def fit(setup, name, params=None, fold=ALL_ROWS, steps=None, **options):
+    return run_unit(
+        setup.problem,
+        Unit(
+            0, Candidate(name, params or {}, FAMILIES[name].steps | (steps or {})), fold, **options
+        ),
+    )
+
+
+@pytest.mark.parametrize("task", TARGETS)
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_family_learns_repeats_stores_and_converts(name, task, tmp_path):
+    setup = setup_for(
+        dataset(table_for(task, 400).drop(columns=["postcode", "review", "day"]), TARGETS[task]),
+        name,
+    )
+    folds = [fit(setup, name, fold=fold) for fold in range(2)]
+    assert [outcome.error for outcome in folds] == [None, None]
+    predictions = np.vstack([outcome.predictions for outcome in folds])
+    truth = setup.scorer.truth
+    if task == "regression":
+        assert np.corrcoef(predictions[:, 0], truth)[0, 1] > 0.5
+    else:
+        assert (
+            np.mean(predictions.argmax(axis=1) == truth)
+            > np.bincount(truth).max() / len(truth) + 0.08
+        )
+    np.testing.assert_array_equal(fit(setup, name, fold=0).predictions, folds[0].predictions)
+    refit = fit(setup, name, rounds=folds[0].rounds).opened_model()
+    model = setup.single_model(Trial(0, Candidate(name), "complete", 0, 0), refit, predictions)
+    archive.dump(model, tmp_path / "model.skops")
+    stored = archive.load(tmp_path / "model.skops")
+    new = table_for(task, 30, seed=1)
+    pd.testing.assert_frame_equal(stored.predict_frame(new), model.predict_frame(new))
+    assert checked_graph(stored, setup.data.rows.values)[2] < 1e-4
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_family_copes_with_a_class_that_its_fold_lacks_and_with_no_time(name):
+    table = table_for("multiclass", 60)
+    table.loc[0, "grade"] = "alone"
+    setup = setup_for(dataset(table, "grade"), name)
+    for fold in range(2):
+        outcome = fit(setup, name, fold=fold, seconds=0, paced=True)
+        assert outcome.error is None
+        assert outcome.predictions.shape[1] == 4
+        np.testing.assert_allclose(outcome.predictions.sum(axis=1), 1, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, family in FAMILIES.items() if family.takes_weights]
+)
+def test_weights_reach_every_fit(name):
+    generator = np.random.default_rng(0)
+    heavy = np.arange(400) % 2
+    frame = pd.DataFrame(
+        {"x": generator.integers(0, 3, 400), "y": 10.0 * heavy, "w": 1 + 49 * heavy}
+    )
+    setup = setup_for(dataset(frame, "y", task="regression", data={"weight": "w"}), name)
+    assert fit(setup, name, fold=0).predictions.mean() > 9
+
+
+@pytest.mark.parametrize(
+    "params",
+    [{}, {"optimizer": "adamw", "schedule": "cosine"}, {"batch_size": 64, "schedule": "linear"}],
+)
+@pytest.mark.parametrize("scaling", ["standard", "mean"])
+def test_gradient_descent_finds_the_closed_form_s_coefficients(params, scaling):
+    houses = pd.read_csv(HOUSES).drop(columns="district")
+    exact = np.linalg.lstsq(houses.assign(price=1), houses.price)[0]
+    data = dataset(houses, "price")
+    if scaling == "mean" and "batch_size" in params:
+        params = params | {"learning_rate": 0.1}
+    for name, settings in (("linear", {"alpha": 0}), ("gradient_descent", params)):
+        details = fit(setup_for(data, name), name, settings, steps={"scaling": scaling}).details
+        np.testing.assert_allclose(
+            [*details["coefficients"].values(), details["intercept"]],
+            exact,
+            rtol=5e-3 if "batch_size" in params else 2e-4,
+        )
+    assert details["coefficient_path"][-1][1:] == pytest.approx(
+        [*details["coefficients"].values(), details["intercept"]]
+    )
+    assert len(details["curves"]["train_loss"]) == 500
+
+
+@pytest.mark.parametrize("name", ["gradient_descent", "neural_net"])
+@pytest.mark.parametrize("optimizer", ["momentum", "adamw"])
+def test_a_diverging_fit_says_why(name, optimizer):
+    setup = setup_for(dataset(pd.read_csv(HOUSES), "price"), name)
+    assert (
+        fit(setup, name, {"learning_rate": 500, "optimizer": optimizer, "epochs": 10**7}).error
+        == "learning rate too high"
+    )
+
+
+def test_descent_stops_on_least_improvement_or_on_time():
+    setup = setup_for(dataset(pd.read_csv(HOUSES), "price"), "gradient_descent")
+    assert 10 < fit(setup, "gradient_descent", {"min_improvement": 1e-3}).rounds < 200
+    assert fit(setup, "gradient_descent", {"max_seconds": 1e-9}).rounds == 1
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize(
+    ("activation", "gated", "dropout"), [("relu", False, 0), ("silu", True, 0.3)]
+)
+def test_the_network_s_gradients_match_finite_differences(classes, activation, gated, dropout):
+    generator = np.random.default_rng(0)
+    network = Network(
+        [4, 6, 5, 3 if classes == 3 else 1],
+        classes,
+        generator,
+        activation,
+        dropout,
+        gated,
+        np.float64,
+    )
+    network.params += generator.normal(0, 0.1, network.params.shape)
+    x, weight = generator.normal(size=(9, 4)), generator.random(9)
+    y = generator.integers(classes, size=9) if classes else generator.normal(size=9)
+    network.backward(x, y, weight)
+    state, start = generator.bit_generator.state, network.params.copy()
+
+    def loss(change):
+        generator.bit_generator.state = state  # the same dropout masks each time
+        network.params[:] = start + change
+        return network.backward(x, y, weight)
+
+    numerical = [(loss(step) - loss(-step)) / 2e-6 for step in np.eye(len(start)) * 1e-6]
+    loss(0)
+    np.testing.assert_allclose(network.gradient, numerical, atol=1e-6)
+
+
+def test_a_row_does_not_choose_its_own_stopping_round():
+    part = Part(np.zeros((3, 1)), np.zeros(3))
+    watch = BestRound(Job(part, part))
+    watch.improved(1, np.array([[9.0], [1], [1]]))
+    watch.improved(2, np.array([[0.0], [2], [2]]))
+    assert (watch.round, watch.held_out[:, 0].tolist()) == (2, [9, 2, 2])
+
+
+def test_packed_trees_predict_what_scikit_learn_does():
+    generator = np.random.default_rng(0)
+    x, y = generator.normal(size=(600, 5)).astype(np.float32), generator.integers(4, size=600)
+    forest = ExtraTreesClassifier(10, min_samples_leaf=2, random_state=0).fit(x[:300], y[:300])
+    np.testing.assert_allclose(
+        average_of(forest.estimators_, 4).predict(x), forest.predict_proba(x), atol=1e-6
+    )

@@ -1,0 +1,147 @@
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from own_models import precision_at_ten
+from sklearn.base import clone
+from sklearn.datasets import load_diabetes, load_iris
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import estimator_checks_generator
+
+from sweepwright import AutoClassifier, AutoRegressor, estimators
+from sweepwright.evaluation.executor import Executor
+from sweepwright.evaluation.problem import run_unit
+
+QUICK = {"trials": 1, "algorithms": ["linear"], "n_jobs": 1}
+NOT_EQUIVALENT = "repeating a row changes the folds, so it is not the same as weighting it"
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": NOT_EQUIVALENT,
+    "check_supervised_y_no_nan": "rows with no target are left out",
+}
+
+
+class InProcess(Executor):
+    """Spares each of scikit-learn's hundred checks the start of a worker."""
+
+    slots = 1
+
+    def load(self, problem):
+        self.problem = problem
+
+    def submit(self, unit):
+        self._finished.put((unit, run_unit(self.problem, unit)))
+
+    def abort(self, unit, reason):
+        pass
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    monkeypatch.setattr(estimators, "start_executor", lambda search: InProcess())
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [AutoClassifier, AutoRegressor])
+def test_scikit_learn_s_own_checks_pass(kind, in_process):
+    failures = {}
+    for estimator, check in estimator_checks_generator(kind(**QUICK)):
+        try:
+            check(clone(estimator))
+        except Exception as error:
+            failures[check.func.__name__] = repr(error)[:300]
+    assert {
+        name: error
+        for name, error in failures.items()
+        if name not in EXPECTED_FAILURES and "SkipTest" not in error
+    } == {}
+
+
+def test_cross_validation_pickling_and_no_files(tmp_path):
+    x, y = load_diabetes(return_X_y=True)
+    assert cross_val_score(AutoRegressor(**QUICK), x, y, cv=2).mean() > 0.4
+    model = AutoRegressor(trials=4).fit(x, y)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(x), model.predict(x))
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["b", "a", "A"],
+        [10, -1, 3],
+        [0.5, 1.5, 2.5],
+        [True, False, False],
+        pd.Categorical(["x", "NA", "z"]),
+        pd.array([3, 1, 2], dtype="Int64"),
+        pd.to_datetime(["2020", "2021", "2022"]),
+    ],
+    ids=range(7),
+)
+def test_labels_of_any_type_come_back_as_they_were(labels, in_process):
+    x, codes = load_iris(return_X_y=True)
+    y = pd.Series(labels).iloc[codes]
+    model = AutoClassifier(**QUICK).fit(x, y)
+    assert list(model.classes_) == sorted(np.asarray(y.unique()))
+    assert np.mean(model.predict(x) == np.asarray(y)) > 0.9
+
+
+def test_awkward_names_dtypes_and_indexes_work(in_process):
+    generator = np.random.default_rng(0)
+    y = generator.integers(0, 2, 120)
+    frame = pd.DataFrame(
+        {
+            "a:b": pd.array(y * 3 + generator.integers(0, 5, 120), dtype="Int64"),
+            "x[0]": pd.array(generator.random(120) < 0.5, dtype="boolean"),
+            "km, total": pd.array(generator.choice(["u", "v"], 120), dtype="string"),
+            "温度": pd.Categorical(generator.choice(["hot", "cold"], 120)),
+            7: np.where(generator.random(120) < 0.1, np.inf, generator.random(120)),
+            "nearly empty": [1.5, 2.5, *[np.nan] * 118],
+            "when": pd.date_range("2020", periods=120, tz="Europe/Oslo"),
+        }
+    ).set_axis(generator.integers(0, 9, 120))
+    frame.iloc[::7, :4] = pd.NA
+    model = AutoClassifier(trials=5).fit(frame, pd.Series(y, index=frame.index))
+    assert model.score(frame[frame.columns[::-1]], y) > 0.7
+    assert set(model.model_.feature_names_in_) == set(map(str, frame.columns))
+
+
+@pytest.mark.parametrize(("sizes", "folds"), [([100, 100, 1], 5), ([10, 10], 10)])
+def test_tiny_classes_get_a_probability(sizes, folds, in_process):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    x = np.random.default_rng(0).normal(size=(len(y), 3)) + y[:, None]
+    model = AutoClassifier(trials=6, pipeline={"validation": {"folds": folds}}).fit(x, y)
+    assert model.summary_["trials"]["failed"] == 0
+    assert model.predict_proba(x).shape == (len(y), len(sizes))
+    assert (model.predict_proba(x) > 0).all()
+
+
+def test_a_function_as_the_metric_finds_its_own_direction(in_process):
+    x, y = load_iris(return_X_y=True)
+    summary = AutoClassifier(metric=precision_at_ten, **QUICK).fit(x, y == 2).summary_
+    assert (summary["metric"], summary["higher_is_better"], summary["estimate"]["value"]) == (
+        "p@10",
+        True,
+        1,
+    )
+
+
+def test_a_script_with_no_main_guard_and_its_own_metric_runs_once():
+    Path("script.py").write_text(
+        "from sklearn.datasets import load_diabetes\nfrom sweepwright import AutoRegressor\n"
+        "def worst(y_true, y_pred): return abs(y_true - y_pred).max()\n"
+        "print(AutoRegressor(trials=2, "
+        "metric=worst).fit(*load_diabetes(return_X_y=True)).summary_['metric'])"
+    )
+    assert (
+        subprocess.run(
+            [sys.executable, "script.py"], capture_output=True, text=True, check=True
+        ).stdout
+        == "worst\n"
+    )

@@ -1,0 +1,150 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+from support import sweep, table_for
+
+from sweepwright import AutoClassifier, AutoRegressor
+from sweepwright.core.arrays import softmax
+from sweepwright.core.metrics import METRICS, cost_metric
+from sweepwright.core.scoring import Scorer
+from sweepwright.ensemble.selection import greedy_weights, trimmed
+from sweepwright.models.calibration import calibrate
+from sweepwright.report import wording
+
+
+@given(st.integers(0, 10**6), st.sampled_from([2, 4]), st.booleans())
+def test_metrics_agree_with_scikit_learn(seed, classes, weighted):
+    generator = np.random.default_rng(seed)
+    truth, shares = np.arange(60) % classes, softmax(generator.normal(size=(60, classes)).round())
+    weight = generator.random(60) if weighted else None
+    amounts, guesses = generator.lognormal(size=(2, 60))
+    chosen, scores = shares.argmax(axis=1), shares[:, 1] if classes == 2 else shares
+    for name, function, predicted, options in (
+        ("roc_auc", metrics.roc_auc_score, scores, {"multi_class": "ovr"}),
+        ("average_precision", metrics.average_precision_score, scores, {}),
+        ("log_loss", metrics.log_loss, shares, {}),
+        ("accuracy", metrics.accuracy_score, chosen, {}),
+        ("balanced_accuracy", metrics.balanced_accuracy_score, chosen, {}),
+        ("f1", metrics.f1_score, chosen, {"average": "binary" if classes == 2 else "macro"}),
+    ):
+        ours = Scorer(METRICS[name], truth, weight).score(shares, np.ones(classes))
+        assert ours == pytest.approx(function(truth, predicted, sample_weight=weight, **options))
+    for name, function in (
+        ("rmse", metrics.root_mean_squared_error),
+        ("mae", metrics.mean_absolute_error),
+        ("mape", metrics.mean_absolute_percentage_error),
+        ("r2", metrics.r2_score),
+    ):
+        assert Scorer(METRICS[name], amounts, weight).score(guesses[:, None]) == pytest.approx(
+            function(amounts, guesses, sample_weight=weight)
+        )
+
+
+@pytest.fixture
+def calibrated():
+    generator = np.random.default_rng(0)
+    chance = generator.beta(1, 3, 20_000)
+    return (generator.random(20_000) < chance).astype(int), np.column_stack([1 - chance, chance])
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_the_tuned_threshold_follows_the_costs(calibrated, positive):
+    leaning = Scorer(
+        cost_metric(1, 4) if positive else cost_metric(4, 1), calibrated[0], positive=positive
+    ).leaning(calibrated[1])
+    assert leaning[0] / leaning.sum() == pytest.approx(0.2, abs=0.04)
+
+
+def test_calibration_undoes_overconfidence(calibrated):
+    truth, probabilities = calibrated
+    assert calibrate(softmax(2 * np.log(probabilities)), truth, None).power == pytest.approx(
+        0.5, abs=0.05
+    )
+
+
+def test_selection_blends_what_differs_and_drops_what_only_costs():
+    generator = np.random.default_rng(0)
+    truth = generator.normal(size=5000)
+    scorer, values = (
+        Scorer(METRICS["rmse"], truth),
+        truth + generator.normal(size=(12, 5000)) * np.array([1, 1, *[30] * 10])[:, None],
+    )
+    assert greedy_weights(scorer, values)[:2] == pytest.approx([0.5, 0.5], abs=0.05)
+    twins = np.vstack([values[0], values[0]])
+    assert trimmed(scorer, twins, np.array([0.5, 0.5]), np.array([100.0, 1])).tolist() == [0, 1]
+
+
+def test_on_noise_the_estimate_is_near_chance_although_the_best_trial_is_not():
+    estimates, bests = [], []
+    for seed in range(4):
+        generator = np.random.default_rng(seed)
+        frame = pd.DataFrame(generator.normal(size=(200, 30))).assign(
+            level=[f"L{n}" for n in generator.integers(80, size=200)]
+        )
+        model = AutoClassifier(trials=12, algorithms=["lightgbm", "decision_tree"], n_jobs=1).fit(
+            frame, np.arange(200) % 2
+        )
+        estimates.append(model.summary_["estimate"]["value"])
+        bests.append(model.leaderboard_[0]["score"])
+    assert np.mean(estimates) == pytest.approx(0.5, abs=0.05)
+    assert np.mean(bests) > np.mean(estimates)
+    assert "does not beat" in wording.against_what(model.summary_ | {"beats_baseline": False})
+
+
+def test_intervals_cover_and_are_wider_where_the_noise_is():
+    generator = np.random.default_rng(0)
+    x = generator.random((6000, 2))
+    y = 5 * x[:, 0] + generator.normal(size=6000) * (0.2 + 2 * x[:, 1])
+    bounds = (
+        AutoRegressor(trials=2, n_jobs=1).fit(x[:2000], y[:2000]).predict_interval(x[2000:], 0.9)
+    )
+    assert np.mean((bounds[:, 0] <= y[2000:]) & (y[2000:] <= bounds[:, 1])) == pytest.approx(
+        0.9, abs=0.025
+    )
+    widths = np.ptp(bounds, axis=1)
+    assert widths[x[2000:, 1] > 0.8].mean() > 2 * widths[x[2000:, 1] < 0.2].mean()
+
+
+def test_a_likely_group_gets_a_second_score_that_matches_splitting_by_it(tmp_path):
+    generator = np.random.default_rng(0)
+    person = np.repeat(np.arange(60), 8)
+    traits = generator.normal(size=(60, 3))[person]
+    frame = pd.DataFrame(
+        {
+            "person": [f"p{n}" for n in person],
+            "a": traits[:, 0],
+            "b": traits[:, 1],
+            "y": traits[:, 2] + generator.normal(0, 0.1, 480),
+        }
+    )
+    frame["a"] += generator.normal(0, 0.01, 480)
+    plain = sweep(tmp_path / "plain", frame, "y").summary
+    grouped = sweep(tmp_path / "grouped", frame, "y", {"validation": {"group": "person"}}).summary
+    (other,) = plain["other_splits"]
+    assert (
+        plain["estimate"]["value"] < 0.4 < 0.7 < min(other["score"], grouped["estimate"]["value"])
+    )
+    assert not grouped["beats_baseline"]
+
+
+def test_holdout_test_file_costs_and_time_split_together(tmp_path):
+    table_for("binary", 200, seed=1).to_csv("test.csv", index=False)
+    pipeline = {
+        "data": {"test": "test.csv"},
+        "validation": {"holdout": 0.2, "time": "day"},
+        "costs": {"false_positive": 1, "false_negative": 9},
+    }
+    result = sweep(tmp_path, table_for("binary", 500), "bought", pipeline)
+    summary = result.summary
+    assert summary["rows"] + summary["holdout"]["rows"] == 500
+    assert summary["holdout"]["rows"] == pytest.approx(100, abs=5)
+    assert summary["threshold"] < 0.4
+    test = pd.read_csv("test.csv", dtype=str, keep_default_na=False)
+    predicted = result.model.predict(test)
+    cost = ((predicted == "yes") & (test.bought == "no")).mean() + 9 * (
+        (predicted == "no") & (test.bought == "yes")
+    ).mean()
+    assert summary["test"]["score"] == pytest.approx(cost)

@@ -1,0 +1,172 @@
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pandas as pd
+import pytest
+from support import COMMAND, MARKUP, command, dataset, program, serving, table_for
+
+from sweepwright.export.java import write_client
+from sweepwright.models.base import Model
+
+TOKEN = {"Authorization": "Bearer sesame"}
+
+
+@pytest.fixture(scope="module")
+def server(runs):
+    with (
+        serving(*COMMAND, "serve", runs("regression").path, "--token", "sesame") as url,
+        httpx.Client(base_url=url, headers=TOKEN, timeout=60) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def rows():
+    return json.loads(
+        table_for("regression", 40, seed=1)
+        .rename(columns={"size": MARKUP})
+        .to_json(orient="records")
+    )
+
+
+def test_concurrent_requests_each_get_their_own_answer(server, runs, rows):
+    assert server.get("/health").json()["engine"] == "onnx"
+    with ThreadPoolExecutor(8) as threads:
+        replies = threads.map(
+            lambda row: server.post("/predict", json={"rows": [row], "interval": 0.8}).json()[
+                "predictions"
+            ][0],
+            rows,
+        )
+    pd.testing.assert_frame_equal(
+        pd.DataFrame(replies), runs("regression").model.predict_frame(rows, 0.8), rtol=1e-4
+    )
+    assert server.post("/predict", json={"rows": []}).json() == {"predictions": []}
+    assert len(server.post("/predict", json={"rows": rows * 20}).json()["predictions"]) == 800
+
+
+def test_bad_requests_are_refused_with_their_cause(server, rows):
+    for bad in (
+        rows[1] | {"count": "many"},
+        rows[1] | {"count": [1]},
+        {k: v for k, v in rows[1].items() if k != "count"},
+    ):
+        reply = server.post("/predict", json={"rows": [rows[0], bad]})
+        assert (reply.status_code, reply.json()["detail"][0]["loc"]) == (
+            422,
+            ["body", "rows", 1, "count"],
+        )
+    for body in (
+        b"{",
+        b"[" * 100_000,
+        b'{"rows": 1}',
+        b'{"rows": [1]}',
+        json.dumps({"rows": rows, "interval": 90}),
+    ):
+        assert server.post("/predict", content=body).status_code == 422
+    assert server.post("/predict", content=b" " * (11 * 2**20)).status_code == 413
+    assert server.post("/predict", content=(b" " * 2**20 for _ in range(11))).status_code == 413
+    assert (
+        server.post(
+            "/predict", json={"rows": rows}, headers={"Authorization": "Bearer guess"}
+        ).status_code
+        == 401
+    )
+
+
+def test_the_openapi_schema_lists_the_model_s_columns(server):
+    body = server.get("/openapi.json").json()["paths"]["/predict"]["post"]["requestBody"][
+        "content"
+    ]["application/json"]["schema"]
+    assert body["properties"]["rows"]["items"]["properties"][MARKUP]["type"] == ["number", "null"]
+
+
+def test_an_open_address_needs_a_token():
+    assert (
+        "needs a token"
+        in command("serve", "no-model-is-loaded", "--host", "0.0.0.0", code=2).stderr
+    )
+
+
+def test_the_java_client_gets_what_predict_gives(runs):
+    result = runs("multiclass")
+    command("export", result.path, "--format", "java", "--out", "client")
+    Path("client/Check.java").write_text(
+        """public class Check { public static void main(String[] args) throws Exception {
+            var row = new SweepwrightClient.Row(null, 3.0, "red", "00007",
+            java.time.LocalDateTime.of(2025, 3, 4, 0, 0), "a \\"great\\"\\n box");
+            var answer = new SweepwrightClient(args[0]).predict(java.util.List.of(row, row)).get(1);
+            System.out.println(answer.prediction());
+            answer.probabilities().values().forEach(System.out::println);
+        }}"""
+    )
+    subprocess.run(
+        [
+            program("javac"),
+            "--release",
+            "17",
+            "-Xlint:all",
+            "-Werror",
+            *Path("client").glob("*.java"),
+        ],
+        check=True,
+    )
+    with serving(*COMMAND, "serve", result.path) as url:
+        example, check = (
+            subprocess.check_output([program("java"), "-cp", "client", name, url], text=True)
+            for name in ("Example", "Check")
+        )
+    row = {
+        MARKUP: None,
+        "count": 3,
+        "colour": "red",
+        "postcode": "00007",
+        "day": "2025-03-04",
+        "review": 'a "great"\n box',
+    }
+    label, *probabilities = check.split()
+    assert example.startswith("Prediction[prediction=")
+    assert label == result.model.predict(row)[0]
+    np.testing.assert_allclose(
+        list(map(float, probabilities)), result.model.predict_proba(row)[0], atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("extra", [0, 2000])
+def test_any_column_name_yields_harmless_java(extra):
+    names = [
+        "class",
+        "Class",
+        "toString",
+        "1st",
+        "温度",
+        "😀",
+        '");System.exit(9);//',
+        "*/ \\u000a x",
+        "a\nb",
+        "a b",
+        "a_b",
+        "cells",
+        "_",
+    ]
+    names += [f"c{number}" for number in range(extra)]
+    frame = pd.DataFrame(
+        np.random.default_rng(0).random((9, len(names) + 1)), columns=[*names, "y"]
+    )
+    write_client(Model(dataset(frame, "y").schema, "regression"), Path("client"))
+    Path("client/Check.java").write_text(
+        """public class Check { public static void main(String[] args) throws Exception {
+            var field = SweepwrightClient.class.getDeclaredField("COLUMNS");
+            field.setAccessible(true);
+            for (Object name : (java.util.Set<?>) field.get(null))
+                System.out.println(java.util.HexFormat.of().formatHex(
+                    name.toString().getBytes("UTF-8")));
+        }}"""
+    )
+    subprocess.run([program("javac"), *Path("client").glob("*.java")], check=True)
+    printed = subprocess.check_output([program("java"), "-cp", "client", "Check"], text=True)
+    assert [bytes.fromhex(line).decode() for line in printed.split()] == names
