@@ -52,6 +52,9 @@ VARIANTS = {
     "empty rows and columns": CLEAN.replace("\n", ",,\n").replace("NA,", ",,,,\n\nNA,") + ",,,,\n",
     "footer": CLEAN + "Total,1246.25,\n\nSource: our own books\n",
     "repeated header": CLEAN.replace("NA,", "town,price,day\nNA,"),
+    "units": CLEAN.replace("day\n", "day\n,$,\n"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "full-width digits": CLEAN.replace(",12,", ",１２,"),
     "spaces": CLEAN.replace(",", " , "),
     "money": CLEAN.replace("1234.5", '"$1,234.50"')
     .replace(",12,", ",$12,")
@@ -157,6 +160,7 @@ def test_column_kinds():
             "ref": [f"A-{n}" for n in generator.permutation(60)],
             "charge": [" ", "oops", *generator.random(58).round(4).astype(str)],
             "note": [f"called about order {n} today" for n in range(60)],
+            "clock": [f"{n % 24}.{n // 24 * 15:02}.00" for n in range(30)] * 2,
             "same": "x",
             "nothing": "",
             "flag": [True, False] * 30,
@@ -168,6 +172,7 @@ def test_column_kinds():
         "id",
         "numeric",
         "text",
+        "categorical",
         "constant",
         "empty",
         "categorical",

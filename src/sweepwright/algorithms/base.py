@@ -146,7 +146,3 @@ def as_columns(predicted: Array, classes: int) -> Array:
 def both_classes(positive: Array) -> Array:
     positive = positive.reshape(-1, 1)
     return np.concatenate([1 - positive, positive], axis=1)
-
-
-def both_classes_onnx(positive: Tensor) -> Tensor:
-    return positive * np.array([-1.0, 1.0]) + np.array([1.0, 0.0])

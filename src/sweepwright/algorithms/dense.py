@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sweepwright.algorithms.base import both_classes, both_classes_onnx
+from sweepwright.algorithms.base import both_classes
 from sweepwright.core.arrays import Array, softmax
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
@@ -24,6 +24,12 @@ def link(scores: Array, classes: int) -> Array:
     if classes == 2:
         return both_classes(sigmoid(scores))
     return softmax(scores) if classes else scores
+
+
+def link_onnx(scores: Tensor, classes: int) -> Tensor:
+    if classes == 2:
+        return scores.op("Sigmoid") * np.array([-1.0, 1.0]) + np.array([1.0, 0.0])
+    return scores.op("Softmax", axis=1) if classes else scores
 
 
 @storable
@@ -59,10 +65,7 @@ class Dense:
             if layer:
                 z = z * z.op("Sigmoid") if self.activation == "silu" else z.op("Relu")
             z = z.op("Gemm", weight, bias)
-        z = z.astype(float)
-        if self.classes == 2:
-            return both_classes_onnx(z.op("Sigmoid"))
-        return z.op("Softmax", axis=1) if self.classes else z
+        return link_onnx(z.astype(float), self.classes)
 
     def cost(self) -> float:
         return sum(w.size / 20_000 + w.shape[1] / 500 for w in self.weights)

@@ -1,6 +1,7 @@
 """Gradient-boosted trees by LightGBM."""
 
 import math
+import re
 import zlib
 from dataclasses import replace
 from functools import cached_property
@@ -15,10 +16,10 @@ from sweepwright.algorithms.base import (
     Fit,
     Job,
     as_columns,
-    both_classes_onnx,
     stopped_fit,
 )
-from sweepwright.algorithms.trees import floor_to_float32
+from sweepwright.algorithms.dense import link_onnx
+from sweepwright.algorithms.trees import Trees, floor_to_float32
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock
 from sweepwright.core.graph import Tensor
@@ -47,7 +48,6 @@ class Boosted:
 
     text: bytes
     classes: int
-    columns: int
     work: float
 
     @cached_property
@@ -62,15 +62,12 @@ class Boosted:
         )
 
     def to_onnx(self, x: Tensor) -> Tensor:
-        from onnxmltools import convert_lightgbm
-        from onnxmltools.convert.common.data_types import FloatTensorType
-
-        types = [("x", FloatTensorType([None, self.columns]))]
-        model = convert_lightgbm(
-            _with_float32_thresholds(self.text), initial_types=types, zipmap=False
+        """onnxmltools takes 25 times as long, which `serve` would spend before its first answer,
+        and it rounds thresholds to the nearest float32, which can be the wrong side."""
+        trees, gaps_left = _as_trees(
+            zlib.decompress(self.text).decode(), self.classes if self.classes > 2 else 1
         )
-        output = x.graph.embed(model, x)[-1].astype(float)
-        return both_classes_onnx(output.columns([1])) if self.classes == 2 else output
+        return link_onnx(trees.to_onnx(x, gaps_left), self.classes)
 
     def cost(self) -> float:
         return self.work
@@ -111,9 +108,7 @@ def fit(params: Params, job: Job) -> Fit:
     lines = booster.model_to_string(best).splitlines()
     text = "\n".join(line for line in lines if not line.startswith(_STATISTICS))
     work = best * job.outputs * math.log2(params["num_leaves"] + 1) * 0.005
-    model = Boosted(
-        zlib.compress(text.encode() + b"\n", 1), job.classes, job.train.x.shape[1], work
-    )
+    model = Boosted(zlib.compress(text.encode() + b"\n", 1), job.classes, work)
     fitted = stopped_fit(model, watch, cut_short=job.clock.left < 0.08 * boosting.elapsed)
     return replace(fitted, rounds=round(best * rate / params["learning_rate"]))
 
@@ -140,15 +135,43 @@ def _options(params: Params, job: Job) -> Params:
     }
 
 
-def _with_float32_thresholds(text: bytes) -> Any:
-    import lightgbm
+def _as_trees(text: str, outputs: int) -> tuple[Trees, Array]:
+    """Returns the trees, each with its splits before its leaves, and where gaps go left."""
 
-    lines = zlib.decompress(text).decode().splitlines()
-    for place, line in enumerate(lines):
-        if line.startswith("threshold="):
-            thresholds = floor_to_float32(np.array(line[10:].split(), dtype=float))
-            lines[place] = "threshold=" + " ".join(map(repr, thresholds.tolist()))
-    return lightgbm.Booster(model_str="\n".join(lines) + "\n")
+    def joined(key: str) -> Array:
+        return np.array(" ".join(re.findall(rf"\n{key}=(.*)", text)).split(), dtype=float)
+
+    leaves = joined("num_leaves").astype(int)
+    sizes = 2 * leaves - 1
+    roots = sizes.cumsum() - sizes
+    nodes, tree_of = np.arange(sizes.sum()), np.repeat(np.arange(len(sizes)), sizes)
+    first_leaves = (roots + leaves - 1)[tree_of]
+    is_split = nodes < first_leaves
+    children = np.column_stack([nodes, nodes])
+    for side, key in enumerate(("left_child", "right_child")):
+        child = joined(key).astype(int)  # a leaf is written as the complement of its number
+        children[is_split, side] = np.where(
+            child < 0, first_leaves[is_split] + ~child, roots[tree_of[is_split]] + child
+        )
+    features, thresholds, decisions = np.zeros((3, len(nodes)))
+    features[is_split], thresholds[is_split], decisions[is_split] = map(
+        joined, ("split_feature", "threshold", "decision_type")
+    )
+    # Bit 3 says that training saw gaps, and bit 1 that they go left. Other gaps count as zero.
+    gaps_left = np.where(decisions.astype(int) & 8, decisions.astype(int) & 2 > 0, thresholds >= 0)
+    starts, values = np.r_[0, (~is_split).cumsum()], joined("leaf_value").astype(np.float32)
+    trees = Trees(
+        roots,
+        features.astype(int),
+        floor_to_float32(thresholds),
+        children,
+        starts,
+        tree_of[~is_split] % outputs,
+        values,
+        outputs,
+        int(leaves.max()),
+    )
+    return trees, gaps_left.astype(int)
 
 
 FAMILY = Family(

@@ -63,7 +63,7 @@ class Trees:
         places = np.repeat(owners, counts) * self.width + self.outputs[entries]
         return np.bincount(places, self.values[entries], len(x) * self.width).reshape(len(x), -1)
 
-    def to_onnx(self, x: Tensor) -> Tensor:
+    def to_onnx(self, x: Tensor, gaps_left: Array | None = None) -> Tensor:
         nodes = np.arange(len(self.features))
         trees = np.searchsorted(self.roots, nodes, side="right") - 1
         bases = self.roots[trees]
@@ -79,6 +79,7 @@ class Trees:
             nodes_featureids=self.features,
             nodes_values=self.thresholds,
             nodes_modes=np.where(is_leaf, b"LEAF", b"BRANCH_LEQ"),
+            nodes_missing_value_tracks_true=gaps_left,
             nodes_truenodeids=branches[:, 0],
             nodes_falsenodeids=branches[:, 1],
             target_treeids=trees[owners],

@@ -33,8 +33,9 @@ def as_text(value: Any) -> str:
 
 
 def folded(text: str) -> str:
-    """Without differences of case, spacing and Unicode composition."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    """Without differences of case, spacing, Unicode form, or a full stop at the end."""
+    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return plain[:-1] if plain.endswith(".") and plain[-2:-1].isalnum() else plain
 
 
 def distinct(values: Any) -> tuple[Array, list[Any]]:

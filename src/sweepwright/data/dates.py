@@ -12,7 +12,8 @@ from sweepwright.core.arrays import Array
 DAY = 86_400
 _TIME = r"(?:(?:[ T]|, ?| at )\s*[0-9]{1,2}(?::[0-9]{2}.*| ?[AaPp][Mm]))?"
 _YEAR = r"(?:1[6-9]|2[0-2])[0-9]{2}"
-_SMALL = r"(?:[0-2]?[0-9]|3[01])"
+_SMALL = r"(?:0?[1-9]|[12][0-9]|3[01])"
+_NO_MONTH = r"(?:1[3-9]|[23][0-9])[/.-] ?(?:1[3-9]|[23][0-9])[/.-]"
 _YEAR_LAST = rf"^({_SMALL})[/.-] ?({_SMALL})[/.-] ?({_YEAR}|[0-9]{{2}})({_TIME})$"
 _YEAR_FIRST = rf"^({_YEAR})[/.年-]([01]?[0-9])[/.月-]({_SMALL})日?({_TIME})$"
 _MONTH_ONLY = rf"{_YEAR}[/-](?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])/{_YEAR}|{_YEAR}[ -]?Q[1-4]"
@@ -28,7 +29,8 @@ _SPREADSHEET_DAYS_TO_1970 = 25_569
 
 def look_like_dates(cells: pd.Series) -> Array:
     patterns = (_YEAR_FIRST, _YEAR_LAST, f"(?:{_MONTH_ONLY})", _WITH_NAME)
-    return np.any([cells.str.fullmatch(pattern).to_numpy() for pattern in patterns], axis=0)
+    matches = np.any([cells.str.fullmatch(pattern).to_numpy() for pattern in patterns], axis=0)
+    return matches & ~cells.str.match(_NO_MONTH).to_numpy()
 
 
 def date_order(cells: pd.Series) -> str | None:

@@ -21,6 +21,7 @@ from sweepwright.data.parsing import LARGEST, Parsed, finite, read_dates, read_n
 SAMPLE = 5000
 LEAST_ROWS_FOR_AN_ID = 20
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key)(?:$|[\W_]))|[a-z](?:Id|ID)$")
+_DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datetime|timestamp)(?:$|[\W_])")
 _COUNTER_NAME = re.compile(r"(?i)(?:^|[\W_])(?:no|nr|number|index|row|unnamed)(?:$|[\W_])|id$")
 
 
@@ -64,6 +65,8 @@ def type_column(
 ) -> Typed:
     """`stated` is the kind that the user gave, and `gap_words` their own words for "missing"."""
     kind = stated or ("categorical" if synonyms else _apparent_kind(cells, gap_words))
+    if kind == "numeric" and not stated and _are_spreadsheet_days(name, cells):
+        kind = "datetime"
     if kind in ("numeric", "datetime"):
         typed = _type_numbers(name, cells, notation, kind, gap_words, stated is not None)
         if typed is not None:
@@ -124,6 +127,12 @@ def _apparent_kind(cells: pd.Series, gap_words: list[str]) -> str:
     words = np.average(spellings.str.count(r"\s+") + 1, weights=weights)
     is_varied = len(counts) > max(10, 0.3 * weights.sum()) or (len(counts) > 100 and words >= 6)
     return "text" if is_varied and words >= 2.5 else "categorical"
+
+
+def _are_spreadsheet_days(name: str, cells: pd.Series) -> bool:
+    """Only its name tells such a column from amounts. The range is 1968 to 2064."""
+    is_named = cells.dtype.kind in "fi" and _DATE_NAME.search(name) is not None
+    return is_named and cells.min() > 25_000 and cells.max() < 60_000
 
 
 def _type_numbers(

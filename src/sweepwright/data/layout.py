@@ -88,7 +88,8 @@ def find_header(
     names = [name or f"column_{place}" for place, name in enumerate(given, 1)]
     refuse_repeated(names, "Rename one, or name all columns in order with data.names.")
     unnamed = [n for n, cell in zip(names, given, strict=True) if not re.search(r"[^\s,;|]", cell)]
-    return Header(names, unnamed if present else [], start + present, present)
+    has_units = present and start + 1 < len(grid) and _are_units(grid[start + 1], body[1:])
+    return Header(names, unnamed if present else [], start + present + has_units, present)
 
 
 def refuse_repeated(names: Sequence[str], fix: str) -> None:
@@ -128,6 +129,15 @@ def _first_table_row(grid: Grid, trained: Sequence[str]) -> int:
     # Rows far longer than their header leave it looking like a title.
     above = [i for i, row in rows if i == index - 1 and _filled(row) > 1 and not _holds_values(row)]
     return above[0] if above and _holds_values(grid[index]) else index
+
+
+def _are_units(row: list[str], body: Grid) -> bool:
+    """A row such as `, kg, $`: no value, and words only above columns of values."""
+    words = [place for place, cell in enumerate(row) if cell.lower() not in GAP_WORDS]
+    valued = {
+        place for below in body[:20] for place, cell in enumerate(below) if _VALUE.fullmatch(cell)
+    }
+    return bool(words) and len(valued) > 1 and valued >= set(words) and not _holds_values(row)
 
 
 def _holds_values(row: list[str]) -> bool:

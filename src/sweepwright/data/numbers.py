@@ -20,7 +20,8 @@ _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
 
 
 def undecorated(cells: pd.Series) -> pd.Series:
-    cells = cells.str.replace("[\u00a0\u202f\u2009]", " ", regex=True)
+    if not (is_ascii := cells.str.isascii()).all():  # narrow spaces, full-width digits
+        cells = cells.mask(~is_ascii, cells[~is_ascii].str.normalize("NFKC"))
     cells = cells.str.replace("[−–]", "-", regex=True)
     cells = cells.str.replace(_DECORATION, "", regex=True).str.strip()
     cells = cells.str.replace(r"^\(\s*([0-9.,' ]+?)\s*\)$", r"-\1", regex=True)

@@ -12,7 +12,7 @@ from sweepwright.data.layout import Header
 
 _FOOTER_ROWS = 10
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
-_NOTE = re.compile(r"#.*|\S+\s+\S.*")
+_NOTE = re.compile(r"#.*|[`~=*_-]{3,}|\S+\s+\S.*")
 
 
 def tidied(

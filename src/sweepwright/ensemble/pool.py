@@ -13,6 +13,8 @@ from sweepwright.evaluation.problem import Outcome
 from sweepwright.models.calibration import Calibration, calibrate
 
 SELECTION_ROWS = 30_000
+# A smaller fall in the loss, in its standard errors, is mostly the search fitting the folds.
+REAL_GAIN = 0.4
 BEST_KEPT = 6
 RECENT_MEMBERS_KEPT = 24
 # Predictions of trials that lost are kept too, since the honest estimate needs the losers.
@@ -53,6 +55,8 @@ class Pool:
         self.weights: dict[int, float] = {}
         self._values: dict[int, Array] = {}
         self._members: dict[int, None] = {}
+        self.last_real_gain = -1
+        self._loss_to_beat = np.inf
         if scorer is not None:
             self._rows = sample_rows(len(scorer), SELECTION_ROWS)
             self.sample = scorer.take(self._rows)
@@ -87,7 +91,11 @@ class Pool:
                 self._values[entry.trial.number] = self.sample.values(
                     entry.calibrated(self._rows)
                 ).copy()
-            weights = greedy_weights(self.sample, self.values(ranked))
+            weights = greedy_weights(self.sample, values := self.values(ranked))
+            losses = self.sample.losses(weights @ values)
+            if losses.mean() < self._loss_to_beat:
+                self._loss_to_beat = losses.mean() - REAL_GAIN * losses.std() / np.sqrt(len(losses))
+                self.last_real_gain = max((entry.trial.number for entry in entries), default=-1)
             self.weights = {
                 e.trial.number: float(w) for e, w in zip(ranked, weights, strict=True) if w
             }

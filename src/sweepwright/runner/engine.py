@@ -69,9 +69,9 @@ def run_sweep(
         executor.close()
         return outcomes
 
-    coordinator = Coordinator(
-        executor, planner, setup, pool, replace(budget, prunes=prunes), listener, reserve
-    )
+    is_default = pool.scorer is not None and not pipeline.algorithms and search.method == "bayes"
+    budget = replace(budget, prunes=prunes, may_settle=is_default)
+    coordinator = Coordinator(executor, planner, setup, pool, budget, listener, reserve)
     coordinator.restore(earlier, list(entries))
     coordinator.search()
     if not pool.ranked:
@@ -80,6 +80,13 @@ def run_sweep(
             if budget.stop.is_set()
             else _no_model(coordinator, setup, budget, reserve() + listener.seconds_needed())
         )
+    if (
+        budget.trials is None
+        and planner.grid is None
+        and budget.clock.left > reserve() + 0.2 * budget.clock.budget
+        and not budget.stop.is_set()
+    ):
+        listener.message("The search ends early, since further trials had nothing real to gain.")
     conclusion = setup.conclude(pool, run_units)
     families = [setup.spaces[trial.candidate.algorithm].family for trial, _ in conclusion.members]
     conclusion.model.about["extras"] = sorted({family.extra for family in families if family.extra})

@@ -25,6 +25,8 @@ LEAST_SECONDS_FOR_A_TRIAL = 0.1
 # With no time budget, a fit has hung when it takes this long, and 50 times the slowest so far.
 HUNG_SECONDS = 600.0
 ALL_FAILING = 30
+LEAST_SECONDS_TO_SETTLE = 60
+LEAST_TRIALS_TO_SETTLE = 300
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Budget:
     trials: int | None = None
     fit_seconds: float | None = None
     prunes: bool = True
+    may_settle: bool = False
     earlier_seconds: float = 0.0
     stop: threading.Event = field(default_factory=threading.Event)
 
@@ -172,6 +175,8 @@ class Coordinator:
         self._absorb(number - slots if self._repeats else math.inf)
         pace = None
         if self._planned is None and math.isfinite(left):
+            if self._has_settled(number):
+                return None
             pace = Pace(self._budget.clock.budget * min(slots, self._judge.folds + 1), left)
         if (proposal := self._planner.propose(number, self._pool, pace, self._repeats)) is None:
             return None
@@ -189,6 +194,12 @@ class Coordinator:
         self._next_number += 1
         self._open[number] = RunningTrial(number, proposal, rule, self._judge)
         return self._open[number]
+
+    def _has_settled(self, number: int) -> bool:
+        """Whether the default sweep has stopped gaining, so that going on would only fit the
+        folds."""
+        is_late = self._budget.clock.elapsed > LEAST_SECONDS_TO_SETTLE and self._budget.may_settle
+        return is_late and number > max(LEAST_TRIALS_TO_SETTLE, 2 * self._pool.last_real_gain)
 
     def _receive(self, unit: Unit, outcome: Outcome) -> Trial | None:
         if outcome.error is None:
