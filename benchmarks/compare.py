@@ -23,7 +23,7 @@ def run(arguments, table, entry, split):
     script = Path(__file__).with_name("contestant.py").resolve()
     command = [python, script, arguments.suite.resolve(), table.name, system, budget, split]
     with tempfile.TemporaryDirectory() as scratch:
-        outcome = measure(command, cwd=scratch)
+        outcome = measure(command, scratch, counts=lambda: not Path(scratch, "predicted").exists())
     record = {"set": table.name, "system": entry, "split": split, "budget": float(budget)}
     if outcome.code:
         print(outcome.errors[-2000:], file=sys.stderr)
@@ -49,6 +49,10 @@ def print_table(records, systems):
         one_row_ms=("one_row", lambda seconds: seconds.median() * 1000),
         peak_mb=("peak_mb", "max"),
     )
+    if "onnx_one_row" in runs:
+        by_system = runs.groupby("system")
+        table["onnx_ms"] = by_system.onnx_one_row.median() * 1000
+        table["onnx_error_ppm"] = by_system.onnx_difference.max() * 1e6
     print(table.round(3).to_string())
 
 

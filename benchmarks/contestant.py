@@ -4,6 +4,8 @@ import json
 import statistics
 import sys
 import time
+import timeit
+from pathlib import Path
 
 import numpy as np
 from suite import read_suite
@@ -94,6 +96,26 @@ def sampling_error(table, truth, predicted):
     return float(np.std([table.error(truth[rows], predicted[rows]) for rows in draws], ddof=1))
 
 
+def through_onnx(model, x, predicted):
+    from sweepwright.export.onnx_check import checked_graph
+
+    rows = model.read(x)
+    graph, session, _ = checked_graph(model, rows.values)
+    is_number = predicted.ndim == 1
+    output = ["prediction" if is_number else "probabilities"]
+    theirs = session.run(output, model.schema.onnx_feed(rows))[0].reshape(predicted.shape)
+    feeds = [model.schema.onnx_feed(rows.take(slice(row, row + 1))) for row in range(100)]
+    return {
+        "onnx_difference": float(
+            np.max(np.abs(theirs - predicted) / (np.abs(predicted) if is_number else 1))
+        ),
+        "onnx_one_row": statistics.median(
+            timeit.timeit(lambda feed=feed: session.run(output, feed), number=1) for feed in feeds
+        ),
+        "onnx_mb": len(graph) / 2**20,
+    }
+
+
 def main(folder, name, system, budget, split):
     (table,) = read_suite(folder, [name])
     x_train, x_test, y_train, y_test = table.split(int(split))
@@ -104,7 +126,12 @@ def main(folder, name, system, budget, split):
     seconds = time.perf_counter() - started
     predict, figures = describe(model)
     predicted = np.asarray(predict(x_test), dtype=float)
+    Path("predicted").touch()  # what follows is not part of the job whose memory is measured
     if family == "sweepwright":
+        figures |= {} if variant else through_onnx(model.model_, x_test, predicted)
+        if table.task == "regression":
+            lower, upper = model.predict_interval(x_test, 0.9).T
+            figures["coverage"] = float(y_test.between(lower, upper).mean())
         codes = y_test if table.task == "regression" else y_test.factorize(sort=True)[0]
         figures["test_noise"] = sampling_error(table, np.asarray(codes), predicted)
     figures |= {

@@ -27,13 +27,14 @@ def family_memory(process):
     return total
 
 
-def measure(command, cwd=None, poll=0.2):
+def measure(command, cwd=None, poll=0.2, counts=lambda: True):
+    """Memory is sampled while `counts()` holds."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         process = psutil.Popen([str(c) for c in command], cwd=cwd, stdout=output, stderr=errors)
         peak = 0
         while process.poll() is None:
-            peak = max(peak, family_memory(process))
+            peak = max(peak, family_memory(process) * counts())
             with contextlib.suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
                 process.wait(poll)
         seconds = time.perf_counter() - started

@@ -46,7 +46,9 @@ def test_the_onnx_file_alone_answers_raw_records_as_python_does(runs, task):
     prediction, *others = session.run(None, feed)
     expected = result.model.predict_frame(rows, 0.9 if task == "regression" else None)
     np.testing.assert_allclose(np.hstack(others), expected.iloc[:, 1:], rtol=1e-4, atol=1e-4)
-    assert prediction[:, 0].tolist() == pytest.approx(expected.prediction.tolist(), rel=1e-4)
+    pd.testing.assert_series_equal(
+        pd.Series(prediction[:, 0], name="prediction"), expected.prediction, rtol=1e-4
+    )
     pd.testing.assert_frame_equal(
         load("model.onnx").predict_frame(rows), result.model.predict_frame(rows), atol=1e-4
     )

@@ -55,9 +55,10 @@ def sniff(path: Path, reading: Reading) -> Dialect:
     return Dialect(encoding, separator, grid)
 
 
-def refuse_too_many_rows(path: Path) -> None:
+def refuse_too_many_rows(path: Path, width: int) -> None:
     """Counts line ends, which is far quicker than parsing, in a file large enough to need it."""
-    if path.stat().st_size > 2 * MAX_ROWS or path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+    is_plain = path.suffix.lower() in (".csv", ".tsv", ".txt")
+    if not is_plain or path.stat().st_size > width * MAX_ROWS:
         with get_handle(path, "rb", compression="infer", is_text=False) as opened:
             lines = 0
             while block := opened.handle.read(HEAD_BYTES):
@@ -88,20 +89,30 @@ def read_chunks(
         if not is_text(name) and _are_plain([r[place] for r in body if place < len(r)], decimal)
     }
     names = header.names + overflow
+    # Text that repeats is parsed far quicker as a category.
+    repeating = [
+        name
+        for place, name in enumerate(header.names)
+        if name not in plain
+        and 4 * len({r[place] for r in body if place < len(r)}) < len(body) > 500
+    ]
+    dtypes = {name: "str" for name in header.names if name not in plain} | dict.fromkeys(
+        repeating, "category"
+    )
     try:
         with (
             warnings.catch_warnings(action="ignore"),
             pd.read_csv(
                 path,
                 sep=dialect.separator,
-                encoding=dialect.encoding,
+                encoding=codecs.lookup(dialect.encoding).name,
                 decimal=decimal or ".",
                 header=None,
                 names=names,
                 index_col=False,
                 skiprows=header.first_row,
                 skipinitialspace=True,
-                dtype={name: "str" for name in header.names if name not in plain},
+                dtype=dtypes,
                 keep_default_na=False,
                 na_values={name: _NUMBER_GAPS if name in plain else [""] for name in names},
                 chunksize=rows or 100_000,
@@ -110,6 +121,11 @@ def read_chunks(
             for chunk in reader:
                 if len(long := chunk.index[chunk[overflow].notna().any(axis=1)]):
                     raise _long_row(f"Line {long[0] + header.first_row + 1}", header)
+                for name in repeating:
+                    cells = chunk[name].array
+                    chunk[name] = cells.categories.astype("str").array.take(
+                        cells.codes, allow_fill=True
+                    )
                 yield chunk.drop(columns=overflow)
     except pd.errors.EmptyDataError:
         yield pd.DataFrame(columns=header.names)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from pandas.io.common import get_handle
 
@@ -59,25 +60,28 @@ class TableFile:
             yield from self._chunks()
 
     def read(self) -> pd.DataFrame:
-        parts, rows = [], 0
+        parts: list[dict[str, pd.Series]] = []
+        sizes: list[int] = []
         for chunk in self.chunks():
-            rows += len(chunk)
-            check_size(rows, chunk.shape[1])
-            parts.append(chunk)
-        if not rows:
+            sizes.append(len(chunk))
+            check_size(sum(sizes), chunk.shape[1])
+            parts.append(dict(chunk.items()))
+        if not sum(sizes):
             raise InputError(f"{self.path} has no rows of data. Add rows below the header.")
         if len(parts) == 1:
-            return parts[0]
-        # Column by column, so that the table is never in memory twice.
-        names = list(dict.fromkeys(name for part in parts for name in part.columns))
-        columns = {
-            name: pd.concat(
-                [p.pop(name) if name in p else pd.Series(index=p.index) for p in parts],
-                ignore_index=True,
+            return chunk
+        del chunk
+
+        def joined(name: str) -> pd.Series:
+            """Each piece is let go as it is joined, so that the table is never in memory twice."""
+            pieces = (
+                p.pop(name) if name in p else pd.Series(np.full(n, np.nan))
+                for p, n in zip(parts, sizes, strict=True)
             )
-            for name in names
-        }
-        return pd.DataFrame(columns, copy=False)
+            return pd.concat(pieces, ignore_index=True)
+
+        names = dict.fromkeys(name for part in parts for name in part)
+        return pd.DataFrame({name: joined(name) for name in names}, copy=False)
 
     def _open(self) -> Callable[[], Iterator[pd.DataFrame]]:
         suffixes = {suffix.lower() for suffix in self.path.suffixes[-2:]}
@@ -85,17 +89,18 @@ class TableFile:
             return self._parquet
         if self.path.suffix.lower() in WORKBOOKS:
             return self._workbook()
-        if not self._for_predicting:
-            delimited.refuse_too_many_rows(self.path)
         if suffixes & {".jsonl", ".ndjson", ".json"} and not suffixes & {".csv", ".tsv"}:
             return self._json
         dialect = delimited.sniff(self.path, self._reading)
         header = self._header(dialect.grid)
+        if not self._for_predicting:
+            delimited.refuse_too_many_rows(self.path, len(header.names))
         decimal = self._reading.decimal or delimited.sampled_decimal(dialect, header)
         self.notation.sampled_decimal = self.notation.used.decimal = decimal
         if dialect.separator != "," and not self._only_points(dialect):
             self.notation.usual_decimal = None
-        rows = max(100, min(100_000, CHUNK_CELLS // len(header.names)))
+        cells = CHUNK_CELLS if self._for_predicting else 4 * CHUNK_CELLS
+        rows = max(100, min(100_000, cells // len(header.names)))
         read = partial(
             delimited.read_chunks, self.path, dialect, header, decimal, self._is_text, rows
         )

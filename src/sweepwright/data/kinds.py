@@ -22,6 +22,9 @@ SAMPLE = 5000
 LEAST_ROWS_FOR_AN_ID = 20
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key)(?:$|[\W_]))|[a-z](?:Id|ID)$")
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datetime|timestamp)(?:$|[\W_])")
+_STARTS_A_VALUE = re.compile(
+    r"(?i)[\W\d]|inf|[a-z]{0,3}\W*\d|(jan|feb|ma|ap|ju|au|se|oc|no|de|mon|tu|we|th|fr|sa|su).*\d"
+)
 _COUNTER_NAME = re.compile(r"(?i)(?:^|[\W_])(?:no|nr|number|index|row|unnamed)(?:$|[\W_])|id$")
 
 
@@ -120,7 +123,13 @@ def _apparent_kind(cells: pd.Series, gap_words: list[str]) -> str:
             "numeric" if texts.str.lower().isin(GAP_WORDS - {"na", "none"}).all() else "categorical"
         )
     spellings, weights = pd.Series(counts.index), counts.to_numpy()
+    # A rough look first, which spares a wide table's categories the full patterns.
+    promising = np.average(
+        [bool(_STARTS_A_VALUE.match(cell)) for cell in spellings], weights=weights
+    )
     for kind, test in (("numeric", look_like_numbers), ("datetime", look_like_dates)):
+        if promising < 0.5:
+            break
         passed = test(spellings)
         if passed.all() or (np.average(passed, weights=weights) >= 0.9 and passed.sum() > 10):
             return "categorical" if any(map(is_code, spellings[passed])) else kind

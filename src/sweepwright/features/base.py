@@ -15,6 +15,7 @@ INNER_FOLDS = 5
 MOST_SIGNALS = 8
 # Rows enough for a median, a quantile or a covariance.
 STATISTIC_ROWS = 20_000
+FITTED_ROWS = 50_000
 
 
 class Encoder(Protocol):
@@ -69,5 +70,5 @@ class Lesson:
                 yield np.flatnonzero(~held), np.flatnonzero(held)
 
 
-Encoded = tuple[Encoder, Array]
-"""A fitted encoder with its training columns, which cross-fitting makes differ from `transform`."""
+Encoded = tuple[Encoder, Array | None]
+"""A fitted encoder, with its training columns if cross-fitting makes them differ."""

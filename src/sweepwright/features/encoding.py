@@ -102,7 +102,7 @@ def one_hot(lesson: Lesson, places: Sequence[int], most: int = 100) -> list[Enco
         sources += [place] * len(kept)
         codes += kept.tolist()
     encoder = OneHot(np.array(sources, dtype=int), np.array(codes, dtype=float))
-    return [(encoder, encoder.transform(lesson.rows))] if codes else []
+    return [(encoder, None)] if codes else []
 
 
 def tabulate(
@@ -123,7 +123,7 @@ def tabulate(
         keys.append(found + offsets[-1])
         offsets.append(offsets[-1] + (level_count(lesson, first) + 2) * max(stride, 1))
         tables.append(table)
-        columns.append(column)
+        columns.append(column.astype(np.float32))
     firsts, seconds = np.array(pairs).T.copy()
     table = np.vstack([*tables, np.zeros_like(tables[0][:1])]).astype(np.float32)
     encoder = LevelTable(
@@ -135,7 +135,7 @@ def tabulate(
         np.concatenate([*keys, [-1.0]]),
         table,
     )
-    return [(encoder, np.hstack(columns).astype(np.float32).astype(float))]
+    return [(encoder, np.hstack(columns))]
 
 
 def _rank(lesson: Lesson, levels: Array, count: int) -> tuple[Array, Array]:

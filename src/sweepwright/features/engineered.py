@@ -1,5 +1,6 @@
 """Columns made from pairs of the most useful numbers and categories."""
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -45,9 +46,9 @@ def arithmetic_pairs(lesson: Lesson) -> list[Encoded]:
     places = lesson.schema.places("numeric")
     if len(places) < 2:
         return []
-    useful = _most_useful(lesson, places, lesson.rows.values[:, places])
+    useful = _most_useful(lesson, places, lambda rows: lesson.rows.values[rows][:, places])
     encoder = ArithmeticPairs(*np.array(list(combinations(useful, 2))).T.copy())
-    return [(encoder, encoder.transform(lesson.rows))]
+    return [(encoder, None)]
 
 
 def category_crosses(lesson: Lesson) -> list[Encoded]:
@@ -55,20 +56,24 @@ def category_crosses(lesson: Lesson) -> list[Encoded]:
     if len(places) > MOST_USEFUL:
         codes = (lesson.rows.values[:, place].astype(int) for place in places)
         means = [target_means(lesson, column, column.max() + 1)[1][:, 0] for column in codes]
-        places = _most_useful(lesson, places, np.column_stack(means))
+        places = _most_useful(
+            lesson, places, lambda rows: np.column_stack([m[rows] for m in means])
+        )
     return tabulate(lesson, list(combinations(places, 2)), "target mean", target_means)
 
 
-def _most_useful(lesson: Lesson, places: list[int], x: Array) -> list[int]:
+def _most_useful(lesson: Lesson, places: list[int], columns: Callable[[Array], Array]) -> list[int]:
     from sklearn.tree import DecisionTreeRegressor
 
     if len(places) <= MOST_USEFUL or lesson.y is None:
         return places[:MOST_USEFUL]
     importance = np.zeros(len(places))
     for seed in range(4):
-        rows = sample_rows(len(x), 2000, seed)
+        rows = sample_rows(len(lesson.rows), 2000, seed)
         tree = DecisionTreeRegressor(min_samples_leaf=10, max_features=0.4, random_state=seed)
-        importance += tree.fit(np.nan_to_num(x[rows]), lesson.signals[rows]).feature_importances_
+        importance += tree.fit(
+            np.nan_to_num(columns(rows)), lesson.signals[rows]
+        ).feature_importances_
     return [places[i] for i in np.argsort(-importance, kind="stable")[:MOST_USEFUL]]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
+from sweepwright.features.base import FITTED_ROWS, STATISTIC_ROWS, Lesson, Step
 from sweepwright.features.selection import Project, principal_axes
 
 MOST_RAMPS = 320
@@ -38,7 +38,7 @@ class Ramps:
 def _piecewise(x: Array, lesson: Lesson) -> list[Step]:
     ordered = np.sort(thinned(x, STATISTIC_ROWS), axis=0)
     varied = np.flatnonzero((np.diff(ordered, axis=0) != 0).sum(axis=0) > 1)
-    affordable = min(MOST_RAMPS, MOST_RAMP_CELLS // len(x)) // max(1, len(varied))
+    affordable = min(MOST_RAMPS, MOST_RAMP_CELLS // len(lesson.rows)) // max(1, len(varied))
     bins = min(int(np.clip(len(x) // 300, 8, 32)), affordable)
     if bins < 2 or not len(varied):
         return []
@@ -53,7 +53,8 @@ def _rotation(x: Array, lesson: Lesson) -> list[Step]:
     """Principal components, and the directions along which a linear model finds the target."""
     from sklearn.linear_model import ridge_regression
 
-    sample, signals = thinned(x, STATISTIC_ROWS), thinned(lesson.signals, STATISTIC_ROWS)
+    sample = thinned(x, STATISTIC_ROWS)
+    signals = thinned(thinned(lesson.signals, FITTED_ROWS), STATISTIC_ROWS)
     center = sample.mean(axis=0)
     axes = [principal_axes(sample, ROTATIONS)[0]]
     if signals.shape[1] and len(sample) > 10 * x.shape[1]:

@@ -51,7 +51,7 @@ def encode_numbers(lesson: Lesson, dates: str) -> list[Encoded]:
         encoders.append(Numbers(np.array(places)))
     if places := lesson.schema.places("datetime"):
         encoders.append(DateParts(np.array(places), len(DATE_PARTS) if dates == "parts" else 1))
-    return [(encoder, encoder.transform(lesson.rows)) for encoder in encoders]
+    return [(encoder, None) for encoder in encoders]
 
 
 def calendar_parts(seconds: Any, floor: Callable[[Any], Any]) -> list[Any]:

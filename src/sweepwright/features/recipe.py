@@ -9,7 +9,7 @@ from sweepwright.core.graph import Tensor
 from sweepwright.core.space import Params
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import GraphRows, Rows
-from sweepwright.features.base import Encoder, Lesson, Step
+from sweepwright.features.base import FITTED_ROWS, Encoder, Lesson, Step
 from sweepwright.features.encoding import ENCODINGS
 from sweepwright.features.engineered import ENGINEERED
 from sweepwright.features.expansion import EXPANSIONS
@@ -20,6 +20,7 @@ from sweepwright.features.selection import SELECTIONS
 from sweepwright.features.target import TARGET_TRANSFORMS
 from sweepwright.features.text import encode_texts
 
+BLOCK_ROWS = 2000
 MATRIX_STEPS = {
     "imputation": IMPUTATIONS,
     "scaling": SCALINGS,
@@ -80,15 +81,27 @@ def fit_features(recipe: Params, lesson: Lesson) -> tuple[Features, Array]:
         *encode_texts(lesson, recipe["text"]),
         *(made for engineer in ENGINEERED[recipe["engineered"]] for made in engineer(lesson)),
     ]
-    encoders = [encoder for encoder, _ in encoded]
-    x = _side_by_side([columns for _, columns in encoded])
-    del encoded
-    steps = []
+
+    def encode(rows: slice) -> Array:
+        chosen = lesson.rows.take(rows)
+        return _side_by_side(
+            [e.transform(chosen) if own is None else own[rows] for e, own in encoded]
+        ).astype(float, copy=False)
+
+    # A large table's steps are fitted on an even sample, and applied in blocks.
+    count = len(lesson.rows)
+    x, steps = encode(slice(None, None, -(-count // FITTED_ROWS))), []
     for name, options in MATRIX_STEPS.items():
         for step in options[recipe[name]](x, lesson):
             steps.append(step)
             x = step.transform(x)
-    return Features(encoders, steps, x.shape[1]), _narrowed(x)
+    features = Features([encoder for encoder, _ in encoded], steps, x.shape[1])
+    if len(x) == count:
+        return features, _narrowed(x)
+    matrix = np.empty((count, features.width), np.float32)
+    for rows in (slice(start, start + BLOCK_ROWS) for start in range(0, count, BLOCK_ROWS)):
+        matrix[rows] = features.apply_steps(encode(rows))
+    return features, matrix
 
 
 def _side_by_side(blocks: list[Array]) -> Array:
