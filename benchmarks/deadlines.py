@@ -10,6 +10,7 @@ import generated
 import lightgbm
 import pandas as pd
 from processes import measure
+from pyarrow import Table, csv
 from sklearn.metrics import roc_auc_score
 
 import sweepwright
@@ -41,12 +42,13 @@ def against_a_tenth(frame, run):
         print(f"  ROC AUC, {name}: {roc_auc_score(frame.y[held], scores[:, 1]):.4f}")
 
 
-def inspect_against_pandas(folder):
+def inspect_against_pandas(folder, notation):
     size = pd.read_csv(folder / "t.csv").memory_usage(deep=True).sum() / 2**20
     plain = measure([sys.executable, "-c", "import pandas; pandas.read_csv('t.csv')"], folder, 0.02)
     ours = measure([*generated.COMMAND, "inspect", "t.csv", *Y], folder, 0.02)
     print(
-        f"  inspect: {ours.seconds:.1f} s, {ours.seconds / plain.seconds:.2f} of read_csv's; "
+        f"  inspect, {notation}: {ours.seconds:.1f} s, "
+        f"{ours.seconds / plain.seconds:.2f} of read_csv's; "
         f"{ours.peak_mb:.0f} MB, {ours.peak_mb / size:.2f} of the table's"
     )
 
@@ -90,4 +92,8 @@ for case in parser.parse_args().cases:
         )
         if case == "million":
             against_a_tenth(frame, folder / "run")
-            inspect_against_pandas(folder)
+            inspect_against_pandas(folder, "4 decimals")
+            numbers = frame.select_dtypes("number").columns
+            frame[numbers] += 1e-5 / 3
+            csv.write_csv(Table.from_pandas(frame[:1_000_000]), folder / "t.csv")
+            inspect_against_pandas(folder, "full precision")

@@ -64,8 +64,7 @@ def main():
         trials = [
             json.loads(line) for line in (folder / "run" / "trials.jsonl").read_text().splitlines()
         ]
-        # The first trial's two folds run side by side.
-        span = trials[-1]["sweep_seconds"] - trials[0]["sweep_seconds"] + SECONDS / WORKERS
+        span = trials[-1]["sweep_seconds"] - trials[0]["sweep_seconds"] + SECONDS
         theirs = measure([sys.executable, Path(__file__).resolve(), "plain"], folder)
     print(f"Fitting alone: {fitting:.1f} s")
     for name, searching, whole in (

@@ -222,6 +222,37 @@ def derive(judges, count):
     return [pool[place] for place in chosen]
 
 
+def print_worth(judges, portfolio):
+    """The portfolio's error without each part, over its error with all, when time is no object."""
+    pool = candidate_pool()
+    chosen = [pool.index(candidate) for candidate in portfolio]
+
+    def error(places):
+        return np.exp(np.mean([judge.log_error(places) for judge in judges]))
+
+    parts = {name: ("algorithm", name) for name in dict.fromkeys(c.algorithm for c in portfolio)}
+    parts |= {"piecewise": ("expansion", "piecewise"), "rotation": ("expansion", "rotation")}
+    for part, (key, value) in parts.items():
+        kept = [
+            p
+            for p in chosen
+            if (pool[p].steps | {"algorithm": pool[p].algorithm}).get(key) != value
+        ]
+        print(f"Without {part}: {error(kept) / error(chosen):.3f}", file=sys.stderr)
+    for step in ("engineered", "target_transform"):
+        kept = [place for place in chosen if pool[place].steps.get(step, "none") == "none"]
+        print(f"Without {step}: {error(kept) / error(chosen):.3f}", file=sys.stderr)
+    best = np.exp(
+        np.mean(
+            [
+                j.log_error([chosen[j.valid.losses(j.valid_values[chosen]).mean(axis=1).argmin()]])
+                for j in judges
+            ]
+        )
+    )
+    print(f"Without the ensemble: {best / error(chosen):.3f}", file=sys.stderr)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path)
@@ -232,7 +263,9 @@ def main():
     tables = sorted(read_suite(arguments.suite), key=lambda table: -table.path.stat().st_size)
     with ProcessPoolExecutor() as workers:
         collected = list(workers.map(partial(collect, cache=arguments.cache), tables))
-    portfolio = derive([Judge(*table) for table in collected], arguments.count)
+    judges = [Judge(*table) for table in collected]
+    portfolio = derive(judges, arguments.count)
+    print_worth(judges, portfolio)
     entries = ({k: v for k, v in asdict(c).items() if v} for c in portfolio)
     print("[\n" + ",\n".join(map(json.dumps, entries)) + "\n]")
 

@@ -171,3 +171,16 @@ def test_packed_trees_predict_what_scikit_learn_does():
     np.testing.assert_allclose(
         average_of(forest.estimators_, 4).predict(x), forest.predict_proba(x), atol=1e-6
     )
+
+
+def test_boosted_trees_convert_exactly_around_zero():
+    x = np.random.default_rng(0).integers(-2, 3, (300, 2))
+    setup = setup_for(
+        dataset(pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": x.prod(axis=1) + 0.5}), "y"),
+        "lightgbm",
+    )
+    fitted = fit(setup, "lightgbm", rounds=30).opened_model()
+    model = setup.single_model(
+        Trial(0, Candidate("lightgbm"), "complete", 0, 0), fitted, np.zeros((300, 1))
+    )
+    assert checked_graph(model, setup.data.rows.values)[2] < 1e-4

@@ -107,6 +107,20 @@ def test_a_hundred_thousand_levels_stay_small(encoding):
     assert len(pickle.dumps(features)) < 3e6
 
 
+def test_screening_finds_straight_bent_and_categorical_signals_among_noise():
+    generator = np.random.default_rng(0)
+    frame = (
+        pd.DataFrame(generator.normal(size=(600, 500)))
+        .add_prefix("x")
+        .assign(flag=generator.choice(["a", "b"], 600, p=[0.9, 0.1]))
+    )
+    data = dataset(frame.assign(y=frame.x400 + frame.x499**2 + 3 * (frame.flag == "b")), "y")
+    features, _ = fitted(data, screening="useful")
+    names = {name for encoder in features.encoders for name in encoder.names(data.schema)}
+    assert len(names) == 64
+    assert {"x400", "x499", "flag = b"} <= names
+
+
 def test_correlated_columns_are_removed():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(99, 3)), columns=["a", "b", "y"])
     assert (

@@ -101,3 +101,8 @@ def test_listed_steps_are_searched_and_bind_the_default_sweep(tmp_path):
     used = [row["params"] for row in result.leaderboard if row["trial"] is not None]
     assert {params["encoding"] for params in used} == {"label"}
     assert {params["scaling"] for params in used} <= {"min_max", "mean"}
+
+
+def test_hanging_fits_in_every_slot_still_leave_a_model_by_the_deadline():
+    model = fitted(search="grid", algorithms=own(trouble=["hang", None]), time_budget=30, n_jobs=1)
+    assert model.summary_["trials"] == {"complete": 1, "pruned": 0, "failed": 1}

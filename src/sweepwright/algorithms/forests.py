@@ -53,7 +53,11 @@ _FOREST = {
     "n_estimators": Setting(100, COUNT),
     "max_depth": _DEPTH,
 }
-_SEARCHED_STEPS = {"engineered": ("none", "all"), "expansion": ("none", "rotation")}
+_SEARCHED_STEPS = {
+    "screening": ("none", "useful"),
+    "engineered": ("none", "all"),
+    "expansion": ("none", "rotation"),
+}
 
 RANDOM_FOREST = Family(
     "random_forest", partial(_grow, "best", True), _FOREST, searched_steps=_SEARCHED_STEPS

@@ -36,6 +36,7 @@ from sweepwright.core.space import (
 from sweepwright.core.storable import storable
 
 CHECK_EVERY = 4
+ZERO = float(np.float32(1e-35))
 # The learning rate times the rounds that a fit needs, on the high side.
 TRAVEL = 12.0
 # Lines of the text format that predicting does not read.
@@ -159,6 +160,8 @@ def _as_trees(text: str, outputs: int) -> tuple[Trees, Array]:
     )
     # Bit 3 says that training saw gaps, and bit 1 that they go left. Other gaps count as zero.
     gaps_left = np.where(decisions.astype(int) & 8, decisions.astype(int) & 2 > 0, thresholds >= 0)
+    # LightGBM reads a value this small as zero, so one on such a threshold lies to its right.
+    thresholds[thresholds == -ZERO] *= 1 + 1e-9
     starts, values = np.r_[0, (~is_split).cumsum()], joined("leaf_value").astype(np.float32)
     trees = Trees(
         roots,
@@ -196,6 +199,7 @@ FAMILY = Family(
     },
     steps=TREE_STEPS,
     searched_steps={
+        "screening": ("none", "useful"),
         "engineered": ("none", "pairs", "crosses", "all"),
         "expansion": ("none", "rotation"),
         "target_transform": ("none", "log", "sqrt"),

@@ -88,6 +88,7 @@ FAMILY = Family(
     },
     steps=SCALED_STEPS,
     searched_steps={
+        "screening": ("none", "useful"),
         "scaling": ("standard", "robust", "log"),
         "expansion": ("none", "piecewise"),
         "engineered": ("none", "crosses"),

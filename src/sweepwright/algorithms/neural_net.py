@@ -52,6 +52,7 @@ FAMILY = Family(
     },
     steps={"encoding": "mixed", "scaling": "log"},
     searched_steps={
+        "screening": ("none", "useful"),
         "scaling": ("robust", "log"),
         "expansion": ("none", "piecewise"),
         "engineered": ("none", "crosses"),

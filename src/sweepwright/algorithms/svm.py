@@ -73,8 +73,7 @@ def fit(params: Params, job: Job) -> Fit:
 
 
 def _choose_sharpness(job: Job, probabilities: Callable[[float], Array]) -> tuple[float, Fit]:
-    """Picks the factor that turns scores into logits, in the way that a stopping round is
-    picked."""
+    """Picks the factor that turns margins into logits, as a stopping round is picked."""
     if job.valid is None:
         return SHARPNESSES[min(job.rounds or 10, len(SHARPNESSES)) - 1], Fit(None)
     watch = BestRound(job)

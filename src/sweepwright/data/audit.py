@@ -106,8 +106,7 @@ class Audit:
             )
 
     def _likeness_within(self, typed: Typed) -> float:
-        """How alike the rows of one value are in the other columns, from 0 to 1 or a little
-        over."""
+        """The share of other columns in which a value's rows are alike. An id's name adds to it."""
         if typed.values is None:
             return 0
         rows = self._rows[~typed.gaps[self._rows]]

@@ -13,6 +13,7 @@ import pandas as pd
 from pandas.io.common import get_handle
 
 from sweepwright.config.pipeline import Reading
+from sweepwright.core.clock import Clock, too_little_time
 from sweepwright.core.errors import InputError, suggestion, unknown
 from sweepwright.data import delimited
 from sweepwright.data.cells import as_text, name_key
@@ -23,6 +24,8 @@ from sweepwright.data.tidy import tidied
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 CHUNK_CELLS = 1_000_000
+# Roughly how quickly a file is read, typed and sent to the workers.
+BYTES_A_SECOND = 30e6
 _UNREADABLE = (OSError, ValueError, EOFError, LookupError, ImportError, RecursionError)
 _DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -59,10 +62,14 @@ class TableFile:
         with self._explained():
             yield from self._chunks()
 
-    def read(self) -> pd.DataFrame:
+    def read(self, clock: Clock | None = None) -> pd.DataFrame:
         parts: list[dict[str, pd.Series]] = []
         sizes: list[int] = []
         for chunk in self.chunks():
+            if clock and clock.expired:
+                raise too_little_time(
+                    clock.budget, clock.elapsed + 4 + self.path.stat().st_size / BYTES_A_SECOND
+                )
             sizes.append(len(chunk))
             check_size(sum(sizes), chunk.shape[1])
             parts.append(dict(chunk.items()))

@@ -30,8 +30,7 @@ class Panel:
         )
 
     def filled(self) -> Array:
-        """Gaps bridged from this panel's own values, so that a back-test sees nothing of its
-        future."""
+        """Gaps bridged from this panel alone, so that a back-test sees nothing of its future."""
         return pd.DataFrame(self.values.T).interpolate(limit_direction="forward").to_numpy().T
 
 

@@ -132,8 +132,7 @@ class Schema:
         return Notation(evidence, trained=self.habits)
 
     def novelty(self, rows: Rows) -> Array:
-        """For each column, how many rows hold an unseen category or lie outside training's
-        range."""
+        """For each column, how many rows are unseen categories or outside training's range."""
         return np.array([c.is_novel(rows.values[:, i]).sum() for i, c in enumerate(self.columns)])
 
     def novelty_notes(self, counts: Array, rows: int) -> list[str]:

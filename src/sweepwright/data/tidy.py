@@ -18,8 +18,7 @@ _NOTE = re.compile(r"#.*|[`~=*_-]{3,}|\S+\s+\S.*")
 def tidied(
     chunks: Iterable[pd.DataFrame], header: Header, keep_gaps: bool
 ) -> Iterator[pd.DataFrame]:
-    """With `keep_gaps`, an empty row between others stays, so that answers line up with the
-    sheet."""
+    """With `keep_gaps`, an empty row between others stays, so that answers line up."""
     held: pd.DataFrame | None = None
     for chunk in chunks:
         if held is not None and _blank_rows(chunk).all():

@@ -13,6 +13,7 @@ from sweepwright.evaluation.problem import Outcome
 from sweepwright.models.calibration import Calibration, calibrate
 
 SELECTION_ROWS = 30_000
+NOISY_ROWS = 4000
 # A smaller fall in the loss, in its standard errors, is mostly the search fitting the folds.
 REAL_GAIN = 0.4
 BEST_KEPT = 6
@@ -47,10 +48,14 @@ class Entry:
 
 
 class Pool:
-    """With a `scorer`, it follows the current ensemble; without, only the best trials."""
+    """With a `scorer`, it follows the current ensemble; without, only the best trials.
 
-    def __init__(self, metric: Metric, scorer: Scorer | None) -> None:
-        self.metric, self.scorer = metric, scorer
+    The first `starts` trials were fixed before any result was seen.
+    """
+
+    def __init__(self, metric: Metric, scorer: Scorer | None, starts: int = 0) -> None:
+        self.metric, self.scorer, self._starts = metric, scorer, starts
+        self.is_noisy = scorer is not None and len(scorer) < NOISY_ROWS
         self.entries: list[Entry] = []
         self.weights: dict[int, float] = {}
         self._values: dict[int, Array] = {}
@@ -66,6 +71,11 @@ class Pool:
         """The entries that still have their models, best first."""
         kept = (entry for entry in self.entries if entry.folds is not None)
         return sorted(kept, key=self._rank)
+
+    def is_anchor(self, entry: Entry) -> bool:
+        """A long search fits a small table's folds. So half the ensemble's weight is chosen among
+        the trials that the search had no say in."""
+        return self.is_noisy and entry.trial.number < self._starts
 
     def values(self, entries: list[Entry]) -> Array:
         return np.stack([self._values[entry.trial.number] for entry in entries])
@@ -110,7 +120,7 @@ class Pool:
             recent[-RECENT_MEMBERS_KEPT:] if self.scorer else self.weights
         )
         family_bests = {entry.trial.candidate.algorithm: entry for entry in reversed(ranked)}
-        safe = [*ranked[:BEST_KEPT], *family_bests.values()]
+        safe = [*ranked[:BEST_KEPT], *family_bests.values(), *filter(self.is_anchor, ranked)]
         losers = [
             e
             for e in ranked

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from sweepwright.ensemble.pool import Entry, Pool
 from sweepwright.ensemble.selection import greedy_weights, trimmed
 
 PARTS = 5
-NOISY_ROWS = 4000
 MOST_SCORED_CELLS = 3_000_000
 
 
@@ -56,25 +56,13 @@ def held_out_parts(scorer: Scorer) -> Iterator[tuple[Array, Array]]:
 
 def _ensemble(pool: Pool, scorer: Scorer) -> Winner:
     ranked, everyone = pool.ranked, pool.entries
-    values = pool.values(everyone)
-    chosen = [
-        _bagged(pool.sample.take(seen), values[:, seen], part)
-        for part, (seen, _) in enumerate(held_out_parts(pool.sample))
-    ]
-    kept = np.array([everyone.index(entry) for entry in ranked])
+    parts = [seen for seen, _ in held_out_parts(pool.sample)]
+    chosen = _selections(pool, everyone, parts)
     if len(ranked) == len(everyone):
-        weights = np.mean(chosen, axis=0)[kept]
+        weights = np.mean(chosen, axis=0)[[everyone.index(entry) for entry in ranked]]
     else:
-        weights = np.mean(
-            [
-                _bagged(pool.sample, values[kept], part)
-                for part in range(PARTS if len(pool.sample) < NOISY_ROWS else 1)
-            ],
-            axis=0,
-        )
-    weights = trimmed(
-        pool.sample, values[kept], weights / weights.sum(), np.array([e.cost for e in ranked])
-    )
+        weights = np.mean(_selections(pool, ranked, parts), axis=0)
+    weights = trimmed(pool.sample, pool.values(ranked), weights, np.array([e.cost for e in ranked]))
     members = sorted(
         ((e, float(w)) for e, w in zip(ranked, weights, strict=True) if w), key=lambda m: -m[1]
     )
@@ -88,15 +76,20 @@ def _ensemble(pool: Pool, scorer: Scorer) -> Winner:
     return Winner(members, predictions, honest, runner_up)
 
 
-def _bagged(scorer: Scorer, values: Array, seed: int) -> Array:
-    """On a small table, one selection follows the noise. Several, each on half the rows, do
-    less."""
-    if len(scorer) >= NOISY_ROWS:
-        return greedy_weights(scorer, values)
-    halves = np.array_split(
-        np.random.default_rng(seed).permutation(len(scorer)), min(2, len(scorer))
-    )
-    return np.mean([greedy_weights(scorer.take(rows), values[:, rows]) for rows in halves], axis=0)
+def _selections(pool: Pool, entries: list[Entry], parts: list[Array]) -> list[Array]:
+    """Weights for `entries`, chosen on each part of the rows in turn."""
+    values, everyone = pool.values(entries), np.arange(len(entries))
+    anchors = np.flatnonzero([pool.is_anchor(entry) for entry in entries])
+    fields = [everyone, anchors] if 1 < len(anchors) < len(entries) else [everyone]
+    selections = []
+    for seed, rows in enumerate(parts):
+        # On a small table one selection follows the noise, and several on half the rows do less.
+        halves = np.array_split(np.random.default_rng(seed).permutation(rows), min(2, len(rows)))
+        weights = np.zeros(len(entries))
+        for field, chosen in product(fields, halves if pool.is_noisy else [rows]):
+            weights[field] += greedy_weights(pool.sample.take(chosen), values[field][:, chosen])
+        selections.append(weights / weights.sum())
+    return selections
 
 
 def _best_trial(pool: Pool, scorer: Scorer) -> Winner:

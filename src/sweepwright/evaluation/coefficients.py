@@ -1,5 +1,6 @@
 """A linear model's coefficients in the data's own units."""
 
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -49,3 +50,18 @@ def describe_coefficients(
         chosen = thinned(np.arange(len(path))[::-1], max(20, MOST_PATH_VALUES // len(final)))[::-1]
         details["coefficient_path"] = [[path[i][0], *in_own_units(path[i][1])] for i in chosen]
     return details
+
+
+def average_equation(
+    details: list[dict[str, Any]], weights: list[float] | None = None
+) -> dict[str, Any]:
+    """Empty unless each of `details` holds an equation."""
+    if not all("coefficients" in each for each in details):
+        return {}
+    names = dict.fromkeys(name for each in details for name in each["coefficients"])
+    return {
+        "coefficients": {
+            n: fmean([each["coefficients"].get(n, 0) for each in details], weights) for n in names
+        },
+        "intercept": fmean([each["intercept"] for each in details], weights),
+    }

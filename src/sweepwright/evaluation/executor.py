@@ -32,6 +32,9 @@ class Executor(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def make_room(self, table_bytes: int) -> None:  # noqa: B027
+        """A chance to give up slots whose copies of the table would not fit in memory."""
+
     def collect(self, timeout: float) -> list[tuple[Unit, Outcome]]:
         """Waits up to `timeout` for a unit to finish, and returns all that have."""
         finished = []

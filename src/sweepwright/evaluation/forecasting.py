@@ -144,8 +144,7 @@ class ForecastingProblem:
         )
 
     def _examples(self, values: Array) -> tuple[Array, Array, Array]:
-        """Observed points, each with a step to forecast it from. Their origins have some
-        history."""
+        """Observed points, each with a step back to an origin that has some history."""
         series, targets = np.nonzero(~np.isnan(values))
         drawn = sample_rows(len(series) * self.horizon, MOST_TRAINING_ROWS, self.seed)
         points, steps = np.divmod(drawn, self.horizon)

@@ -13,10 +13,13 @@ import psutil
 
 from sweepwright.core.children import start_child, stop_child
 from sweepwright.core.clock import Clock
+from sweepwright.core.machine import WORKER_BYTES
 from sweepwright.evaluation.executor import Executor
 from sweepwright.evaluation.problem import Outcome, Problem, Unit
 
 MEMORY_CHECK_SECONDS = 0.1
+# The table, a fold of it, its matrix, and what a fit makes of that.
+COPIES_OF_THE_TABLE = 4
 
 
 class _Slot:
@@ -97,14 +100,20 @@ class _Slot:
 class LocalExecutor(Executor):
     """Kills the largest running fit when all processes together pass `memory` bytes."""
 
-    def __init__(self, workers: int, memory: int) -> None:
+    def __init__(self, workers: int, memory: int, may_shrink: bool = False) -> None:
         super().__init__()
+        self._may_shrink = may_shrink
         self._slots = [_Slot(self._finished.put) for _ in range(workers)]
         self._memory, self._last_check = memory, Clock(MEMORY_CHECK_SECONDS)
 
     @property
     def slots(self) -> int:
         return len(self._slots)
+
+    def make_room(self, table_bytes: int) -> None:
+        affordable = self._memory // (WORKER_BYTES + COPIES_OF_THE_TABLE * table_bytes)
+        while self._may_shrink and len(self._slots) > max(1, affordable):
+            self._slots.pop().close()
 
     def load(self, problem: Problem) -> None:
         for slot in self._slots:

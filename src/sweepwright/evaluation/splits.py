@@ -53,8 +53,7 @@ def shuffled_splits(
 
 
 def forward_splits(times: Array, folds: int) -> list[Split]:
-    """Each block of the later half, validated on a model of all earlier rows. The latest is
-    first."""
+    """Blocks of the later half, latest first, each validated on a model of all earlier rows."""
     starts = np.unique(np.nanquantile(times, np.linspace(0.5, 1, folds + 1)[:-1], method="higher"))
     starts = starts[starts > np.nanmin(times)]
     if not len(starts):

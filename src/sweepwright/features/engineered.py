@@ -43,7 +43,7 @@ class ArithmeticPairs:
 
 
 def arithmetic_pairs(lesson: Lesson) -> list[Encoded]:
-    places = lesson.schema.places("numeric")
+    places = lesson.places("numeric")
     if len(places) < 2:
         return []
     useful = _most_useful(lesson, places, lambda rows: lesson.rows.values[rows][:, places])
@@ -52,7 +52,7 @@ def arithmetic_pairs(lesson: Lesson) -> list[Encoded]:
 
 
 def category_crosses(lesson: Lesson) -> list[Encoded]:
-    places = lesson.schema.places("categorical")
+    places = lesson.places("categorical")
     if len(places) > MOST_USEFUL:
         codes = (lesson.rows.values[:, place].astype(int) for place in places)
         means = [target_means(lesson, column, column.max() + 1)[1][:, 0] for column in codes]

@@ -47,9 +47,9 @@ class DateParts:
 
 def encode_numbers(lesson: Lesson, dates: str) -> list[Encoded]:
     encoders: list[Numbers | DateParts] = []
-    if places := lesson.schema.places("numeric"):
+    if places := lesson.places("numeric"):
         encoders.append(Numbers(np.array(places)))
-    if places := lesson.schema.places("datetime"):
+    if places := lesson.places("datetime"):
         encoders.append(DateParts(np.array(places), len(DATE_PARTS) if dates == "parts" else 1))
     return [(encoder, None) for encoder in encoders]
 

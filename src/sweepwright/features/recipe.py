@@ -16,6 +16,7 @@ from sweepwright.features.expansion import EXPANSIONS
 from sweepwright.features.imputation import IMPUTATIONS
 from sweepwright.features.numbers import encode_numbers
 from sweepwright.features.scaling import SCALINGS
+from sweepwright.features.screening import SCREENINGS
 from sweepwright.features.selection import SELECTIONS
 from sweepwright.features.target import TARGET_TRANSFORMS
 from sweepwright.features.text import encode_texts
@@ -28,6 +29,7 @@ MATRIX_STEPS = {
     "expansion": EXPANSIONS,
 }
 STEPS: dict[str, Collection[str]] = {
+    "screening": SCREENINGS,
     "encoding": ENCODINGS,
     "dates": ("parts", "number"),
     "text": ("ngrams", "words"),
@@ -75,9 +77,10 @@ def feature_steps(steps: Params, takes_gaps: bool) -> Params:
 
 def fit_features(recipe: Params, lesson: Lesson) -> tuple[Features, Array]:
     """Returns the fitted steps and the training matrix."""
+    lesson = SCREENINGS[recipe["screening"]](lesson)
     encoded = [
         *encode_numbers(lesson, recipe["dates"]),
-        *ENCODINGS[recipe["encoding"]](lesson, lesson.schema.places("categorical")),
+        *ENCODINGS[recipe["encoding"]](lesson, lesson.places("categorical")),
         *encode_texts(lesson, recipe["text"]),
         *(made for engineer in ENGINEERED[recipe["engineered"]] for made in engineer(lesson)),
     ]

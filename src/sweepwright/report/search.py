@@ -9,6 +9,7 @@ import pandas as pd
 
 from sweepwright.core.results import Trial
 from sweepwright.report.parts import ACCENT, MUTED, Context, Part, short
+from sweepwright.report.wording import equation as equation_text
 from sweepwright.report.wording import number, settings_text
 
 LEAST_TRIALS_FOR_IMPORTANCE = 8
@@ -73,6 +74,8 @@ def descent_parts(context: Context) -> Iterator[Part]:
     note = "A low rate creeps; one that is too high diverges, and its trial fails."
     yield from context.chart("Loss by learning rate", note, "epoch", "training loss", losses)
     best = details[trials[0].number]
+    if equation := equation_text(context.summary | best) if "coefficients" in best else None:
+        yield Part(f"The final equation of trial {trials[0].number}", equation)
     if "coefficient_path" in best:
         path = np.array(best["coefficient_path"])
 

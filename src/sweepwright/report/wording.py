@@ -122,7 +122,7 @@ def equation(summary: Summary) -> str | None:
     left = (
         summary["target"]
         if summary["task"] == "regression"
-        else f"log odds of {summary['classes'][1]}"
+        else f"log odds of {summary['classes'][1]}, before calibration"
     )
     terms = (
         f" {'-' if value < 0 else '+'} {abs(value):.6g} × [{name}]"

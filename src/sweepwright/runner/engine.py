@@ -1,13 +1,12 @@
 """Runs one sweep, from a prepared task to a model and its summary. It writes nothing."""
 
-import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Clock, too_little_time
 from sweepwright.core.errors import InputError
 from sweepwright.core.results import Trial
 from sweepwright.ensemble.pool import Entry, Pool
@@ -18,7 +17,7 @@ from sweepwright.search.listener import Listener
 from sweepwright.search.planner import Planner
 from sweepwright.tasks.base import Conclusion, Setup, current_members
 
-SECONDS_AFTER_AN_INTERRUPT = 2.5
+SECONDS_AFTER_AN_INTERRUPT = 5.0
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,10 @@ def run_sweep(
         setup.training_rows,
         setup.first_rows,
     )
-    pool = Pool(setup.metric, setup.scorer if search.ensemble else None)
+    scorer = setup.scorer if search.ensemble else None
+    is_default = scorer is not None and not pipeline.algorithms and search.method == "bayes"
+    pool = Pool(setup.metric, scorer, len(setup.starts) if is_default else 0)
+    executor.make_room(setup.data.rows.values.nbytes)
     _announce(setup, planner, executor, listener)
     executor.load(setup.problem)
 
@@ -69,7 +71,6 @@ def run_sweep(
         executor.close()
         return outcomes
 
-    is_default = pool.scorer is not None and not pipeline.algorithms and search.method == "bayes"
     budget = replace(budget, prunes=prunes, may_settle=is_default)
     coordinator = Coordinator(executor, planner, setup, pool, budget, listener, reserve)
     coordinator.restore(earlier, list(entries))
@@ -125,11 +126,7 @@ def _no_model(coordinator: Coordinator, setup: Setup, budget: Budget, reserve: f
         + coordinator.slowest_fit * setup.folds / 2
         + setup.data.rows.values.size * 2e-7
     )
-    least = math.ceil(max(needed, 1.5 * budget.clock.budget))
-    return InputError(
-        f"The time budget of {budget.clock.budget:g} s is too short for any model on this table. "
-        f"Give it at least {least} s (--time {least}s), or choose a quicker algorithm.{reasons}"
-    )
+    return too_little_time(budget.clock.budget, needed, reasons)
 
 
 def _summary(

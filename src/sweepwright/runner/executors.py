@@ -14,7 +14,7 @@ def start_executor(search: Search) -> Executor:
     memory = search.memory or int(MEMORY_SHARE * memory_limit())
     workers = search.workers or default_workers(memory)
     if search.dask is None:
-        return LocalExecutor(workers, memory)
+        return LocalExecutor(workers, memory, may_shrink=search.workers is None)
     require_extra("dask", "distributed")
     from sweepwright.evaluation.dask import DaskExecutor
 

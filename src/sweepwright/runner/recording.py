@@ -8,6 +8,7 @@ from sweepwright.core.files import write_json
 from sweepwright.core.results import Trial
 from sweepwright.core.secrets import public_uri
 from sweepwright.ensemble.pool import Entry
+from sweepwright.evaluation.coefficients import average_equation
 from sweepwright.runner.engine import Sweep
 from sweepwright.search.listener import Listener, Progress
 from sweepwright.store import archive, mlflow_model
@@ -77,7 +78,7 @@ class Recorder(Listener):
         self._checkpointer.flush()
         mlflow_model.save_folder(conclusion.model, run.model_folder)
         archive.dump(conclusion.evidence, run.evidence_file)
-        summary |= _equation(run, summary["winner"]["trial"]) | {"run": str(run.path)}
+        summary |= _equation(run, summary) | {"run": str(run.path)}
         self._write_summary(summary)
         is_interrupted = summary["status"] == "interrupted"
         tracking = self._tracker.seconds_needed(0) if self._tracker else 0.0
@@ -137,10 +138,13 @@ class Recorder(Listener):
             page.preload_charts()
 
 
-def _equation(run: RunFolder, number: int | None) -> dict[str, Any]:
-    details = (
-        next((t.details for t in run.trials() if t.number == number), {})
-        if number is not None
-        else {}
-    )
-    return {key: details[key] for key in ("coefficients", "intercept") if key in details}
+def _equation(run: RunFolder, summary: dict[str, Any]) -> dict[str, Any]:
+    """An average of straight equations is one too, unless a sigmoid comes between."""
+    weights = {member["trial"]: member["weight"] for member in summary["members"]}
+    algorithms = {member["algorithm"] for member in summary["members"]}
+    if algorithms - {"linear", "gradient_descent"} or (
+        len(weights) > 1 and summary["task"] != "regression"
+    ):
+        return {}
+    members = [trial for trial in run.trials() if trial.number in weights]
+    return average_equation([t.details for t in members], [weights[t.number] for t in members])

@@ -85,7 +85,7 @@ def tune(
         RunFolder(Path(out)).refuse_if_taken(force)
     clock = Clock(settings.search.seconds or math.inf, started)
     with start_executor(settings.search) as executor:
-        setup, data = prepare_setup(settings, executor.slots)
+        setup, data = prepare_setup(settings, executor.slots, clock=clock)
         source = Path(pipeline).resolve() if isinstance(pipeline, str | Path) else None
         uri = resolve_uri(settings.tracking.uri) if settings.tracking.enabled else None
         resolved = shareable(settings)
@@ -168,7 +168,7 @@ def stored_setup(run: RunFolder, settings: Pipeline) -> "Setup":
 
 
 def prepare_setup(
-    settings: Pipeline, workers: int, run: RunFolder | None = None
+    settings: Pipeline, workers: int, run: RunFolder | None = None, clock: Clock | None = None
 ) -> tuple["Setup", dict[str, Any]]:
     from sweepwright.data.prepare import prepare
     from sweepwright.data.survey import open_table, survey_frame
@@ -176,7 +176,7 @@ def prepare_setup(
     from sweepwright.tasks.registry import make_setup
 
     file = open_table(settings)
-    frame = file.read()
+    frame = file.read(clock)
     described = identity.describe_data(file.path, len(frame), list(frame.columns))
     if run is not None:
         identity.refuse_changed_data(run, described)
@@ -213,7 +213,7 @@ def _settings(source: Any, options: dict[str, Any], overrides: Mapping[str, Any]
 
 
 def _set_goal(run: RunFolder, further: Search, search: Search) -> float:
-    """Stores what the whole sweep should now come to, and returns this session's seconds."""
+    """Stores what the whole sweep should now come to, and returns the seconds from now."""
     done = [trial.sweep_seconds for trial in run.trials()]
     spent, state = max(done, default=0.0), run.state()
     goal = state["goal"]

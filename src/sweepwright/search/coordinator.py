@@ -31,8 +31,7 @@ LEAST_TRIALS_TO_SETTLE = 300
 
 @dataclass(frozen=True)
 class Budget:
-    """`trials` counts earlier sessions' trials too. `earlier_seconds` is the time that they
-    took."""
+    """After a resume, `trials` counts the earlier ones too, which took `earlier_seconds`."""
 
     clock: Clock
     trials: int | None = None
@@ -105,7 +104,7 @@ class Coordinator:
         for unit, _ in self._running.values():
             self._executor.abort(unit, "the search ended")
         waiting, outcomes = deque(units), {}
-        wanted = set(map(id, units))
+        wanted: set[int] = set()
         while (waiting or self._running) and not clock.expired:
             while (
                 waiting
@@ -143,10 +142,14 @@ class Coordinator:
         while len(self._running) < slots and left > 0:
             startable = [trial for trial in self._open.values() if trial.folds_to_start]
             trial = next((trial for trial in startable if trial.is_idle), None)
-            # Until there is a model, all slots work on the first trials.
-            if trial is None and (
-                self.best or len(self._done) or not startable or slots > self._judge.folds
-            ):
+            # Until there is a model, all slots work on the first trial, if that is sure to be
+            # quick.
+            is_rush = (
+                not self._done
+                and slots <= self._judge.folds
+                and any(t.proposal.paced for t in startable)
+            )
+            if trial is None and not is_rush:
                 if not may_open:
                     return
                 trial = self._open_trial(left, slots)
@@ -164,7 +167,7 @@ class Coordinator:
             self._planned is None and self.states["failed"] == len(self._done) >= ALL_FAILING
         )
         if (
-            number >= (self._planned or math.inf)
+            len(self._done) + len(self._open) >= (self._planned or math.inf)
             or is_hopeless
             or (self.best and left < LEAST_SECONDS_FOR_A_TRIAL)
         ):
@@ -196,8 +199,7 @@ class Coordinator:
         return self._open[number]
 
     def _has_settled(self, number: int) -> bool:
-        """Whether the default sweep has stopped gaining, so that going on would only fit the
-        folds."""
+        """Whether going on would only fit the folds."""
         is_late = self._budget.clock.elapsed > LEAST_SECONDS_TO_SETTLE and self._budget.may_settle
         return is_late and number > max(LEAST_TRIALS_TO_SETTLE, 2 * self._pool.last_real_gain)
 
@@ -256,10 +258,7 @@ class Coordinator:
             return self._budget.fit_seconds
         if math.isinf(self._budget.clock.budget):
             return max(HUNG_SECONDS, 50 * self.slowest_fit)
-        if self.best is None:
-            return math.inf  # it may be the only model that there will be
-        return (
-            max(3 * unit.seconds, unit.seconds + 3)
-            if unit.paced
-            else max(self._budget.clock.budget / 2, 3)
-        )
+        if not unit.paced:
+            return max(self._budget.clock.budget / 2, unit.seconds + 3)
+        # The first fit also waits for its worker to start, and may be the only model there will be.
+        return max(3 * unit.seconds, unit.seconds + 3) if self.best else math.inf

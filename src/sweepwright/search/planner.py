@@ -53,8 +53,7 @@ def read_portfolio() -> list[Candidate]:
 
 
 class Planner:
-    """Starting points first, then sampling. `first_rows` is the sample that a large table
-    starts on."""
+    """Starting points first, then sampling. A large table starts on `first_rows` rows."""
 
     def __init__(
         self,

@@ -19,7 +19,6 @@ LEAST_FOR_A_MEDIAN = 5
 LEAST_FOR_A_RACE = 3
 TRIAL_WEIGHT = 0.15
 # A small table has time to spare and noisy folds, so it takes more to stop a trial there.
-SMALL_TABLE_ROWS = 4000
 STANDARD_ERRORS = {"small": 1.5, "large": 0.75}
 
 
@@ -39,12 +38,11 @@ def median_rule(metric: Metric, history: Sequence[list[float]]) -> Rule:
 
 
 def race_rule(pool: Pool) -> Rule:
-    """Stops a trial that makes the current ensemble clearly worse. A weak but different one
-    runs on."""
+    """Stops a trial that makes the ensemble clearly worse. A weak but different one runs on."""
     scorer = pool.scorer
     if scorer is None or len(pool.entries) < LEAST_FOR_A_RACE:
         return never
-    doubt = STANDARD_ERRORS["small" if len(scorer) < SMALL_TABLE_ROWS else "large"]
+    doubt = STANDARD_ERRORS["small" if pool.is_noisy else "large"]
     blend = scorer.values(pool.blended(pool.weights))
 
     def is_weak(predictions: list[Array], scores: list[float]) -> bool:

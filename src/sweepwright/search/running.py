@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from sweepwright.core.arrays import Array
 from sweepwright.core.metrics import Metric
 from sweepwright.core.results import State, Trial
+from sweepwright.evaluation.coefficients import average_equation
 from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.search.planner import Proposal
 from sweepwright.search.pruning import Rule
@@ -113,14 +114,5 @@ class RunningTrial:
         )
 
     def _details(self) -> dict[str, Any]:
-        """The first fold's curves, and the coefficients of the folds' average, which is the
-        model."""
-        details = dict(self.judged[0].details)
-        folds = [outcome.details for outcome in self.judged]
-        if all("coefficients" in fold for fold in folds):
-            names = dict.fromkeys(name for fold in folds for name in fold["coefficients"])
-            details["coefficients"] = {
-                n: statistics.fmean(f["coefficients"].get(n, 0) for f in folds) for n in names
-            }
-            details["intercept"] = statistics.fmean(fold["intercept"] for fold in folds)
-        return details
+        """The first fold's curves, and the equation of the folds' average."""
+        return self.judged[0].details | average_equation([fold.details for fold in self.judged])

@@ -22,8 +22,7 @@ STEP_PREFIX = "steps."
 
 @dataclass(frozen=True)
 class FamilySpace:
-    """Steps are dimensions too, under `steps.<name>`. `is_built_in` means no listed
-    hyperparameters."""
+    """Steps are dimensions too. It `is_built_in` unless the user listed hyperparameters."""
 
     family: Family
     dimensions: Space
@@ -44,8 +43,7 @@ class FamilySpace:
         return self.family.with_defaults(candidate.params) | steps
 
     def starting_from(self, candidate: Candidate) -> Candidate:
-        """The candidate with the family's default steps, and within the steps that the user
-        allows."""
+        """The candidate with its family's default steps, within those that the user allows."""
         steps = self.family.steps | candidate.steps
         steps |= {
             name: allowed[0]

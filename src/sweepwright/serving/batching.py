@@ -11,8 +11,7 @@ MOST_ROWS = 256
 
 
 class Batcher:
-    """A model's fixed cost for a call is most of its time for one row. A lone request waits for
-    nothing."""
+    """A call's fixed cost is most of the time for one row. A lone request waits for nothing."""
 
     def __init__(self, model: Model) -> None:
         self._model = model

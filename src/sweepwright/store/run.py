@@ -40,8 +40,7 @@ class RunFolder:
 
     @classmethod
     def new(cls, name: str) -> "RunFolder":
-        """Makes a folder under `runs`, which no sweep that starts in the same second can also
-        get."""
+        """Makes a folder of its own under `runs`, even if two sweeps start in one second."""
         base = Path("runs") / (re.sub(r"[^\w-]+", "-", name) + time.strftime("-%Y%m%d-%H%M%S"))
         path, attempt = base, 1
         while True:

@@ -60,8 +60,7 @@ def score_model(
 
 
 def evaluate(model: Any, path: Path, reading: Reading, metric_name: str | None) -> dict[str, Any]:
-    """A user's own metric runs only when it is named again, since a model file must not run
-    code."""
+    """A user's own metric runs only when named again, since a model file must not run code."""
     if not hasattr(model, "target"):
         raise InputError("A clustering model has no target to be scored on. Use predict.")
     rows, y, weight = read_labelled(

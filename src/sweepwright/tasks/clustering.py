@@ -148,8 +148,7 @@ class ClusteringSetup(Setup):
         )
 
     def _chance_silhouette(self, clusters: int) -> float:
-        """What k-means makes of the tables with no groups. It falls as the clusters grow in
-        number."""
+        """What k-means makes of the tables with no groups."""
         count = max(clusters, 2)
         if count not in self._by_chance:
             rules = [

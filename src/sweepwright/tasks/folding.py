@@ -23,8 +23,7 @@ ROWS_FOR_ONE_FOLD = 200_000
 
 
 def plan_folds(data: Dataset, pipeline: Pipeline, resources: Resources) -> dict[str, Any]:
-    """`parts` is how many ways the rows are split, and `used` how many of those are validated
-    on."""
+    """The rows are split in `parts`, of which `used` are validated on."""
     rows, classes = len(data.rows), len(data.target.classes) if data.target else 0
     stated = pipeline.validation.folds
     folds, first_rows = stated or (FORWARD_FOLDS if data.times is not None else USUAL_FOLDS), None

@@ -52,6 +52,7 @@ STARTS = [
     Candidate("theta", {"theta": 100, "log": True}),
 ]
 _USELESS = {
+    "screening": {"useful"},
     "engineered": {"pairs", "crosses", "all"},
     "expansion": {"piecewise", "rotation"},
     "target_transform": {"sqrt"},
@@ -225,8 +226,7 @@ class ForecastingSetup(ScoredSetup):
     def _model(
         self, outlooks: list[Outlook], weights: list[float], predictions: Array
     ) -> Forecaster:
-        """An interval's width follows its series' recent movement, and grows with the steps
-        ahead."""
+        """An interval follows its series' recent movement, and widens with the steps ahead."""
         history = pd.DataFrame(self._panel.filled().T)
         moves = (
             history.diff()

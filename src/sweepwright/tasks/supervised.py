@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,7 @@ EVIDENCE_ROWS = 2000
 EVIDENCE_CELLS = 200_000
 # A target with a longer upper tail than this is worth transforming.
 SKEWED = 0.5
+WIDE = 250
 
 
 class SupervisedSetup(ScoredSetup):
@@ -99,6 +101,14 @@ class SupervisedSetup(ScoredSetup):
         defaults = list(dict.fromkeys(start.algorithm for start in portfolio))
         self.spaces = build_spaces(self._pipeline, FAMILIES, defaults, useless)
         self.starts = [start.without_steps(useless) for start in portfolio]
+        if not useless["screening"] and not self._pipeline.algorithms:
+            # Screening finds a few columns among many, and loses a signal that is spread over all.
+            self.starts = [
+                start
+                if place % 3 == 2
+                else replace(start, steps=start.steps | {"screening": "useful"})
+                for place, start in enumerate(self.starts)
+            ]
         for name, space in self.spaces.items():
             if self.data.weight is not None and not space.family.takes_weights:
                 raise InputError(
@@ -272,4 +282,8 @@ def useless_steps(data: Dataset) -> dict[str, set[str]]:
     is_skewed = (
         data.task is Task.REGRESSION and data.y.min() >= 0 and np.mean(scores**2 * scores) > SKEWED
     )
-    return {"engineered": engineered, "target_transform": set() if is_skewed else {"log", "sqrt"}}
+    return {
+        "screening": set() if len(data.schema.columns) > WIDE else {"useful"},
+        "engineered": engineered,
+        "target_transform": set() if is_skewed else {"log", "sqrt"},
+    }

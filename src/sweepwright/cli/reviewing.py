@@ -1,0 +1,77 @@
+"""Commands that show a run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from sweepwright.cli.options import Json, Run, Trust, load_model, open_run
+from sweepwright.cli.output import show, show_json, show_table, tell
+
+if TYPE_CHECKING:
+    pass
+
+
+def leaderboard(run: Run, as_json: Json = False) -> None:
+    """List a sweep's trials, best first."""
+    from sweepwright.report.wording import number, settings_text
+    from sweepwright.store.leaderboard import run_leaderboard
+
+    rows = run_leaderboard(folder := open_run(run))
+    if as_json:
+        return show_json(rows)
+    lines = [
+        (
+            "" if r["trial"] is None else r["trial"],
+            r["algorithm"],
+            r["state"],
+            number(r["score"]),
+            f"{r['seconds']:.2f}",
+            settings_text(r),
+        )
+        for r in rows
+    ]
+    show_table(
+        ("trial", "algorithm", "state", folder.state()["metric"], "seconds", "params"), lines
+    )
+
+
+def report(run: Run, trust: Trust = "") -> None:
+    """Write report.html in full, with the parts that a short budget left out."""
+    from sweepwright.core.clock import Clock
+    from sweepwright.report.page import write_report
+    from sweepwright.store import archive
+
+    (folder := open_run(run)).finished_summary()
+    with folder.locked():
+        write_report(
+            folder, load_model(str(run), trust), archive.load(folder.evidence_file), Clock()
+        )
+    show(str(folder.report_file))
+
+
+def sync(
+    run: Run,
+    uri: Annotated[
+        str | None, Option(help="Another store than the one that the run records.")
+    ] = None,
+) -> None:
+    """Deliver to MLflow what a tracking outage held back."""
+    from sweepwright.runner import shipping
+
+    news = shipping.sync(open_run(run), uri)
+    show(
+        f"MLflow run {news['run_id']} has all {news['delivered']} trials; "
+        f"{news['added']} were added now."
+    )
+
+
+def ui(
+    run: Annotated[Path | None, Argument(help="Open the store that this run recorded.")] = None,
+    port: int = 5000,
+) -> None:
+    """Start MLflow's UI on the store that tune wrote."""
+    from sweepwright.tracking.address import resolve_uri
+    from sweepwright.tracking.ui import start_ui
+
+    start_ui(resolve_uri(open_run(run).state()["tracking_uri"] if run else None), port, tell)

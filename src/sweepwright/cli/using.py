@@ -1,0 +1,139 @@
+"""Commands that use a model."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from sweepwright.cli.options import (
+    File,
+    Force,
+    Json,
+    Metric,
+    Model,
+    Run,
+    Sets,
+    Trust,
+    load_model,
+    open_run,
+    settings_from,
+    split_names,
+)
+from sweepwright.cli.output import show, show_json, show_table, tell
+from sweepwright.core.errors import InputError
+from sweepwright.core.files import drafted, refuse_existing
+
+if TYPE_CHECKING:
+    pass
+
+
+def predict(
+    model: Model,
+    file: File,
+    out: Annotated[
+        Path | None,
+        Option(help="A .csv, .tsv, .parquet or .jsonl file. Standard output by default."),
+    ] = None,
+    keep: Annotated[str, Option(help="Columns to copy to the output, with commas between.")] = "",
+    interval: Annotated[
+        float | None, Option(help="Add bounds that hold this share of true values, such as 0.9.")
+    ] = None,
+    sets: Sets = None,
+    force: Force = False,
+    trust: Trust = "",
+) -> None:
+    """Write one answer for each row of a file."""
+    from sweepwright.export.tables import predictions, write_table
+
+    if out is not None:
+        refuse_existing(out, force)
+        if out.is_dir():
+            raise InputError(f"{out} is a folder. Name a file in --out.")
+    chunks = predictions(
+        load_model(model, trust), file, settings_from(sets).data, split_names(keep), interval, tell
+    )
+    if out is not None:
+        with drafted(out) as draft:
+            write_table(chunks, draft)
+        return
+    with (
+        tempfile.TemporaryDirectory() as folder
+    ):  # a bad row late in the file must not leave half an answer
+        write_table(chunks, whole := Path(folder) / "predictions.csv")
+        with whole.open("rb") as written:
+            shutil.copyfileobj(written, sys.stdout.buffer)
+
+
+def evaluate(
+    model: Model,
+    file: File,
+    metric: Metric = None,
+    sets: Sets = None,
+    trust: Trust = "",
+    as_json: Json = False,
+) -> None:
+    """Score a model on a file that holds the target."""
+    from sweepwright.report.wording import number
+    from sweepwright.tasks import assessment
+
+    result = assessment.evaluate(load_model(model, trust), file, settings_from(sets).data, metric)
+    if as_json:
+        return show_json(result)
+    show(f"{result['metric']} is {number(result['score'])} on {result['rows']:,} rows.\n")
+    show_table(
+        ("metric", "score"), [(name, number(score)) for name, score in result["metrics"].items()]
+    )
+
+
+def export(
+    run: Run,
+    kind: Annotated[str, Option("--format", help="mlflow, skops, onnx or java.")] = "mlflow",
+    out: Annotated[
+        Path | None, Option(help="A folder for mlflow and java, a file for skops and onnx.")
+    ] = None,
+    trial: Annotated[
+        int | None, Option(help="Export this trial, refitted on all rows, instead of the winner.")
+    ] = None,
+    register: Annotated[
+        str | None, Option(help="Also put a version in MLflow's registry under this name.")
+    ] = None,
+    interval: Annotated[
+        float, Option(help="The share of true values that an ONNX regressor's bounds hold.")
+    ] = 0.9,
+    force: Force = False,
+    trust: Trust = "",
+) -> None:
+    """Write the winner in a format for shipping."""
+    from sweepwright.runner import shipping
+
+    shipping.export(
+        open_run(run),
+        kind.lower(),
+        out,
+        trial=trial,
+        register=register,
+        interval=interval,
+        force=force,
+        trust=split_names(trust),
+        tell=tell,
+    )
+
+
+def serve(
+    model: Model,
+    host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    port: int = 8000,
+    token: Annotated[
+        str | None,
+        Option(envvar="SWEEPWRIGHT_TOKEN", help="What clients send as `Authorization: Bearer`."),
+    ] = None,
+    trust: Trust = "",
+) -> None:
+    """Answer POST /predict over HTTP."""
+    from sweepwright.serving import app as server
+
+    server.check_address(host, token)
+    server.serve(load_model(model, trust), host, port, token, tell)

@@ -1,0 +1,75 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+from support import HOUSES, PROJECT, command, sweep
+
+from sweepwright.algorithms.registry import FAMILIES
+from sweepwright.cli.reference import json_schema, reference_page
+
+DOCS = PROJECT / "docs"
+PAGES = [PROJECT / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"```(sh|python|yaml)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+)
+def test_a_page_s_examples_run(page, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    for folder in ("pipelines", "configs"):
+        shutil.copytree(PROJECT / folder, folder)
+    for language, text in examples(page):
+        # Tests count trials, so that their work does not depend on the machine's speed.
+        Path("example").write_text(re.sub(r"--time \d+s", "--trials 3", text))
+        program = {
+            "sh": ["bash", "-e"],
+            "python": [sys.executable],
+            "yaml": ["sweepwright", "tune", "--time", "9m"],
+        }[language]
+        result = subprocess.run([*program, "example"], capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_is_current_and_its_schema_accepts_the_shipped_files():
+    assert (DOCS / "pipeline.md").read_text(encoding="utf-8").endswith(reference_page()), (
+        "run `make docs`"
+    )
+    assert json.loads((DOCS / "pipeline.schema.json").read_text()) == json_schema(), (
+        "run `make docs`"
+    )
+    validator = jsonschema.Draft202012Validator(json_schema())
+    for path in [*PROJECT.glob("pipelines/*.yaml"), *PROJECT.glob("configs/*.yaml")]:
+        validator.validate(YAML(typ="safe").load(path))
+    assert not validator.is_valid({"search": {"trails": 3}})
+
+
+def test_the_guide_s_algorithm_takes_one_file_and_one_line(monkeypatch):
+    ((_, source),) = examples(DOCS / "architecture.md")
+    exec(source, module := {})
+    monkeypatch.setitem(FAMILIES, "bayesian_ridge", module["FAMILY"])
+    result = sweep(
+        Path.cwd(), pd.read_csv(HOUSES), "price", algorithms=["bayesian_ridge"], trials=2
+    )
+    assert result.summary["beats_baseline"]
+    assert (
+        "agrees with Python"
+        in command("export", result.path, "--format", "onnx", "--out", "model.onnx").stderr
+    )
