@@ -58,6 +58,6 @@ def in_results(path):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("results", nargs="?", help="a results file; without one, it runs on noise")
-parser.add_argument("--seconds", type=float, default=6)
+parser.add_argument("--seconds", type=float, default=4)
 arguments = parser.parse_args()
 in_results(arguments.results) if arguments.results else on_noise(arguments.seconds)

@@ -62,7 +62,7 @@ def automatic_smoothing(y, season, horizon):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
-parser.add_argument("--time", default="15s")
+parser.add_argument("--time", default="10s")
 arguments = parser.parse_args()
 warnings.simplefilter("ignore")
 tables = {

@@ -19,8 +19,8 @@ SPACE = {
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suite")
-parser.add_argument("--trials", type=int, default=40)
-parser.add_argument("--rows", type=int, default=3000)
+parser.add_argument("--trials", type=int, default=30)
+parser.add_argument("--rows", type=int, default=2000)
 arguments = parser.parse_args()
 ratios = []
 for table in read_suite(arguments.suite):

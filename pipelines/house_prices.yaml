@@ -5,7 +5,7 @@ steps:
   scaling: [standard, min_max, mean]
 algorithms:
   gradient_descent:
-    learning_rate: {low: 1e-3, high: 3, log: true}  # the top of this range diverges
+    learning_rate: {low: 1e-3, high: 3, log: true}
     epochs: [50, 200, 500]
 search: {method: bayes, trials: 24, metric: rmse}
 tracking: {experiment: houses}

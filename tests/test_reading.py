@@ -139,6 +139,15 @@ def test_too_many_rows_are_refused_before_parsing(monkeypatch):
         surveyed(gzip.compress(b"a,b\n" + b'1,"\n' * 5000), "t.csv.gz")
 
 
+def test_a_last_row_with_only_its_first_cell_is_no_footer():
+    assert len(surveyed(CLEAN + "New York,,\n").frame) == 4
+
+
+def test_a_frequent_word_among_amounts_is_a_gap():
+    column = surveyed("a,b\n" + "".join(f"{n}.5,x\nunknown,y\n" for n in range(40))).columns["a"]
+    assert (column.kind, column.gaps.sum()) == ("numeric", 40)
+
+
 def test_numbers_as_column_names_are_a_header():
     assert list(surveyed("0,1,2\n5.5,1,7\n2.5,3,1\n").columns) == ["0", "1", "2"]
 
@@ -150,6 +159,17 @@ def test_late_rows_decide_the_date_order_and_the_encoding(monkeypatch):
     )
     assert survey.columns["day"].values[0] == pd.Timestamp("2017-12-01").timestamp()
     assert survey.columns["town"].categories.levels == ["Oslo", "Tromsø"]
+
+
+@given(
+    st.lists(st.integers(-(10**7), 10**7), max_size=20), st.integers(1, 5), st.sampled_from(".,")
+)
+def test_any_count_of_decimals_survives_once_a_cell_shows_the_mark(digits, decimals, mark):
+    cells = [f"{number / 10**decimals:.{decimals}f}" for number in [583 % 10**decimals, *digits]]
+    read = read_numbers(
+        "x", [cell.replace(".", mark) for cell in cells], Notation(usual_decimal=None)
+    )
+    assert read.values.tolist() == list(map(float, cells))
 
 
 def test_column_kinds():

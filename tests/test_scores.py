@@ -10,6 +10,7 @@ from sweepwright import AutoClassifier, AutoRegressor
 from sweepwright.core.arrays import softmax
 from sweepwright.core.metrics import METRICS, cost_metric
 from sweepwright.core.scoring import Scorer
+from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.selection import greedy_weights, trimmed
 from sweepwright.models.calibration import calibrate
 from sweepwright.report import wording
@@ -148,3 +149,14 @@ def test_holdout_test_file_costs_and_time_split_together(tmp_path):
         (predicted == "no") & (test.bought == "yes")
     ).mean()
     assert summary["test"]["score"] == pytest.approx(cost)
+
+
+@pytest.mark.parametrize(("signal", "kept"), [(0.05, 0), (3, 1)])
+def test_a_faint_lead_over_the_baseline_is_put_down_to_luck(signal, kept):
+    truth = np.arange(400) % 2
+    noise = np.repeat(np.random.default_rng(0).normal(size=200), 2)
+    predictions = softmax(np.column_stack([0 * noise, noise + signal * truth]))
+    scorer = Scorer(METRICS["roc_auc"], truth)
+    found = estimate(scorer, predictions, {"baseline": np.full((400, 2), 0.5)})
+    assert found.value == pytest.approx(0.5 + kept * (scorer.score(predictions) - 0.5), abs=0.002)
+    assert found.beats["baseline"] == kept

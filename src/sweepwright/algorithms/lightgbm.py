@@ -63,7 +63,7 @@ class Boosted:
         )
 
     def to_onnx(self, x: Tensor) -> Tensor:
-        """onnxmltools takes 25 times as long, which `serve` would spend before its first answer,
+        """onnxmltools takes many seconds, which `serve` would spend before its first answer,
         and it rounds thresholds to the nearest float32, which can be the wrong side."""
         trees, gaps_left = _as_trees(
             zlib.decompress(self.text).decode(), self.classes if self.classes > 2 else 1

@@ -70,23 +70,28 @@ class Trees:
         is_leaf = self.children[:, 0] == nodes
         owners = np.repeat(nodes, np.diff(self.starts))
         branches = np.where(is_leaf[:, None], 0, self.children - bases[:, None])
-        return x.op(
-            "TreeEnsembleRegressor",
-            domain=ML,
-            n_targets=self.width,
-            nodes_treeids=trees,
-            nodes_nodeids=nodes - bases,
-            nodes_featureids=self.features,
-            nodes_values=self.thresholds,
-            nodes_modes=np.where(is_leaf, b"LEAF", b"BRANCH_LEQ"),
-            nodes_missing_value_tracks_true=gaps_left,
-            nodes_truenodeids=branches[:, 0],
-            nodes_falsenodeids=branches[:, 1],
-            target_treeids=trees[owners],
-            target_nodeids=owners - bases[owners],
-            target_ids=self.outputs,
-            target_weights=self.values,
-        ).astype(float)
+        # Given doubles, ONNX Runtime also sums the leaves in doubles.
+        return (
+            x.astype(float)
+            .op(
+                "TreeEnsembleRegressor",
+                domain=ML,
+                n_targets=self.width,
+                nodes_treeids=trees,
+                nodes_nodeids=nodes - bases,
+                nodes_featureids=self.features,
+                nodes_values=self.thresholds,
+                nodes_modes=np.where(is_leaf, b"LEAF", b"BRANCH_LEQ"),
+                nodes_missing_value_tracks_true=gaps_left,
+                nodes_truenodeids=branches[:, 0],
+                nodes_falsenodeids=branches[:, 1],
+                target_treeids=trees[owners],
+                target_nodeids=owners - bases[owners],
+                target_ids=self.outputs,
+                target_weights=self.values,
+            )
+            .astype(float)
+        )
 
     def cost(self) -> float:
         return len(self.roots) * self.depth * 0.005

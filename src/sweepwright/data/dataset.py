@@ -89,7 +89,7 @@ def clean(survey: Survey, pipeline: Pipeline, has_target: Array | None = None) -
             raise InputError(f"cleaning.ranges names {typed.name!r}, which does not hold numbers.")
         below = typed.values < (-np.inf if low is None else low)
         above = typed.values > (np.inf if high is None else high)
-        survey.keep_rows(~(below | above), f"have {typed.name!r} outside [{low}, {high}]")
+        survey.keep_rows(~(below | above), f"have {typed.name!r} outside its range")
     limit = pipeline.cleaning.max_missing
     if sparse := [typed for typed in survey.features if typed.gaps.mean() > limit]:
         survey.features = [typed for typed in survey.features if typed.gaps.mean() <= limit]

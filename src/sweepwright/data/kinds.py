@@ -19,6 +19,8 @@ from sweepwright.data.numbers import is_code, look_like_numbers
 from sweepwright.data.parsing import LARGEST, Parsed, finite, read_dates, read_numbers
 
 SAMPLE = 5000
+# Among many different numbers, this many words, however frequent, stand for "missing".
+FEW_WORDS = 2
 LEAST_ROWS_FOR_AN_ID = 20
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key)(?:$|[\W_]))|[a-z](?:Id|ID)$")
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datetime|timestamp)(?:$|[\W_])")
@@ -131,7 +133,8 @@ def _apparent_kind(cells: pd.Series, gap_words: list[str]) -> str:
         if promising < 0.5:
             break
         passed = test(spellings)
-        if passed.all() or (np.average(passed, weights=weights) >= 0.9 and passed.sum() > 10):
+        is_mostly = np.average(passed, weights=weights) >= 0.9 or (~passed).sum() <= FEW_WORDS
+        if passed.all() or (is_mostly and passed.sum() > 10 * min((~passed).sum(), FEW_WORDS)):
             return "categorical" if any(map(is_code, spellings[passed])) else kind
     words = np.average(spellings.str.count(r"\s+") + 1, weights=weights)
     is_varied = len(counts) > max(10, 0.3 * weights.sum()) or (len(counts) > 100 and words >= 6)
@@ -154,7 +157,7 @@ def _type_numbers(
             name, cells, "a date in the order of the others (data.date_order sets the order)"
         )
     values = parsed.values
-    if len(parsed.bad_rows) > 0.15 * len(cells) and not stated:
+    if len(parsed.bad_rows) > 0.15 * len(cells) and len(parsed.words) > FEW_WORDS and not stated:
         return None
     if np.fmax.reduce(values) >= LARGEST or np.fmin.reduce(values) <= -LARGEST:
         values = finite(values)

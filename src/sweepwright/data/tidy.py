@@ -12,7 +12,7 @@ from sweepwright.data.layout import Header
 
 _FOOTER_ROWS = 10
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
-_NOTE = re.compile(r"#.*|[`~=*_-]{3,}|\S+\s+\S.*")
+_NOTE = re.compile(r"#.*|[`~=*_-]{3,}|\(.*\)|.*: .*|(\S+\s+){3}\S.*")
 
 
 def tidied(
@@ -72,7 +72,8 @@ def _without_footer(frame: pd.DataFrame, header: Header) -> pd.DataFrame:
     while end > max(1, len(filled) - _FOOTER_ROWS):
         first, *rest = (as_text(cell).strip() for cell in frame.iloc[filled[end - 1]])
         stands_apart = filled[end - 1] - filled[end - 2] > 1
-        is_note = not any(rest) and _NOTE.fullmatch(first) and (stands_apart or not holds_phrases)
+        is_prose = stands_apart and " " in first
+        is_note = not any(rest) and (is_prose or (_NOTE.fullmatch(first) and not holds_phrases))
         if not (is_note or (_TOTAL.fullmatch(first) and not holds_totals)):
             break
         end -= 1

@@ -13,6 +13,7 @@ MOST_RESAMPLED_CELLS = 10_000
 Z_95 = 1.96
 # Resampling rows leaves out that the folds share training rows, and that the model varies too.
 FOLD_DEPENDENCE = 1.25
+LUCKY_ERRORS = 1.5
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,29 @@ def estimate(scorer: Scorer, honest: Array, rivals: dict[str, Array]) -> Estimat
         if scorer.groups is None or count == len(rows)
         else len(np.unique(scorer.groups))
     )
-    reach = Z_95 * np.sqrt(count / everyone)
+    widening = FOLD_DEPENDENCE * np.sqrt(count / everyone)
     # Even a perfect score leaves room for one mistake.
     floor = 1 / len(scorer) if metric.bounds == (0, 1) else 0
-    margin = max(reach * FOLD_DEPENDENCE * float(usable[:, 0].std()), floor)
-    beats = {
-        name: bool(
-            metric.as_loss(scores[place] - scores[0])
-            > reach * (usable[:, place] - usable[:, 0]).std()
-        )
-        for place, name in enumerate(rivals, 1)
+    margin = max(Z_95 * widening * float(usable[:, 0].std()), floor)
+    leads = {name: metric.as_loss(scores[i] - scores[0]) for i, name in enumerate(rivals, 1)}
+    errors = {
+        name: widening * (usable[:, i] - usable[:, 0]).std() for i, name in enumerate(rivals, 1)
     }
-    low, high = np.clip([scores[0] - margin, scores[0] + margin], *metric.bounds)
-    return Estimate(float(scores[0]), float(low), float(high), beats)
+    luck = _luck_in(leads["baseline"], errors["baseline"])
+    leads["baseline"] -= luck
+    value = scores[0] + metric.as_loss(luck)
+    ends = [min(value, scores[0]) - margin, max(value, scores[0]) + margin]
+    low, high = np.clip(ends, *metric.bounds)
+    beats = {name: bool(leads[name] > Z_95 * errors[name]) for name in rivals}
+    return Estimate(float(value), float(low), float(high), beats)
+
+
+def _luck_in(lead: float, error: float) -> float:
+    """A chance pattern of the whole table shows in every fold, so no resampling exposes it.
+
+    A lead over the baseline is therefore shrunk: a faint one wholly, and a clear one hardly at all.
+    """
+    return min(lead, (LUCKY_ERRORS * error) ** 2 / lead) if lead > 0 else 0.0
 
 
 def _decided(scorer: Scorer, probabilities: Array) -> Array:

@@ -20,7 +20,8 @@ STYLE = {
     "axes.formatter.useoffset": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "legend.frameon": False,
+    "legend.edgecolor": "white",
+    "legend.framealpha": 0.9,
     "legend.fontsize": 9.5,
 }
 SECONDS_FOR_A_CHART = 0.12

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sweepwright.core.results import Trial
+from sweepwright.features.recipe import DEFAULT_STEPS
 from sweepwright.report.parts import ACCENT, MUTED, Context, Part, short
 from sweepwright.report.wording import equation as equation_text
 from sweepwright.report.wording import number, settings_text
@@ -68,8 +69,7 @@ def descent_parts(context: Context) -> Iterator[Part]:
             axes.plot(
                 *np.array(points).reshape(-1, 2).T, label=rate if rate == "auto" else f"{rate:.2g}"
             )
-        axes.set_xscale("log")
-        axes.xaxis.set_major_formatter("{x:g}")
+        _log_epochs(axes)
 
     note = "A low rate creeps; one that is too high diverges, and its trial fails."
     yield from context.chart("Loss by learning rate", note, "epoch", "training loss", losses)
@@ -81,11 +81,8 @@ def descent_parts(context: Context) -> Iterator[Part]:
 
         def paths(axes: Any) -> None:
             for name, values in list(zip(best["coefficients"], path[:, 1:].T, strict=False))[:8]:
-                axes.plot(
-                    path[:, 0],
-                    values / (np.abs(values).max() or 1),
-                    label=f"{short(name, 18)}: {number(values[-1])}",
-                )
+                axes.plot(path[:, 0], values / (np.abs(values).max() or 1), label=short(name, 18))
+            _log_epochs(axes)
 
         note = (
             "Each coefficient on the first fold, as a share of its largest size. "
@@ -94,6 +91,16 @@ def descent_parts(context: Context) -> Iterator[Part]:
         yield from context.chart(
             "Coefficients by epoch", note, "epoch", "share of largest size", paths
         )
+
+
+def _log_epochs(axes: Any) -> None:
+    """Most of the movement is early. The margin on the right is for the legend."""
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:g}")
+    last = axes.dataLim.x1
+    axes.set_xlim(1, max(last, 2) ** 1.6)
+    axes.set_xticks([tick for tick in (1, 10, 100, 1000, 10_000) if tick <= last], minor=False)
+    axes.minorticks_off()
 
 
 def _leaderboard(context: Context, by_algorithm: dict[str, list[Trial]]) -> Part:
@@ -116,13 +123,12 @@ def _leaderboard(context: Context, by_algorithm: dict[str, list[Trial]]) -> Part
                 score,
                 len(trials),
                 f"{weight:.0%}" if weight else "",
-                f"Trial {best.number}: {settings}",
+                f"Trial {best.number}: {settings or 'the defaults'}",
             ]
         )
-    note = (
-        f"Scores on {summary['validation']}. The best of many is a little lucky, "
-        "which the estimate above allows for. Weight is the share in the winner."
-    )
+    note = f"Scores on {summary['validation']}. Weight is the share in the winner."
+    if summary["task"] != "clustering":
+        note += " The best of many is a little lucky, which the estimate above allows for."
     return Part("Leaderboard", note, table=rows, wide=True)
 
 
@@ -155,16 +161,14 @@ def _what_mattered(algorithm: str, trials: list[Trial]) -> Iterator[Part]:
         return
     ranks = pd.Series([trial.fold_scores[0] for trial in scored]).rank()
     shares = {}
-    for name, values in pd.DataFrame([trial.candidate.settings for trial in scored]).items():
+    for name, values in pd.DataFrame(
+        [DEFAULT_STEPS | trial.candidate.settings for trial in scored]
+    ).items():
         bins = values.map(repr)
         if bins.nunique() > 4:
-            bins = (
-                (pd.to_numeric(values, errors="coerce").rank(pct=True).fillna(0.5) * 2.999).astype(
-                    int
-                )
-                if pd.to_numeric(values, errors="coerce").notna().any()
-                else bins
-            )
+            numbers = pd.to_numeric(values, errors="coerce")
+            if numbers.notna().any():
+                bins = (numbers.rank(pct=True).fillna(0.5) * 2.999).astype(int)  # thirds
         if 1 < (count := bins.nunique()) < len(scored) and ranks.var() > 0:
             unexplained = (ranks - ranks.groupby(bins).transform("mean")).var() / ranks.var()
             shares[name] = max(0.0, 1 - unexplained * (len(scored) - 1) / (len(scored) - count))

@@ -76,6 +76,13 @@ def against_what(summary: Summary) -> str:
 def what_to_watch(summary: Summary) -> str:
     if open_findings := [finding for finding in summary["findings"] if not finding["handled"]]:
         return f"Watch out: {open_findings[0]['message']}"
+    if summary["task"] == "clustering":
+        return (
+            "Watch out: the groups follow the columns that you gave, "
+            "so leave out those that should not count."
+        )
+    if summary["task"] == "forecasting":
+        return "Watch out: the forecast takes for granted that the past's patterns go on."
     if summary["rows"] < 500:
         return (
             f"Watch out: {summary['rows']} rows are few, "
