@@ -20,6 +20,8 @@ EVERYONE = [*REFERENCE, "flaml@60", "sweepwright@10", "sweepwright@60"]
 def run(arguments, table, entry, split):
     system, budget = entry.rsplit("@", 1)
     python = sys.executable if system.startswith("sweepwright") else arguments.peer_python
+    if python is None:
+        sys.exit(f"{entry} needs --peer-python.")
     script = Path(__file__).with_name("contestant.py").resolve()
     command = [python, script, arguments.suite.resolve(), table.name, system, budget, split]
     with tempfile.TemporaryDirectory() as scratch:
