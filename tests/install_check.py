@@ -1,7 +1,7 @@
 """Installs the project outside the checkout, and runs the main job from an empty folder.
 
-With no argument it builds and installs a wheel. An argument is what pip installs instead, such as
-a git URL.
+With no argument it builds and installs a wheel. Arguments are what pip installs instead, such as a
+git URL.
 """
 
 import os
