@@ -1,6 +1,6 @@
 """The list of commands."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -8,9 +8,6 @@ from typer import Option
 from sweepwright import __version__
 from sweepwright.cli import reviewing, sweeping, using
 from sweepwright.cli.output import show
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer(
     no_args_is_help=True,

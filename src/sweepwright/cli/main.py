@@ -1,13 +1,17 @@
 """The `sweepwright` command. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 import time
+
+from sweepwright.core.garbage import collect_rarely
 
 STARTED = time.monotonic() - 0.05  # the interpreter took about this long to start
 
 
 def main() -> None:
+    collect_rarely()
     from sweepwright.cli.commands import app
     from sweepwright.cli.output import tell
     from sweepwright.core.errors import InputError
@@ -35,4 +39,5 @@ def main() -> None:
         and isinstance(code, int)
     ):
         os._exit(code)  # all is saved, and unloading the libraries would run past the deadline
+    gc.freeze()  # spares the exit several passes over every object
     sys.exit(code)  # type: ignore[arg-type]

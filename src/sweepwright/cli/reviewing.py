@@ -1,15 +1,12 @@
 """Commands that show a run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from sweepwright.cli.options import Json, Run, Trust, load_model, open_run
 from sweepwright.cli.output import show, show_json, show_table, tell
-
-if TYPE_CHECKING:
-    pass
 
 
 def leaderboard(run: Run, as_json: Json = False) -> None:

@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -25,9 +25,6 @@ from sweepwright.cli.options import (
 from sweepwright.cli.output import show, show_json, show_table, tell
 from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted, refuse_existing
-
-if TYPE_CHECKING:
-    pass
 
 
 def predict(

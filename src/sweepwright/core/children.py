@@ -14,6 +14,8 @@ from typing import IO
 
 import psutil
 
+from sweepwright.core.garbage import collect_rarely
+
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -41,6 +43,7 @@ def stop_child(process: "subprocess.Popen[bytes]") -> None:
 
 def adopt_parent() -> tuple[IO[bytes], IO[bytes]]:
     """In the child: returns the pipes from and to the parent, out of the way of stray prints."""
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group
     threading.Thread(target=_exit_after, args=(int(sys.argv[1]),), daemon=True).start()
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")

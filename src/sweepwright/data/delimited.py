@@ -83,18 +83,17 @@ def read_chunks(
     body = dialect.grid[header.first_row :]
     spare = max([len(header.names), *map(len, body)]) - len(header.names) + 1
     overflow = [f"{_OVERFLOW}{place}" for place in range(spare)]
-    plain = {
-        name
+    samples = {
+        name: [row[place] for row in body if place < len(row)]
         for place, name in enumerate(header.names)
-        if not is_text(name) and _are_plain([r[place] for r in body if place < len(r)], decimal)
     }
+    plain = {n for n, cells in samples.items() if not is_text(n) and _are_plain(cells, decimal)}
     names = header.names + overflow
     # Text that repeats is parsed far quicker as a category.
     repeating = [
         name
-        for place, name in enumerate(header.names)
-        if name not in plain
-        and 4 * len({r[place] for r in body if place < len(r)}) < len(body) > 500
+        for name, cells in samples.items()
+        if name not in plain and 4 * len(set(cells)) < len(body) > 500
     ]
     dtypes = {name: "str" for name in header.names if name not in plain} | dict.fromkeys(
         repeating, "category"

@@ -24,6 +24,8 @@ from sweepwright.data.tidy import tidied
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 CHUNK_CELLS = 1_000_000
+WIDE_CHUNK_ROWS = 5000
+MOST_CHUNK_CELLS = 10_000_000
 # Roughly how quickly a file is read, typed and sent to the workers.
 BYTES_A_SECOND = 30e6
 _UNREADABLE = (OSError, ValueError, EOFError, LookupError, ImportError, RecursionError)
@@ -107,7 +109,7 @@ class TableFile:
         if dialect.separator != "," and not self._only_points(dialect):
             self.notation.usual_decimal = None
         cells = CHUNK_CELLS if self._for_predicting else 4 * CHUNK_CELLS
-        rows = max(100, min(100_000, cells // len(header.names)))
+        rows = _chunk_rows(cells, len(header.names))
         read = partial(
             delimited.read_chunks, self.path, dialect, header, decimal, self._is_text, rows
         )
@@ -132,7 +134,7 @@ class TableFile:
         with parquet.ParquetFile(self.path) as file:
             width = file.metadata.num_columns
             check_size(0 if self._for_predicting else file.metadata.num_rows, width)
-            for batch in file.iter_batches(max(100, CHUNK_CELLS // max(width, 1))):
+            for batch in file.iter_batches(_chunk_rows(CHUNK_CELLS, max(width, 1))):
                 frame = batch.to_pandas(date_as_object=False)
                 yield frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
 
@@ -198,6 +200,11 @@ class TableFile:
                 f"Cannot read {self.path}: {str(error)[:200]}. Check that the file is whole, and "
                 "that its ending matches its format."
             ) from error
+
+
+def _chunk_rows(cells: int, width: int) -> int:
+    """Each column of each chunk has a fixed cost, so a wide table's chunks hold more cells."""
+    return min(100_000, max(cells // width, min(WIDE_CHUNK_ROWS, MOST_CHUNK_CELLS // width)))
 
 
 def text_cells(

@@ -1,9 +1,9 @@
 """Works out what each column of a training table holds."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -115,16 +115,18 @@ def _apparent_kind(cells: pd.Series, gap_words: list[str]) -> str:
         return "datetime"
     if cells.dtype.kind == "b" or isinstance(cells.dtype, pd.CategoricalDtype):
         return "categorical"
-    sample: list[Any] = thinned(cells.dropna(), SAMPLE).tolist()
-    if sample and all(type(cell) in (float, int, Decimal) for cell in sample):
+    codes, values = distinct(thinned(cells.dropna(), SAMPLE))
+    if values and all(type(cell) in (float, int, Decimal) for cell in values):
         return "numeric"
-    texts = text_series(sample)
-    counts = texts[~texts.str.lower().isin([*GAP_WORDS, *gap_words])].value_counts()
-    if counts.empty:
-        return (
-            "numeric" if texts.str.lower().isin(GAP_WORDS - {"na", "none"}).all() else "categorical"
-        )
-    spellings, weights = pd.Series(counts.index), counts.to_numpy()
+    seen = Counter[str]()
+    for value, count in zip(values, np.bincount(codes).tolist(), strict=True):
+        seen[as_text(value).strip()] += count
+    gaps = {*GAP_WORDS, *gap_words}
+    counts = {text: count for text, count in seen.items() if text.lower() not in gaps}
+    if not counts:
+        are_gaps = {text.lower() for text in seen} <= GAP_WORDS - {"na", "none"}
+        return "numeric" if are_gaps else "categorical"
+    spellings, weights = pd.Series(list(counts), dtype="str"), np.array(list(counts.values()))
     # A rough look first, which spares a wide table's categories the full patterns.
     promising = np.average(
         [bool(_STARTS_A_VALUE.match(cell)) for cell in spellings], weights=weights

@@ -110,8 +110,9 @@ def _shares_names(row: list[str], trained: Sequence[str]) -> bool:
 
 def _first_table_row(grid: Grid, trained: Sequence[str]) -> int:
     rows = [(index, row) for index, row in enumerate(grid) if any(row)]
-    if known := [index for index, row in rows[:50] if trained and _shares_names(row, trained)]:
-        return known[0]
+    for index, row in rows[:50] if trained else []:
+        if _shares_names(row, trained):
+            return index
     widths = sorted(_filled(row) for _, row in rows)
     width = widths[len(widths) * 3 // 4]
     # A header may leave its first cell blank, above a column of row names.

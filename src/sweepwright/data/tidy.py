@@ -41,7 +41,9 @@ def _has_content(column: pd.Series, name: str, header: Header) -> Array:
 
 def _blank_rows(frame: pd.DataFrame, header: Header | None = None) -> Array:
     rows = np.arange(len(frame))
-    for name in frame.columns:
+    is_text = [dtype.kind == "O" for dtype in frame.dtypes]
+    # Numbers first, since they rule out most rows at the least cost.
+    for name in frame.columns[np.argsort(is_text, kind="stable")]:
         cells = frame[name] if len(rows) == len(frame) else frame[name].iloc[rows]
         rows = rows[~_has_content(cells, name, header or Header([], [], 0, True))]
         if not len(rows):

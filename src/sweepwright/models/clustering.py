@@ -8,6 +8,9 @@ from sweepwright.data.schema import Rows
 from sweepwright.features.recipe import Features
 from sweepwright.models.base import Answers, Model
 
+# Blocks keep the steps' matrices in the processor's cache.
+BLOCK_CELLS = 50_000
+
 
 @storable
 class Clusterer(Model):
@@ -18,8 +21,7 @@ class Clusterer(Model):
 
     def answer(self, rows: Rows, interval: float | None = None) -> Answers:
         self.refuse_interval(interval)
-        return {
-            "prediction": self.rule.predict(self.features.transform(rows))
-            if len(rows)
-            else np.empty(0, int)
-        }
+        labels, step = np.empty(len(rows), int), max(100, BLOCK_CELLS // self.features.width)
+        for block in (slice(start, start + step) for start in range(0, len(rows), step)):
+            labels[block] = self.rule.predict(self.features.transform(rows.take(block)))
+        return {"prediction": labels}
