@@ -1,11 +1,13 @@
 """Runs a command and measures it from outside: wall time, and memory of all its processes."""
 
 import contextlib
+import socket
 import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
 
+import httpx
 import psutil
 
 
@@ -41,3 +43,25 @@ def measure(command, cwd=None, poll=0.2, counts=lambda: True):
         output.seek(0)
         errors.seek(0)
         return Measured(process.returncode, output.read(), errors.read(), seconds, peak / 2**20)
+
+
+@contextlib.contextmanager
+def server(command, path, body):
+    """Starts a server on a free port. Gives the port, and the seconds until its first answer."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    client, started = httpx.Client(timeout=60), time.perf_counter()
+    process = psutil.Popen(
+        [*command, "--port", str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    try:
+        while process.poll() is None:
+            with contextlib.suppress(httpx.TransportError):
+                client.post(f"http://127.0.0.1:{port}{path}", json=body).raise_for_status()
+                break
+            time.sleep(0.05)
+        yield port, time.perf_counter() - started
+    finally:
+        client.close()
+        for member in [*process.children(recursive=True), process]:
+            member.kill()

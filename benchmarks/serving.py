@@ -2,19 +2,15 @@
 
 import argparse
 import asyncio
-import contextlib
 import json
 import os
-import socket
-import subprocess
 import sys
 import time
 from pathlib import Path
 
-import httpx
 import pandas as pd
-import psutil
 from generated import COMMAND
+from processes import server
 
 CLIENTS, SECONDS = 16, 8
 
@@ -48,23 +44,8 @@ async def load(port, path, body):
 
 
 def rate(name, command, path, body):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    started = time.perf_counter()
-    server = psutil.Popen(
-        [*command, "--port", str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    try:
-        while time.perf_counter() < started + 120:
-            with contextlib.suppress(httpx.TransportError):
-                httpx.post(f"http://127.0.0.1:{port}{path}", json=body, timeout=60)
-                break
-            time.sleep(0.2)
-        ready = time.perf_counter() - started
+    with server(command, path, body) as (port, ready):
         statuses = asyncio.run(load(port, path, json.dumps(body)))
-    finally:
-        for process in [*server.children(recursive=True), server]:
-            process.kill()
     print(
         f"{name}: {len(statuses) / SECONDS:.0f} requests a second, "
         f"{sum(s != 200 for s in statuses)} errors, ready in {ready:.1f} s"
