@@ -8,6 +8,7 @@ from sweepwright.algorithms.backprop import Network
 from sweepwright.algorithms.base import BestRound, Job, Part
 from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.algorithms.trees import average_of
+from sweepwright.algorithms.waves import WaveLayer
 from sweepwright.config.loading import load_pipeline
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.evaluation.problem import ALL_ROWS, Unit, run_unit
@@ -127,9 +128,12 @@ def test_descent_stops_on_least_improvement_or_on_time():
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
 @pytest.mark.parametrize(
-    ("activation", "gated", "dropout"), [("relu", False, 0), ("silu", True, 0.3)]
+    ("activation", "gated", "dropout", "has_waves"),
+    [("relu", False, 0, False), ("silu", True, 0.3, False), ("silu", True, 0.3, True)],
 )
-def test_the_network_s_gradients_match_finite_differences(classes, activation, gated, dropout):
+def test_the_network_s_gradients_match_finite_differences(
+    classes, activation, gated, dropout, has_waves
+):
     generator = np.random.default_rng(0)
     network = Network(
         [4, 6, 5, 3 if classes == 3 else 1],
@@ -139,6 +143,8 @@ def test_the_network_s_gradients_match_finite_differences(classes, activation, g
         dropout,
         gated,
         np.float64,
+        waves=WaveLayer(np.array([0, 2]), 1.0) if has_waves else None,
+        noise=0.1 * has_waves,
     )
     network.params += generator.normal(0, 0.1, network.params.shape)
     x, weight = generator.normal(size=(9, 4)), generator.random(9)
@@ -154,6 +160,21 @@ def test_the_network_s_gradients_match_finite_differences(classes, activation, g
     numerical = [(loss(step) - loss(-step)) / 2e-6 for step in np.eye(len(start)) * 1e-6]
     loss(0)
     np.testing.assert_allclose(network.gradient, numerical, atol=1e-6)
+
+
+def test_waves_let_a_network_follow_a_ripple_and_convert():
+    x = np.random.default_rng(0).uniform(-1, 1, (1200, 2))
+    setup = setup_for(
+        dataset(pd.DataFrame(x).add_prefix("x").assign(y=np.sin(25 * x[:, 0])), "y"), "neural_net"
+    )
+    plain, waved = (
+        fit(setup, "neural_net", {"wave_frequency": frequency, "epochs": 20}, fold=0)
+        for frequency in (0.0, 6.0)
+    )
+    assert setup.score([waved.predictions]) < 0.3 * setup.score([plain.predictions])
+    trial = Trial(0, Candidate("neural_net"), "complete", 0, 0)
+    model = setup.single_model(trial, waved.opened_model(), setup.scorer.truth[:, None])
+    assert checked_graph(model, setup.data.rows.values)[2] < 1e-4
 
 
 def test_a_row_does_not_choose_its_own_stopping_round():

@@ -5,9 +5,10 @@ from itertools import pairwise
 import numpy as np
 
 from sweepwright.algorithms.dense import Dense, sigmoid
+from sweepwright.algorithms.waves import WaveLayer
 from sweepwright.core.arrays import LEAST_PROBABILITY, Array, softmax
 
-MASKS = 1 << 16
+WINDOWS = 1 << 16
 # Gates learn this many times faster than weights.
 GATE_SPEED = 4.0
 
@@ -16,6 +17,7 @@ class Network:
     """One flat vector lets an optimizer update every layer in a few NumPy calls.
 
     With `gated`, each input has a learned factor, which quickly mutes columns that do not matter.
+    `noise` is the spread of what is added to the inputs in training, which smooths the fit.
     """
 
     def __init__(
@@ -27,25 +29,37 @@ class Network:
         dropout: float = 0.0,
         gated: bool = False,
         dtype: type = np.float32,
+        waves: WaveLayer | None = None,
+        noise: float = 0.0,
     ) -> None:
+        sizes = [sizes[0] + (waves.width if waves else 0), *sizes[1:]]
+        self._waves, self._noise = waves, noise
         self._sizes, self._classes, self._activation = sizes, classes, activation
         self._generator, self._dropout, self._gated = generator, dropout, gated
         self._masks: Array = np.empty(0, dtype)
+        self._jitters: Array = np.empty(0, dtype)
         self.weight_count = sum(a * b for a, b in pairwise(sizes))
-        self.params: Array = np.zeros(self.weight_count + sum(sizes[1:]) + gated * sizes[0], dtype)
+        self._layer_count = self.weight_count + sum(sizes[1:]) + gated * sizes[0]
+        self.params: Array = np.zeros(self._layer_count + (waves.size if waves else 0), dtype)
         self.gradient = np.zeros_like(self.params)
         self.weights, self.biases, self._gates = self._views(self.params)
         self._weight_slopes, self._bias_slopes, self._gate_slopes = self._views(self.gradient)
         for weight in self.weights if len(sizes) > 2 else []:
             weight[:] = generator.standard_normal(weight.shape) / np.sqrt(len(weight))
         self.weights[-1] *= 0.1
+        if waves:
+            waves.start(self.params[self._layer_count :], generator)
 
     def model(self, params: Array) -> Dense:
         weights, biases, gates = self._views(params.copy())
         if self._gated:
             weights[0] *= self._gate_factors(gates)
         return Dense(
-            [w.copy() for w in weights], [b.copy() for b in biases], self._classes, self._activation
+            [w.copy() for w in weights],
+            [b.copy() for b in biases],
+            self._classes,
+            self._activation,
+            waves=self._waves.waves(params[self._layer_count :]) if self._waves else None,
         )
 
     def backward(self, x: Array, y: Array, weight: Array | None) -> float:
@@ -54,6 +68,10 @@ class Network:
         weights = (
             self.weights if factors is None else [self.weights[0] * factors, *self.weights[1:]]
         )
+        if self._noise:
+            x = x + self._jitter(x)
+        if self._waves:
+            x = self._waves.forward(self.params[self._layer_count :], x)
         inputs, slopes = [x], []
         for matrix, bias in zip(weights[:-1], self.biases, strict=False):
             z = inputs[-1] @ matrix
@@ -70,6 +88,9 @@ class Network:
                 is_column = error.shape[1] == 1  # BLAS is slow for an outer product
                 error = error * weights[layer].T if is_column else error @ weights[layer].T
                 error *= slopes[layer - 1]
+        if self._waves:
+            by_wave = weights[0][-self._waves.width :] @ error.T
+            self._waves.backward(self.gradient[self._layer_count :], by_wave)
         if factors is not None:
             np.einsum("ij,ij->i", self._weight_slopes[0], self.weights[0], out=self._gate_slopes)
             self._gate_slopes *= GATE_SPEED
@@ -96,12 +117,20 @@ class Network:
         return z, slope
 
     def _mask(self, z: Array) -> Array:
-        """A random window into one long mask costs far less than new random numbers."""
-        if len(self._masks) < z.size + MASKS:
-            kept = self._generator.random(z.size + MASKS, np.float32) >= self._dropout
+        if len(self._masks) < z.size + WINDOWS:
+            kept = self._generator.random(z.size + WINDOWS, np.float32) >= self._dropout
             self._masks = kept.astype(z.dtype) / z.dtype.type(1 - self._dropout)
-        start = self._generator.integers(MASKS)
-        return self._masks[start : start + z.size].reshape(z.shape)
+        return self._window(self._masks, z)
+
+    def _jitter(self, x: Array) -> Array:
+        if len(self._jitters) < x.size + WINDOWS:
+            self._jitters = self._generator.normal(0, self._noise, x.size + WINDOWS).astype(x.dtype)
+        return self._window(self._jitters, x)
+
+    def _window(self, draws: Array, like: Array) -> Array:
+        """A random window into one long draw costs far less than new random numbers."""
+        start = self._generator.integers(WINDOWS)
+        return draws[start : start + like.size].reshape(like.shape)
 
     def _loss(self, scores: Array, y: Array, weight: Array | None) -> tuple[float, Array]:
         if self._classes > 2:
@@ -126,6 +155,8 @@ class Network:
 
     def _views(self, flat: Array) -> tuple[list[Array], list[Array], Array]:
         shapes = list(pairwise(self._sizes))
-        pieces = np.split(flat, np.cumsum([a * b for a, b in shapes] + self._sizes[1:]))
+        pieces = np.split(
+            flat[: self._layer_count], np.cumsum([a * b for a, b in shapes] + self._sizes[1:])
+        )
         weights = [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=False)]
         return weights, pieces[len(shapes) : -1], pieces[-1]

@@ -6,6 +6,7 @@ from sweepwright.algorithms.backprop import Network
 from sweepwright.algorithms.base import Family, Fit, Job
 from sweepwright.algorithms.descent import SHARED_SETTINGS, Descent, patience_setting
 from sweepwright.algorithms.optimizers import SCHEDULES
+from sweepwright.algorithms.waves import wave_layer
 from sweepwright.core.space import (
     COUNT,
     NOT_NEGATIVE,
@@ -28,6 +29,8 @@ def fit(params: Params, job: Job) -> Fit:
         params["activation"],
         params["dropout"],
         params["input_gates"],
+        waves=wave_layer(job.train.x, params["wave_frequency"]),
+        noise=params["input_noise"],
     )
     return Descent(network, params, job, keeps_best=True).run()
 
@@ -44,6 +47,8 @@ FAMILY = Family(
         "weight_decay": Setting(0.05, NOT_NEGATIVE, Range(0.005, 0.5, log=True)),
         "activation": one_of("silu", "relu"),
         "input_gates": one_of(True, False),
+        "wave_frequency": Setting(0.0, NOT_NEGATIVE, choice(0.0, 0.5, 1.0, 2.0, 6.0)),
+        "input_noise": Setting(0.0, NOT_NEGATIVE, choice(0.0, 0.05, 0.2)),
         "batch_size": Setting("auto", COUNT, words=("full", "auto")),
         "optimizer": one_of("adamw", "momentum", searched=False),
         "schedule": Setting("cosine", words=tuple(SCHEDULES)),

@@ -1,0 +1,94 @@
+"""Periodic embeddings (Gorishniy and others, 2022): each number enters a network as learned waves.
+
+Arrays are by column, wave and row. With the rows last, NumPy's inner loops are long.
+"""
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, thinned
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+
+WAVES = 12
+OUTPUTS = 4
+# On more columns, the waves would cost several times the rest of the network.
+MOST_COLUMNS = 100
+# The mix starts at, and learns at, this share of a layer's scale.
+MIX_SCALE = 0.5
+
+
+@storable
+class Waves:
+    """Appends `OUTPUTS` mixes of cosines for each column in `places`."""
+
+    places: Array
+    frequencies: Array
+    phases: Array
+    mix: Array
+
+    def angles(self, x: Array) -> Array:
+        angles = self.frequencies * x.T[self.places, None]
+        angles += self.phases
+        return angles
+
+    def beside(self, x: Array, cosines: Array) -> Array:
+        return np.concatenate([x, (self.mix @ cosines).reshape(-1, len(x)).T], axis=1)
+
+    def transform(self, x: Array) -> Array:
+        return self.beside(x, np.cos(self.angles(x)))
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        columns = x.op("Transpose").op("Gather", self.places[:, None].astype(np.int64))
+        cosines = (columns * self.frequencies + self.phases).op("Cos")
+        mixed = (x.graph.tensor(self.mix) @ cosines).op("Flatten", axis=2)
+        return x.graph.side_by_side([x, mixed.op("Transpose")])
+
+
+class WaveLayer:
+    """Trains `Waves`, whose parameters are a slice of the network's."""
+
+    def __init__(self, places: Array, frequency: float) -> None:
+        self._places, self._frequency = places, frequency
+        self.width = len(places) * OUTPUTS
+        self.size = len(places) * WAVES * (2 + OUTPUTS)
+
+    def start(self, params: Array, generator: np.random.Generator) -> None:
+        frequencies, phases, mix = self._views(params)
+        frequencies[:] = generator.standard_normal(frequencies.shape) * self._frequency
+        phases[:] = generator.uniform(-np.pi, np.pi, phases.shape)
+        mix[:] = generator.standard_normal(mix.shape) / np.sqrt(WAVES)
+
+    def waves(self, params: Array) -> Waves:
+        frequencies, phases, mix = self._views(params)
+        return Waves(self._places, frequencies.copy(), phases.copy(), mix * MIX_SCALE)
+
+    def forward(self, params: Array, x: Array) -> Array:
+        waves = self.waves(params)
+        angles = waves.angles(x)
+        self._batch = waves, x, angles, (cosines := np.cos(angles))
+        return waves.beside(x, cosines)
+
+    def backward(self, gradient: Array, error: Array) -> None:
+        """`error` is the slope of the loss, by appended column and row, for the last batch."""
+        waves, x, angles, cosines = self._batch
+        by_frequency, by_phase, by_mix = self._views(gradient)
+        error = error.reshape(len(self._places), OUTPUTS, len(x))
+        by_mix[:] = error @ cosines.mT * MIX_SCALE
+        by_angle = np.negative(waves.mix.mT, order="C") @ error
+        by_angle *= np.sin(angles, out=angles)
+        np.matmul(by_angle, x.T[self._places, :, None], out=by_frequency)
+        np.matmul(by_angle, np.ones((len(x), 1), x.dtype), out=by_phase)
+
+    def _views(self, flat: Array) -> tuple[Array, Array, Array]:
+        count = len(self._places) * WAVES
+        frequencies, phases = flat[: 2 * count].reshape(2, -1, WAVES, 1)
+        return frequencies, phases, flat[2 * count :].reshape(-1, OUTPUTS, WAVES)
+
+
+def wave_layer(x: Array, frequency: float) -> WaveLayer | None:
+    """A layer for the columns that hold more than two values, if `frequency` asks for one."""
+    if not frequency:
+        return None
+    steps = np.diff(np.sort(thinned(x, 2000), axis=0), axis=0) != 0
+    places = np.flatnonzero(steps.sum(axis=0) > 1)
+    return WaveLayer(places, frequency) if 0 < len(places) <= MOST_COLUMNS else None
