@@ -20,6 +20,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from candidates import candidate_pool
 from suite import read_suite
 
 from sweepwright.algorithms.registry import FAMILIES
@@ -27,19 +29,36 @@ from sweepwright.config.loading import load_pipeline
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import TrialError
 from sweepwright.core.metrics import METRICS
-from sweepwright.core.results import Candidate
+from sweepwright.core.results import Candidate, Trial
 from sweepwright.core.scoring import Scorer
 from sweepwright.data.notation import Notation
 from sweepwright.data.prepare import prepare
 from sweepwright.data.survey import survey_frame
-from sweepwright.ensemble.selection import greedy_weights
-from sweepwright.evaluation.problem import Unit
+from sweepwright.ensemble.pool import Entry, Pool
+from sweepwright.ensemble.winner import choose_winner
+from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.evaluation.splits import shuffled_splits
 from sweepwright.evaluation.supervised import SupervisedProblem
+from sweepwright.search.planner import read_portfolio
 from sweepwright.tasks.supervised import useless_steps
 
-# So that there is always an answer, the cheapest model goes first whatever it gains.
-FIRST = Candidate("linear", {"alpha": 3.0}, {"scaling": "log"})
+# Today's first entries stay: the cheapest model, so that there is always an answer, and the one
+# that is safest on a large table, where few trials fit in.
+FIXED = 2
+SHORTLIST = 12
+JUDGES = []
+PARTS = {
+    "networks": lambda c: c.algorithm == "neural_net",
+    "LightGBM": lambda c: c.algorithm == "lightgbm",
+    "extra trees": lambda c: c.algorithm == "extra_trees",
+    "linear models": lambda c: c.algorithm == "linear",
+    "waves": lambda c: c.params.get("wave_frequency"),
+    "input noise": lambda c: c.params.get("input_noise"),
+    "piecewise inputs": lambda c: c.steps.get("expansion") == "piecewise",
+    "rotations": lambda c: c.steps.get("expansion") == "rotation",
+    "engineered columns": lambda c: c.steps.get("engineered", "none") != "none",
+    "a target transform": lambda c: c.steps.get("target_transform", "none") != "none",
+}
 
 
 class Bench:
@@ -72,12 +91,12 @@ class Bench:
             metric, data.y[np.concatenate([s.valid for s in splits[: self.folds]])]
         )
 
-    def run(self, candidate, folds=None, seconds=2.0):
+    def run(self, candidate, seconds=2.0):
         steps = FAMILIES[candidate.algorithm].steps | candidate.steps
         candidate = Candidate(candidate.algorithm, candidate.params, steps)
         seed = int(cache_name(candidate), 16) % 1000
         outcomes, started = [], time.process_time()
-        for fold in range(folds or self.folds):
+        for fold in range(self.folds):
             outcomes.append(
                 self.problem.evaluate(Unit(seed, candidate, fold, seconds, True), Clock(seconds))
             )
@@ -95,71 +114,15 @@ def cache_name(candidate):
     return hashlib.sha256(candidate.key.encode()).hexdigest()[:12]
 
 
-def candidate_pool():
-    """Seeded random draws from each family, and a few chosen by hand."""
-    generator = np.random.default_rng(0)
-
-    def draw(algorithm, count, params, steps):
-        def pick(table):
-            return {name: values[generator.integers(len(values))] for name, values in table.items()}
-
-        return [Candidate(algorithm, pick(params), pick(steps)) for _ in range(count)]
-
-    bends = {"target_transform": ["none", "none", "sqrt", "log"]}
-    networks = {
-        "learning_rate": [0.006, 0.012, 0.02, 0.03],
-        "dropout": [0.0, 0.05, 0.1, 0.2, 0.35],
-        "epochs": [25, 50, 100, 200],
-        "width": [64, 128, 128, 256],
-        "layers": [2, 2, 3],
-        "weight_decay": [0.02, 0.1, 0.3],
-        "activation": ["relu", "silu", "silu"],
-        "input_gates": [True, False],
-    }
-    inputs = {"scaling": ["robust", "log"], "expansion": ["none", "piecewise"]}
-    boosters = {
-        "num_leaves": [4, 8, 16, 31, 63, 127],
-        "learning_rate": [0.03, 0.06, 0.1],
-        "min_child_samples": [2, 5, "auto", 40],
-        "colsample_bytree": [0.25, 0.4, 0.6, 0.9],
-        "subsample": [0.7, 0.85, 1.0],
-        "reg_lambda": [0.1, 1.0, 10.0],
-        "extra_trees": [False, True],
-    }
-    columns = {"engineered": ["none", "all"], "expansion": ["none", "none", "rotation"]}
-    forests = {
-        "n_estimators": [40],
-        "max_features": [0.3, 0.6, 0.9],
-        "min_samples_leaf": ["auto", "auto", 4],
-    }
-    quick_net = {"activation": "silu", "learning_rate": 0.015, "dropout": 0.05}
-    return [
-        FIRST,
-        Candidate(
-            "linear",
-            {"alpha": 30.0},
-            {"scaling": "log", "expansion": "piecewise", "engineered": "crosses"},
-        ),
-        Candidate("linear", {"alpha": 0.1}, {"scaling": "standard"}),
-        Candidate("linear", {"alpha": 10.0, "degree": 2}, {"scaling": "log"}),
-        Candidate("lightgbm"),
-        Candidate("lightgbm", {"colsample_bytree": 0.4}, {"engineered": "all"}),
-        Candidate("neural_net", quick_net, {"scaling": "log"}),
-        Candidate(
-            "neural_net",
-            quick_net,
-            {"scaling": "log", "expansion": "piecewise", "engineered": "crosses"},
-        ),
-        Candidate("extra_trees", {"n_estimators": 40}),
-        *draw("neural_net", 28, networks, inputs | bends | {"engineered": ["none", "crosses"]}),
-        *draw("lightgbm", 22, boosters, columns | bends),
-        *draw("extra_trees", 4, forests, columns),
-        *draw("random_forest", 1, forests, columns),
-    ]
+def with_relatives(table):
+    """A table, and samples of it that stand in for the small and noisy tables that a suite
+    lacks."""
+    rows = len(pd.read_csv(table.path))
+    samples = [(700, False), (1000, True)] * (rows > 4000) + [(5000, True)] * (rows > 15_000)
+    return [table, *(table.sample(count, blurred) for count, blurred in samples)]
 
 
 def collect(table, cache):
-    """Returns the metric, the truth of the folds and of the test rows, and all results."""
     warnings.simplefilter("ignore")
     bench, results = Bench(table), []
     for candidate in candidate_pool():
@@ -170,103 +133,96 @@ def collect(table, cache):
             except TrialError:  # it then gains nothing on this table
                 np.savez(path, **results[0] | {"seconds": 1.0})
         results.append(dict(np.load(path)))
-    return bench.scorer.metric.name, bench.scorer.truth, bench.y_test, results
+    return Judge(bench.scorer, replace(bench.scorer, truth=bench.y_test), results)
 
 
 class Judge:
-    """Tells the error of the ensemble of some candidates on one table."""
+    """Tells the error, on one table, of the winner that a sweep makes of some candidates."""
 
-    def __init__(self, metric, valid_truth, test_truth, results):
-        self.valid, self.test = (
-            Scorer(METRICS[metric], valid_truth),
-            Scorer(METRICS[metric], test_truth),
-        )
-        self.valid_values = np.stack([self.valid.values(result["valid"]) for result in results])
-        self.results = results
+    def __init__(self, valid, test, results):
+        self.valid, self.test, self.entries, self.tests = valid, test, [], []
+        for number, (candidate, result) in enumerate(zip(candidate_pool(), results, strict=True)):
+            trial = Trial(number, candidate, "complete", valid.score(result["valid"]), 1.0)
+            entry = Entry(trial, result["valid"], [Outcome(cost=float(result["cost"]))])
+            Pool(valid.metric, valid).add(entry)  # which calibrates it
+            self.entries.append(entry)
+            self.tests.append(replace(entry, predictions=result["test"]).calibrated())
         self.seconds = np.array([float(result["seconds"]) for result in results])
 
-    def log_error(self, chosen):
+    def log_error(self, chosen, corrects=True, ensemble=True):
         """The mean over the folds and the test rows, since either alone is noisy."""
-        weights = greedy_weights(self.valid, self.valid_values[chosen])
-        errors = []
-        for scorer, part in ((self.valid, "valid"), (self.test, "test")):
-            blend = sum(
-                self.results[c][part] * w for c, w in zip(chosen, weights, strict=True) if w
-            )
-            if blend.shape[1] == 2:
-                errors.append(1 - replace(scorer, metric=METRICS["roc_auc"]).score(blend))
-            else:
-                errors.append(scorer.score(blend))
-        return float(np.mean(np.log(errors)))
+        pool = Pool(self.valid.metric, self.valid if ensemble else None, len(self.entries))
+        pool.add(*(replace(self.entries[place]) for place in chosen))
+        winner = choose_winner(pool, self.valid, corrects)
+        members = np.stack([self.tests[entry.trial.number] for entry, _ in winner.members], axis=1)
+        tested = np.array([weight for _, weight in winner.members]) @ members
+        if winner.correction:
+            tested = winner.correction.apply(members, tested)
+        errors = [error(self.valid, winner.honest), error(self.test, tested)]
+        return float(np.average(np.log(errors), weights=[1, 3]))
 
 
-def derive(judges, count):
-    chosen, pool = [0], candidate_pool()
-    # A candidate's time counts on the tables where time is short.
-    seconds = np.mean([judge.seconds for judge in judges], axis=0)
+def error(scorer, predictions):
+    if predictions.shape[1] == 2:
+        return 1 - replace(scorer, metric=METRICS["roc_auc"]).score(predictions)
+    return scorer.score(predictions)
+
+
+def adopt(judges):
+    JUDGES[:] = judges
+
+
+def mean_log_error(chosen, **options):
+    return np.mean([judge.log_error(chosen, **options) for judge in JUDGES])
+
+
+def derive(workers, count):
+    chosen, pool = list(range(FIXED)), candidate_pool()
+    seconds = np.mean([judge.seconds for judge in JUDGES], axis=0)
+    gains = np.full(len(pool), np.inf)
     while len(chosen) < count:
-        now = np.mean([judge.log_error(chosen) for judge in judges])
-        others = [place for place in range(len(pool)) if place not in chosen]
-        gains = np.array(
-            [
-                now - np.mean([judge.log_error([*chosen, other]) for judge in judges])
-                for other in others
-            ]
-        )
-        best = int(np.argmax(gains / (seconds[others] + seconds.mean())))
-        chosen.append(others[best])
-        print(
-            f"{gains[best]:.4f} in {seconds[chosen[-1]]:.2f} s: {pool[chosen[-1]].key}",
-            file=sys.stderr,
-        )
-    return [pool[place] for place in chosen]
+        # Gains mostly shrink as the portfolio grows, so only the leaders are measured each time.
+        gains[chosen] = -np.inf
+        is_due = len(chosen) < 4 or len(chosen) % 6 == 0
+        order = np.argsort(-gains / (seconds + seconds.mean()))
+        others = order[: len(pool) - len(chosen)][: None if is_due else SHORTLIST]
+        errors = list(workers.map(mean_log_error, [chosen, *([*chosen, o] for o in others)]))
+        gains[others] = errors[0] - np.array(errors[1:])
+        best = int(others[np.argmax(gains[others] / (seconds[others] + seconds.mean()))])
+        chosen.append(best)
+        print(f"{gains[best]:.4f} in {seconds[best]:.2f} s: {pool[best].key}", file=sys.stderr)
+    return chosen
 
 
-def print_worth(judges, portfolio):
+def print_worth(chosen):
     """The portfolio's error without each part, over its error with all, when time is no object."""
-    pool = candidate_pool()
-    chosen = [pool.index(candidate) for candidate in portfolio]
-
-    def error(places):
-        return np.exp(np.mean([judge.log_error(places) for judge in judges]))
-
-    parts = {name: ("algorithm", name) for name in dict.fromkeys(c.algorithm for c in portfolio)}
-    parts |= {"piecewise": ("expansion", "piecewise"), "rotation": ("expansion", "rotation")}
-    for part, (key, value) in parts.items():
-        kept = [
-            p
-            for p in chosen
-            if (pool[p].steps | {"algorithm": pool[p].algorithm}).get(key) != value
-        ]
-        print(f"Without {part}: {error(kept) / error(chosen):.3f}", file=sys.stderr)
-    for step in ("engineered", "target_transform"):
-        kept = [place for place in chosen if pool[place].steps.get(step, "none") == "none"]
-        print(f"Without {step}: {error(kept) / error(chosen):.3f}", file=sys.stderr)
-    best = np.exp(
-        np.mean(
-            [
-                j.log_error([chosen[j.valid.losses(j.valid_values[chosen]).mean(axis=1).argmin()]])
-                for j in judges
-            ]
-        )
-    )
-    print(f"Without the ensemble: {best / error(chosen):.3f}", file=sys.stderr)
+    pool, whole = candidate_pool(), mean_log_error(chosen)
+    errors = {
+        "the ensemble": mean_log_error(chosen, ensemble=False),
+        "the correction": mean_log_error(chosen, corrects=False),
+    }
+    for part, uses in PARTS.items():
+        errors[part] = mean_log_error([place for place in chosen if not uses(pool[place])])
+    for part, without in errors.items():
+        print(f"Without {part}: {np.exp(without - whole):.3f}", file=sys.stderr)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--count", type=int, default=22)
+    parser.add_argument("--count", type=int, default=32, help="0 keeps today's portfolio")
     arguments = parser.parse_args()
     arguments.cache.mkdir(exist_ok=True)
-    tables = sorted(read_suite(arguments.suite), key=lambda table: -table.path.stat().st_size)
+    tables = [each for table in read_suite(arguments.suite) for each in with_relatives(table)]
     with ProcessPoolExecutor() as workers:
-        collected = list(workers.map(partial(collect, cache=arguments.cache), tables))
-    judges = [Judge(*table) for table in collected]
-    portfolio = derive(judges, arguments.count)
-    print_worth(judges, portfolio)
-    entries = ({k: v for k, v in asdict(c).items() if v} for c in portfolio)
+        adopt(list(workers.map(partial(collect, cache=arguments.cache), tables)))
+    with ProcessPoolExecutor(initializer=adopt, initargs=[list(JUDGES)]) as workers:
+        today = list(range(len(read_portfolio())))
+        chosen = derive(workers, arguments.count) if arguments.count else today
+    print_worth(chosen)
+    pool = candidate_pool()
+    entries = ({k: v for k, v in asdict(pool[place]).items() if v} for place in chosen)
     print("[\n" + ",\n".join(map(json.dumps, entries)) + "\n]")
 
 

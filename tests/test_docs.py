@@ -7,12 +7,10 @@ import sys
 from pathlib import Path
 
 import jsonschema
-import pandas as pd
 import pytest
 from ruamel.yaml import YAML
-from support import HOUSES, PROJECT, command, sweep
+from support import HOUSES, PROJECT, command, command_json
 
-from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.cli.reference import json_schema, reference_page
 
 DOCS = PROJECT / "docs"
@@ -61,15 +59,26 @@ def test_the_reference_is_current_and_its_schema_accepts_the_shipped_files():
     assert not validator.is_valid({"search": {"trails": 3}})
 
 
-def test_the_guide_s_algorithm_takes_one_file_and_one_line(monkeypatch):
-    ((_, source),) = examples(DOCS / "architecture.md")
-    exec(source, module := {})
-    monkeypatch.setitem(FAMILIES, "bayesian_ridge", module["FAMILY"])
-    result = sweep(
-        Path.cwd(), pd.read_csv(HOUSES), "price", algorithms=["bayesian_ridge"], trials=2
-    )
-    assert result.summary["beats_baseline"]
-    assert (
-        "agrees with Python"
-        in command("export", result.path, "--format", "onnx", "--out", "model.onnx").stderr
-    )
+def test_the_guide_s_algorithm_step_and_metric_each_take_one_file_and_one_line(monkeypatch):
+    (_, algorithm), (_, step), (_, metric) = examples(DOCS / "architecture.md")
+    package = shutil.copytree(PROJECT / "src" / "sweepwright", Path("copy/sweepwright"))
+    (package / "algorithms" / "bayesian_ridge.py").write_text(algorithm)
+    for name, addition in {
+        "algorithms/registry.py": (
+            "from sweepwright.algorithms.bayesian_ridge import FAMILY\n"
+            "FAMILIES[FAMILY.name] = FAMILY"
+        ),
+        "features/scaling.py": step,
+        "core/metrics.py": metric,
+    }.items():
+        with (package / name).open("a") as module:
+            module.write(addition)
+    monkeypatch.setenv("PYTHONPATH", str(package.parent.resolve()))
+    options = "--algorithms bayesian_ridge --set steps.scaling=tanh --metric worst_error"
+    rest = "--target price --trials 2 --set tracking.enabled=false --out run"
+    summary = command_json("tune", "--data", HOUSES, *options.split(), *rest.split())
+    assert (summary["metric"], summary["trials"]["complete"]) == ("worst_error", 2)
+    assert summary["estimate"]["value"] < summary["baseline"]
+    exported = command("export", "run", "--format", "onnx", "--out", "model.onnx")
+    assert "agrees with Python" in exported.stderr
+    assert b"Tanh" in Path("model.onnx").read_bytes()

@@ -81,8 +81,7 @@ class _AutoEstimator(BaseEstimator):
             data.schema.header = [
                 name for name in data.schema.header if name not in (_TARGET, _WEIGHT, _GROUP)
             ]
-            seconds = search.seconds if search.trials is None and search.method != "grid" else None
-            resources = Resources(seconds, executor.slots, checks_splits=False)
+            resources = Resources(search.pacing_seconds, executor.slots, checks_splits=False)
             setup = make_setup(
                 data, settings, resources, self.metric if callable(self.metric) else None
             )

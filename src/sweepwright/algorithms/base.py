@@ -12,7 +12,6 @@ from sweepwright.core.clock import Clock
 from sweepwright.core.graph import Tensor
 from sweepwright.core.metrics import Loss, judged_values, row_losses
 from sweepwright.core.space import Params, Setting
-from sweepwright.core.task import SUPERVISED, Task
 
 TREE_STEPS = {"imputation": "none"}
 SCALED_STEPS = {"encoding": "mixed", "scaling": "standard"}
@@ -86,7 +85,6 @@ class Family:
     settings: dict[str, Setting]
     steps: Params = field(default_factory=dict)
     searched_steps: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    tasks: frozenset[Task] = SUPERVISED
     takes_gaps: bool = False
     takes_weights: bool = True
     first_rows: float = math.inf

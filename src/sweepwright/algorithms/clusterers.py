@@ -9,7 +9,6 @@ from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import TrialError
 from sweepwright.core.space import Params, Range, Setting, choice, one_of
 from sweepwright.core.storable import storable
-from sweepwright.core.task import Task
 
 # Agglomerative clustering and HDBSCAN take quadratic memory or time, so they see a sample.
 PAIRWISE_ROWS = 2500
@@ -30,13 +29,15 @@ class Nearest:
     offsets: Array | None = None
 
     def predict(self, x: Array) -> Array:
-        distances = np.empty((len(x), len(self.centers)))
-        for place, center in enumerate(self.centers):
-            apart = x - center if self.whiteners is None else (x - center) @ self.whiteners[place]
-            distances[:, place] = np.einsum("ij,ij->i", apart, apart)
-        return self.labels[
-            (distances if self.offsets is None else distances + self.offsets).argmin(axis=1)
-        ]
+        if self.whiteners is None:
+            # Without each row's own length, which is the same for every centre.
+            centers = self.centers - (origin := self.centers.mean(axis=0))
+            distances = (x - origin) @ (-2 * centers.T) + (centers * centers).sum(axis=1)
+        else:
+            pairs = zip(self.centers, self.whiteners, strict=True)
+            lengths = [(((x - center) @ whitener) ** 2).sum(axis=1) for center, whitener in pairs]
+            distances = np.column_stack(lengths) + self.offsets
+        return self.labels[distances.argmin(axis=1)]
 
 
 def centroids(x: Array, count: int, seed: int, starts: int = 4) -> Array:
@@ -127,7 +128,6 @@ def _family(name: str, fit: Any, settings: dict[str, Setting]) -> Family:
             "scaling": ("standard", "robust", "log", "min_max"),
             "selection": ("none", "pca"),
         },
-        tasks=frozenset({Task.CLUSTERING}),
     )
 
 

@@ -11,7 +11,6 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import TrialError
 from sweepwright.core.space import Params, Range, Setting, choice, one_of
-from sweepwright.core.task import Task
 
 LEAST_POINTS = 8
 # Longer seasons have too many states to smooth, and are taken out as a few waves instead.
@@ -115,11 +114,10 @@ def _theta(y: Array, season: int, horizon: int, params: Params) -> Array:
     return model.fit().forecast(horizon, theta=params["theta"]).to_numpy()
 
 
-_TASKS = frozenset({Task.FORECASTING})
 FORECASTERS = {
     family.name: family
     for family in (
-        Family("seasonal_naive", _seasonal_naive, {}, tasks=_TASKS),
+        Family("seasonal_naive", _seasonal_naive, {}),
         Family(
             "exponential_smoothing",
             partial(_each_series, _smoothing),
@@ -129,13 +127,11 @@ FORECASTERS = {
                 "log": one_of(False, True),
                 "start": one_of("quick", "fitted"),
             },
-            tasks=_TASKS,
         ),
         Family(
             "theta",
             partial(_each_series, _theta),
             {"theta": Setting(2, Range(1, 1000), choice(2, 4, 100)), "log": one_of(False, True)},
-            tasks=_TASKS,
         ),
     )
 }

@@ -158,8 +158,13 @@ class Search(Section):
 
     @property
     def seconds(self) -> float | None:
-        open_ended = self.trials is None and self.method != "grid"
-        return self.time or (DEFAULT_SECONDS if open_ended else None)
+        return self.time or self.pacing_seconds
+
+    @property
+    def pacing_seconds(self) -> float | None:
+        """The budget, if time alone ends the sweep. Folds and fits then adapt to it."""
+        is_open_ended = self.trials is None and self.method != "grid"
+        return (self.time or DEFAULT_SECONDS) if is_open_ended else None
 
 
 class Validation(Section):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -59,12 +60,9 @@ def judged_values(loss: Loss, truth: Array, predictions: Array) -> Array:
     return predictions[np.arange(len(truth)), truth] if loss == "log" else predictions[:, 0]
 
 
-def _mean_of(loss: Loss) -> Callable[..., float]:
-    def mean(truth: Array, predicted: Array, weight: Array | None) -> float:
-        values = judged_values(loss, truth, predicted.reshape(len(truth), -1))
-        return float(np.average(row_losses(loss, truth, values), weights=weight))
-
-    return mean
+def _mean(loss: Loss, truth: Array, predicted: Array, weight: Array | None) -> float:
+    values = judged_values(loss, truth, predicted.reshape(len(truth), -1))
+    return float(np.average(row_losses(loss, truth, values), weights=weight))
 
 
 def _rmse(truth: Array, predicted: Array, weight: Array | None) -> float:
@@ -150,10 +148,10 @@ METRICS = {
         _share("accuracy", _accuracy, "classes"),
         _share("balanced_accuracy", _balanced_accuracy, "classes", tunes_threshold=True),
         _share("f1", _f1, "classes", tunes_threshold=True),
-        Metric("log_loss", _mean_of("log"), CLASSIFICATION, False, "probabilities"),
+        Metric("log_loss", partial(_mean, "log"), CLASSIFICATION, False, "probabilities"),
         Metric("rmse", _rmse, NUMBERS, False, "numbers", "squared"),
-        Metric("mae", _mean_of("absolute"), NUMBERS, False, "numbers", "absolute"),
-        Metric("mape", _mean_of("relative"), NUMBERS, False, "numbers", "relative"),
+        Metric("mae", partial(_mean, "absolute"), NUMBERS, False, "numbers", "absolute"),
+        Metric("mape", partial(_mean, "relative"), NUMBERS, False, "numbers", "relative"),
         Metric("r2", _r2, NUMBERS, True, "numbers", "squared", (-math.inf, 1)),
         Metric(
             "separation",

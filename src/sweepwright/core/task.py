@@ -16,4 +16,3 @@ class Task(StrEnum):
 
 
 CLASSIFICATION = frozenset({Task.BINARY, Task.MULTICLASS})
-SUPERVISED = CLASSIFICATION | {Task.REGRESSION}

@@ -54,7 +54,7 @@ class Pool:
     """
 
     def __init__(self, metric: Metric, scorer: Scorer | None, starts: int = 0) -> None:
-        self.metric, self.scorer, self._starts = metric, scorer, starts
+        self.metric, self.scorer, self.starts = metric, scorer, starts
         self.is_noisy = scorer is not None and len(scorer) < NOISY_ROWS
         self.entries: list[Entry] = []
         self.weights: dict[int, float] = {}
@@ -72,10 +72,13 @@ class Pool:
         kept = (entry for entry in self.entries if entry.folds is not None)
         return sorted(kept, key=self._rank)
 
+    def is_start(self, entry: Entry) -> bool:
+        return entry.trial.number < self.starts
+
     def is_anchor(self, entry: Entry) -> bool:
         """A long search fits a small table's folds. So half the ensemble's weight is chosen among
         the trials that the search had no say in."""
-        return self.is_noisy and entry.trial.number < self._starts
+        return self.is_noisy and self.is_start(entry)
 
     def values(self, entries: list[Entry]) -> Array:
         return np.stack([self._values[entry.trial.number] for entry in entries])
@@ -94,7 +97,7 @@ class Pool:
         self.weights = {ranked[0].trial.number: 1.0}
         if self.scorer is not None:
             for entry in entries:
-                if self.metric.loss == "log":
+                if self.metric.loss == "log" and entry.calibration is None:
                     entry.calibration = calibrate(
                         entry.predictions, self.scorer.truth, self.scorer.weight
                     )
@@ -120,7 +123,7 @@ class Pool:
             recent[-RECENT_MEMBERS_KEPT:] if self.scorer else self.weights
         )
         family_bests = {entry.trial.candidate.algorithm: entry for entry in reversed(ranked)}
-        safe = [*ranked[:BEST_KEPT], *family_bests.values(), *filter(self.is_anchor, ranked)]
+        safe = [*ranked[:BEST_KEPT], *family_bests.values(), *filter(self.is_start, ranked)]
         losers = [
             e
             for e in ranked

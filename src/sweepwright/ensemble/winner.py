@@ -9,26 +9,37 @@ import numpy as np
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.scoring import Scorer
 from sweepwright.ensemble.pool import Entry, Pool
-from sweepwright.ensemble.selection import greedy_weights, trimmed
+from sweepwright.ensemble.selection import PRICE_OF_SPEED, greedy_weights, trimmed
+from sweepwright.ensemble.stacking import fit_stack
+from sweepwright.models.correction import Correction
 
 PARTS = 5
+# Out of sample, a correction that helps can look this much worse by chance.
+CORRECTION_NOISE = 1.02
+LEAST_ROWS_TO_CORRECT = 200
 MOST_SCORED_CELLS = 3_000_000
 
 
 @dataclass(frozen=True)
 class Winner:
-    """`honest` predicts each row with a winner that was chosen without that row."""
+    """`honest` predicts each row with a winner that was chosen without that row.
+
+    A member with no weight in the average is there for the `correction`.
+    """
 
     members: list[tuple[Entry, float]]
     predictions: Array
     honest: Array
     runner_up: Entry | None
+    correction: Correction | None = None
 
 
-def choose_winner(pool: Pool, scorer: Scorer) -> Winner:
+def choose_winner(pool: Pool, scorer: Scorer, corrects: bool = False) -> Winner:
     if pool.scorer is None or len(pool.ranked) == 1:
         return _best_trial(pool, scorer)
     ensemble = _ensemble(pool, scorer)
+    if corrects and len(scorer) >= LEAST_ROWS_TO_CORRECT:
+        ensemble = _corrected(ensemble, pool, scorer)
     if not scorer.metric.is_custom:
         return ensemble
     # The ensemble is weighted by a stand-in loss, which a user's own metric may disagree with.
@@ -74,6 +85,32 @@ def _ensemble(pool: Pool, scorer: Scorer) -> Winner:
         honest = _out_of_sample(scorer, everyone, lambda seen: next(selections))
     runner_up = next(entry for entry in ranked if len(members) > 1 or entry is not members[0][0])
     return Winner(members, predictions, honest, runner_up)
+
+
+def _corrected(plain: Winner, pool: Pool, scorer: Scorer) -> Winner:
+    """The ensemble with a correction, unless that does harm on rows that it was not fitted on."""
+    weights = dict(plain.members)
+    others = [e for e in pool.ranked if pool.is_anchor(e) or not pool.is_noisy]
+    entries = list(dict.fromkeys([*weights, *others]))
+    members = np.stack([entry.calibrated() for entry in entries], axis=1)
+    unit_price = PRICE_OF_SPEED / sum(entry.cost for entry in weights)
+    prices = np.array([0 if entry in weights else unit_price * entry.cost for entry in entries])
+    parts = [held for _, held in held_out_parts(scorer)]
+    stack = fit_stack(scorer, members, plain.predictions, parts, prices)
+    honest = np.empty_like(plain.honest)
+    for held, correction in zip(parts, stack.without_part, strict=True):
+        honest[held] = correction.apply(members[held], plain.honest[held])
+    if not scorer.loss(honest) < CORRECTION_NOISE * scorer.loss(plain.honest):
+        return plain
+    kept = [p for p, e in enumerate(entries) if e in weights or stack.correction.weights[p]]
+    correction = stack.correction.among(kept)
+    return Winner(
+        [(entries[place], weights.get(entries[place], 0.0)) for place in kept],
+        correction.apply(members[:, kept], plain.predictions),
+        honest,
+        plain.runner_up if len(kept) == 1 else pool.ranked[0],
+        correction,
+    )
 
 
 def _selections(pool: Pool, entries: list[Entry], parts: list[Array]) -> list[Array]:

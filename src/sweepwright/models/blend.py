@@ -13,6 +13,7 @@ from sweepwright.data.schema import GraphRows, Rows
 from sweepwright.evaluation.supervised import FoldModel
 from sweepwright.features.recipe import Features
 from sweepwright.models.calibration import Calibration
+from sweepwright.models.correction import Correction
 
 BLOCK_CELLS = 1_000_000
 
@@ -40,6 +41,7 @@ class Blend:
     branches: list[Branch]
     weights: Array
     calibration: Calibration | None = None
+    correction: Correction | None = None
 
     @cached_property
     def averaging(self) -> Array:
@@ -63,7 +65,9 @@ class Blend:
             x = branch.features.transform(rows)
             outputs += [model.predict_matrix(x) for model in branch.models]
         members = self.averaging @ np.array(outputs).swapaxes(0, 1)
-        return self.weights @ (self.calibration.apply(members) if self.calibration else members)
+        members = self.calibration.apply(members) if self.calibration else members
+        average = self.weights @ members
+        return self.correction.apply(members, average) if self.correction else average
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
         graph, outputs = rows.values.graph, []
@@ -76,7 +80,8 @@ class Blend:
             "Reshape", [0, len(outputs), -1]
         )
         members = self.calibration.to_onnx(members) if self.calibration else members
-        return (members * self.weights[:, None]).sum(keepdims=False)
+        average = (members * self.weights[:, None]).sum(keepdims=False)
+        return self.correction.to_onnx(members, average) if self.correction else average
 
     def of_first_fold(self) -> "Blend":
         """The models that never saw the first fold's rows, or all if the winner was refitted."""
@@ -85,7 +90,7 @@ class Blend:
         return replace(self, branches=branches) if is_whole else self
 
 
-def blend_of(members: list[Member]) -> Blend:
+def blend_of(members: list[Member], correction: Correction | None = None) -> Blend:
     branches: dict[str, Branch] = {}
     for place, member in enumerate(members):
         for model in member.models:
@@ -96,4 +101,5 @@ def blend_of(members: list[Member]) -> Blend:
     calibrations = [member.calibration for member in members if member.calibration]
     powers = np.array([[calibration.power] for calibration in calibrations])
     together = Calibration(powers, calibrations[0].floor) if calibrations else None
-    return Blend(list(branches.values()), np.array([member.weight for member in members]), together)
+    weights = np.array([member.weight for member in members])
+    return Blend(list(branches.values()), weights, together, correction)

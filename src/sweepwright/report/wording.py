@@ -37,7 +37,9 @@ def winner(summary: Summary) -> str:
     for member in summary["members"]:
         shares[member["algorithm"]] = shares.get(member["algorithm"], 0) + member["weight"]
     parts = ", ".join(
-        f"{name} {share:.0%}" for name, share in sorted(shares.items(), key=lambda pair: -pair[1])
+        f"{name} {share:.0%}"
+        for name, share in sorted(shares.items(), key=lambda pair: -pair[1])
+        if share
     )
     return f"an ensemble of {len(summary['members'])} trials ({parts})"
 

@@ -48,7 +48,7 @@ def run_sweep(
     )
     scorer = setup.scorer if search.ensemble else None
     is_default = scorer is not None and not pipeline.algorithms and search.method == "bayes"
-    pool = Pool(setup.metric, scorer, len(setup.starts) if is_default else 0)
+    pool = Pool(setup.metric, scorer, planner.start_count if is_default else 0)
     executor.make_room(setup.data.rows.values.nbytes)
     _announce(setup, planner, executor, listener)
     executor.load(setup.problem)
@@ -81,12 +81,7 @@ def run_sweep(
             if budget.stop.is_set()
             else _no_model(coordinator, setup, budget, reserve() + listener.seconds_needed())
         )
-    if (
-        budget.trials is None
-        and planner.grid is None
-        and budget.clock.left > reserve() + 0.2 * budget.clock.budget
-        and not budget.stop.is_set()
-    ):
+    if coordinator.is_exhausted:
         listener.message("The search ends early, since further trials had nothing real to gain.")
     conclusion = setup.conclude(pool, run_units)
     families = [setup.spaces[trial.candidate.algorithm].family for trial, _ in conclusion.members]

@@ -142,9 +142,10 @@ def _equation(run: RunFolder, summary: dict[str, Any]) -> dict[str, Any]:
     """An average of straight equations is one too, unless a sigmoid comes between."""
     weights = {member["trial"]: member["weight"] for member in summary["members"]}
     algorithms = {member["algorithm"] for member in summary["members"]}
-    if algorithms - {"linear", "gradient_descent"} or (
-        len(weights) > 1 and summary["task"] != "regression"
-    ):
+    is_average = not summary.get("corrected") and (
+        len(weights) == 1 or summary["task"] == "regression"
+    )
+    if algorithms - {"linear", "gradient_descent"} or not is_average:
         return {}
     members = [trial for trial in run.trials() if trial.number in weights]
     return average_equation([t.details for t in members], [weights[t.number] for t in members])

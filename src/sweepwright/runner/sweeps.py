@@ -182,11 +182,9 @@ def prepare_setup(
         identity.refuse_changed_data(run, described)
     data = prepare(survey_frame(frame, file.notation, settings), settings)
     del frame
-    search = settings.search
-    seconds = search.seconds if search.trials is None and search.method != "grid" else None
-    return make_setup(
-        data, settings, Resources(seconds, workers, run.state()["plan"] if run else None)
-    ), described
+    plan = run.state()["plan"] if run else None
+    resources = Resources(settings.search.pacing_seconds, workers, plan)
+    return make_setup(data, settings, resources), described
 
 
 def _settings(source: Any, options: dict[str, Any], overrides: Mapping[str, Any]) -> Pipeline:

@@ -25,6 +25,8 @@ LEAST_SECONDS_FOR_A_TRIAL = 0.1
 # With no time budget, a fit has hung when it takes this long, and 50 times the slowest so far.
 HUNG_SECONDS = 600.0
 ALL_FAILING = 30
+# With less of the budget left, a search ends because no further trial would fit in.
+EARLY_SHARE = 0.2
 LEAST_SECONDS_TO_SETTLE = 60
 LEAST_TRIALS_TO_SETTLE = 300
 
@@ -67,6 +69,7 @@ class Coordinator:
         self.failures: Counter[str] = Counter()
         self.best: Trial | None = None
         self.slowest_fit = 0.0
+        self.is_exhausted = False
         self._done: set[int] = set()
         self._next_number = 0
         self._open: dict[int, RunningTrial] = {}
@@ -85,6 +88,8 @@ class Coordinator:
         while (left := self._seconds_left()) > 0 and not self._budget.stop.is_set():
             self._fill_slots(left)
             if not self._running:
+                is_early = left > EARLY_SHARE * self._budget.clock.budget
+                self.is_exhausted = self._planned is None and is_early
                 break
             finished = [
                 trial for result in self._collect(left) if (trial := self._receive(*result))

@@ -26,6 +26,8 @@ SAMPLE_GROWTH = 4
 # Of all the cores' time: what a trial may take, and what one of the leading family may.
 TRIAL_SHARE = 0.16
 LEADER_SHARE = 0.4
+# A quick portfolio entry runs to its end however weak, since the correction may have use for it.
+SPARED_SHARE = 0.04
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,15 @@ class Pace:
 
 @dataclass(frozen=True)
 class Proposal:
-    """`seconds` covers all folds. A `paced` trial may adapt its settings to them."""
+    """`seconds` covers all folds. A `paced` trial may adapt its settings to them.
+
+    A trial whose remaining folds would take less than `spared_seconds` is not pruned.
+    """
 
     candidate: Candidate
     seconds: float = math.inf
     paced: bool = False
+    spared_seconds: float = 0.0
 
 
 def read_portfolio() -> list[Candidate]:
@@ -71,6 +77,7 @@ class Planner:
             [c for space in spaces.values() for c in space.grid()] if method == "grid" else None
         )
         self._starts = self._starting_points(starts) if method == "bayes" else []
+        self.start_count = len(self._starts)
         self._samplers: dict[str, Sampler] = {}
         self._untold: list[Trial] = []
         self._proposed: set[int] = set()
@@ -117,6 +124,9 @@ class Planner:
                 number, names, shares, pace
             )
             proposal = self._timed(candidate, shares, pace)
+        if number < pool.starts:
+            spared = SPARED_SHARE * pace.total if pace else math.inf
+            proposal = replace(proposal, spared_seconds=spared)
         self.remember(proposal.candidate)
         return proposal
 

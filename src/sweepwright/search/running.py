@@ -74,9 +74,7 @@ class RunningTrial:
                 self.scores.append(self.judge.score(self.predictions[-1:], len(self.scores)))
                 if len(self.judged) == self.judge.folds:
                     return self._finish("complete", sweep_seconds)
-                if len(self.judged) <= self.judge.folds // 2 and self.is_weak(
-                    self.predictions, self.scores
-                ):
+                if self._is_worth_pruning() and self.is_weak(self.predictions, self.scores):
                     return self._finish("pruned", sweep_seconds)
             except Exception as error:  # a user's own metric may raise anything
                 return self._finish("failed", sweep_seconds, f"its score failed: {error}"[:500])
@@ -85,6 +83,11 @@ class RunningTrial:
     @property
     def predictions(self) -> list[Array]:
         return [outcome.predictions for outcome in self.judged if outcome.predictions is not None]
+
+    def _is_worth_pruning(self) -> bool:
+        done, folds = len(self.judged), self.judge.folds
+        to_come = statistics.fmean(outcome.seconds for outcome in self.judged) * (folds - done)
+        return done <= folds // 2 and to_come >= self.proposal.spared_seconds
 
     def _finish(self, state: State, sweep_seconds: float, reason: str | None = None) -> Trial:
         score = None if state == "failed" else self.judge.score(self.predictions)

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array
+from sweepwright.core.errors import InputError
 from sweepwright.core.metrics import Metric
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.core.scoring import Scorer
@@ -93,6 +95,19 @@ class ScoredSetup(Setup):
     def score(self, predictions: list[Array], first_fold: int = 0) -> float:
         start, joined = sum(self.fold_sizes[:first_fold]), np.vstack(predictions)
         return self.scorer.take(slice(start, start + len(joined))).score(joined)
+
+
+def refuse_row_validation(pipeline: Pipeline, reason: str) -> None:
+    """For a task that has a validation of its own."""
+    settings = {
+        "validation.group": pipeline.validation.group,
+        "validation.time": pipeline.validation.time,
+        "validation.holdout": pipeline.validation.holdout,
+        "data.test": pipeline.data.test,
+        "data.weight": pipeline.data.weight,
+    }
+    if given := [name for name, value in settings.items() if value]:
+        raise InputError(f"{reason}, so it takes no {given[0]}. Remove that setting.")
 
 
 def current_members(pool: Pool) -> list[Entry]:

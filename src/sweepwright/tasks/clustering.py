@@ -29,7 +29,14 @@ from sweepwright.features.recipe import feature_steps, fit_features
 from sweepwright.features.selection import principal_axes
 from sweepwright.models.clustering import Clusterer
 from sweepwright.search.spaces import build_spaces
-from sweepwright.tasks.base import Conclusion, RunUnits, Setup, current_members, seconds_to_fit
+from sweepwright.tasks.base import (
+    Conclusion,
+    RunUnits,
+    Setup,
+    current_members,
+    refuse_row_validation,
+    seconds_to_fit,
+)
 
 RESAMPLES = 4
 JUDGED_ROWS = 1500
@@ -186,18 +193,7 @@ class ClusteringSetup(Setup):
 
 
 def _refuse_unsuitable(pipeline: Pipeline) -> None:
-    validation = pipeline.validation
-    if (
-        validation.group
-        or validation.time
-        or validation.holdout
-        or pipeline.data.test
-        or pipeline.data.weight
-    ):
-        raise InputError(
-            "Clustering takes no validation.group, time or holdout, and no data.test or weight. "
-            "Remove them."
-        )
+    refuse_row_validation(pipeline, "Clustering is validated by resampling")
     if pipeline.search.metric not in (None, "separation") or any(
         "class" in (given or {}) or "." in name for name, given in pipeline.algorithms.items()
     ):

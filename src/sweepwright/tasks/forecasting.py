@@ -31,6 +31,7 @@ from sweepwright.tasks.base import (
     RunUnits,
     ScoredSetup,
     current_members,
+    refuse_row_validation,
     seconds_to_fit,
 )
 
@@ -286,19 +287,7 @@ class ForecastingSetup(ScoredSetup):
 
 
 def _refuse_unsuitable(data: Dataset, pipeline: Pipeline) -> None:
-    validation = pipeline.validation
-    if (
-        validation.group
-        or validation.time
-        or validation.holdout
-        or pipeline.data.test
-        or pipeline.data.weight
-    ):
-        raise InputError(
-            "A forecast is validated by back-tests, so it takes no validation.group, "
-            "time or holdout, and no "
-            "data.test or weight. Remove them; `sweepwright evaluate` scores it on later rows."
-        )
+    refuse_row_validation(pipeline, "A forecast is validated by back-tests")
     if data.schema.texts:
         raise InputError(
             f"forecast.known names {data.schema.texts[0].name!r}, which is free text. Remove it."

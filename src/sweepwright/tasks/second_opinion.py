@@ -28,7 +28,7 @@ class SecondOpinion:
     first_fold: int
 
     def units(self, members: list[tuple[Entry, float]]) -> list[Unit]:
-        trials = [entry.trial for entry, _ in members[:MEMBERS]]
+        trials = [entry.trial for entry, weight in members[:MEMBERS] if weight]
         folds = range(self.first_fold, self.first_fold + len(self.splits))
         return [
             Unit(trial.number, trial.candidate, fold, paced=True)

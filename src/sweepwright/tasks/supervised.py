@@ -68,6 +68,8 @@ class SupervisedSetup(ScoredSetup):
                 data.schema, self._target, pipeline.data.weight, pipeline.data.test, pipeline.data
             )
         self.data = data
+        # A correction's weights would not hold for members that are refitted on later rows.
+        self._corrects = not pipeline.algorithms and data.times is None
         self._choose_spaces()
         self.plan = resources.plan or folding.plan_folds(data, pipeline, resources)
         self.first_rows = self.plan["first_rows"] or math.inf
@@ -126,6 +128,7 @@ class SupervisedSetup(ScoredSetup):
             + 0.001 * len(pool.entries)
             + 1.5e-6 * cells
         )
+        own += 4e-8 * self._corrects * sum(entry.predictions.size for entry in pool.ranked)
         own += (
             2e-6
             * sum(entry.cost for entry in members)
@@ -150,7 +153,7 @@ class SupervisedSetup(ScoredSetup):
         )
 
     def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion:
-        winner = choose_winner(pool, self.scorer)
+        winner = choose_winner(pool, self.scorer, self._corrects)
         # Forward folds never train on the latest rows, which matter most.
         refits = [
             self.refit_unit(entry.trial)
@@ -168,7 +171,8 @@ class SupervisedSetup(ScoredSetup):
             members.append(
                 Member([fold.opened_model() for fold in folds], weight, entry.calibration)
             )
-        model = self._model(blend_of(members), winner.predictions, winner.honest)
+        blend = blend_of(members, winner.correction)
+        model = self._model(blend, winner.predictions, winner.honest)
         finish = model.calibration.apply if isinstance(model, Classifier) else np.asarray
         rivals = {"baseline": self._baseline()} | (
             {"runner_up": winner.runner_up.calibrated()} if winner.runner_up else {}
@@ -184,6 +188,7 @@ class SupervisedSetup(ScoredSetup):
         extras["other_splits"] = [
             o.result(winner.members, outcomes, self._everyone) for o in self._opinions
         ]
+        extras["corrected"] = winner.correction is not None
         if isinstance(model, Classifier):
             extras["classes"] = self._target.labels
         if isinstance(model, Classifier) and self.data.task is Task.BINARY:

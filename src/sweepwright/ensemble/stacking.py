@@ -1,0 +1,113 @@
+"""Fits a `Correction`: a sparse ridge regression on the trials' out-of-fold predictions.
+
+An average can only land between its members. A negative weight subtracts the error that a weak
+trial shares with the strong ones. Losses here are negative log likelihoods summed over the rows,
+so that the constants mean the same on any table.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.metrics import relative_weights
+from sweepwright.core.scoring import Scorer
+from sweepwright.models.correction import Correction
+
+# One over the variance that is expected of a trial's weight, and of the average's.
+TRIAL_RIDGE = 70.0
+AVERAGE_RIDGE = 10.0
+# A trial's probabilities below this are too rough to compare.
+TRIAL_FLOOR = 3e-3
+# A trial that lowers the loss by less is fitting noise.
+LEAST_GAIN = 0.6
+NEWTON_STEPS = 3
+MOST_ROWS = 30_000
+MOST_CELLS = 300_000
+
+
+@dataclass(frozen=True)
+class Stack:
+    """`without_part` holds the corrections that were fitted with each part of the rows left out."""
+
+    correction: Correction
+    without_part: list[Correction]
+
+
+def fit_stack(
+    scorer: Scorer, members: Array, average: Array, parts: list[Array], prices: Array
+) -> Stack:
+    """`members` is by row, trial and output. A trial is kept if it lowers the loss by its share in
+    `prices`, or if that is 0."""
+    count, has_classes = members.shape[1], scorer.metric.loss == "log"
+    shifts = np.full(count + 1, TRIAL_FLOOR if has_classes else -scorer.truth.mean())
+    shifts[-1] = min(1e-3, 0.1 / len(scorer)) if has_classes else shifts[0]
+    start = np.eye(count + 1)[-1]
+    correction = Correction(start, shifts, has_classes)
+    most = min(MOST_ROWS, MOST_CELLS // members.shape[2]) // len(parts)
+    parts = [rows[sample_rows(len(rows), most)] for rows in parts]
+    terms = [correction.terms(members[rows], average[rows]) for rows in parts]
+    unit = _loss_unit(scorer, average)
+    total = scorer.loss(average) * sum(map(len, parts)) / unit
+    least = np.append(np.where(prices > 0, np.maximum(LEAST_GAIN, prices * total), 0), 0)
+    for step in range(1, NEWTON_STEPS + 1):
+        curvatures, pulls = [], []
+        for rows, seen in zip(parts, terms, strict=True):
+            slope, curvature = _derivatives(
+                scorer.take(rows), seen, correction.from_terms(seen), unit
+            )
+            curvatures.append(curvature)
+            pulls.append(curvature @ (correction.weights - start) - slope)
+        curvature, pull = np.sum(curvatures, axis=0), np.sum(pulls, axis=0)
+        change = _sparse_ridge(curvature, pull, least * (step == NEWTON_STEPS))
+        correction = replace(correction, weights=start + change)
+    # This near the optimum the loss is quadratic, so leaving a part out is a subtraction.
+    without_part = [
+        replace(correction, weights=start + _sparse_ridge(curvature - own, pull - own_pull, least))
+        for own, own_pull in zip(curvatures, pulls, strict=True)
+    ]
+    return Stack(correction, without_part)
+
+
+def _loss_unit(scorer: Scorer, average: Array) -> float:
+    """What a loss is divided by to give a Gaussian or Laplace likelihood."""
+    if scorer.metric.loss == "log":
+        return 1.0
+    return (2 if scorer.metric.loss == "squared" else 1) * scorer.loss(average) or 1.0
+
+
+def _derivatives(
+    scorer: Scorer, terms: Array, predicted: Array, unit: float
+) -> tuple[Array, Array]:
+    """The slope and curvature of the summed loss, by each term's weight."""
+    weight = np.full(len(scorer), 1 / unit) * (1 if scorer.weight is None else scorer.weight)
+    errors = predicted.copy()
+    if scorer.metric.loss == "log":
+        errors[np.arange(len(scorer)), scorer.truth] -= 1
+        bends = predicted
+        terms = terms - terms @ predicted[:, :, None]
+    else:
+        errors -= scorer.truth[:, None]
+        bends = np.full_like(errors, 2)
+        if scorer.metric.loss != "squared":
+            # A parabola through each absolute error, as in reweighted least squares.
+            bends = 1 / np.maximum(np.abs(errors), 0.3 * np.abs(errors).mean() + 1e-300)
+        if scorer.metric.loss == "relative":
+            weight *= relative_weights(scorer.truth)
+        errors *= bends
+    flat = terms.swapaxes(0, 1).reshape(terms.shape[1], -1)
+    errors, bends = ((a * weight[:, None]).astype(flat.dtype).ravel() for a in (errors, bends))
+    return (flat @ errors).astype(float), ((flat * bends) @ flat.T).astype(float)
+
+
+def _sparse_ridge(curvature: Array, pull: Array, least: Array) -> Array:
+    """Drops, one by one, the term whose gain is furthest below its `least`."""
+    ridge = np.append(np.full(len(pull) - 1, TRIAL_RIDGE), AVERAGE_RIDGE)
+    penalised, kept = curvature + np.diag(ridge), np.arange(len(pull))
+    while True:
+        inverse = np.linalg.inv(penalised[np.ix_(kept, kept)])
+        weights = inverse @ pull[kept]
+        surplus = np.where(least[kept] > 0, weights**2 / inverse.diagonal() / 2 - least[kept], 0)
+        if not surplus.min() < 0:
+            return np.bincount(kept, weights, len(pull))
+        kept = np.delete(kept, surplus.argmin())

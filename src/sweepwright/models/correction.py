@@ -1,0 +1,45 @@
+"""Adjusts an ensemble's average by a linear function of its members' predictions."""
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, softmax
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+
+
+@storable
+class Correction:
+    """Works on log probabilities, or on numbers.
+
+    `weights` has one entry for each member, of either sign, and a last one for their average.
+    `shifts` is added to each first: a floor under probabilities, or minus a number's mean.
+    """
+
+    weights: Array
+    shifts: Array
+    has_classes: bool
+
+    def among(self, members: list[int]) -> "Correction":
+        return Correction(
+            self.weights[[*members, -1]], self.shifts[[*members, -1]], self.has_classes
+        )
+
+    def terms(self, members: Array, average: Array) -> Array:
+        """By row, term and output."""
+        shifted = np.concatenate([members, average[:, None]], axis=1)
+        shifted += self.shifts[:, None]
+        return np.log(shifted, out=shifted) if self.has_classes else shifted
+
+    def from_terms(self, terms: Array) -> Array:
+        scores = self.weights.astype(terms.dtype) @ terms
+        return softmax(scores) if self.has_classes else scores - self.shifts[-1]
+
+    def apply(self, members: Array, average: Array) -> Array:
+        return self.from_terms(self.terms(members, average))
+
+    def to_onnx(self, members: Tensor, average: Tensor) -> Tensor:
+        joined = members.graph.side_by_side([members, average.op("Unsqueeze", [1])])
+        shifted = joined + self.shifts[:, None]
+        terms = shifted.op("Log") if self.has_classes else shifted
+        scores = (terms * self.weights[:, None]).sum(keepdims=False)
+        return scores.op("Softmax", axis=1) if self.has_classes else scores - self.shifts[-1]
