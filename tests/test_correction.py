@@ -10,9 +10,10 @@ from sweepwright.core.metrics import METRICS
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.core.scoring import Scorer
 from sweepwright.ensemble.pool import Entry, Pool
-from sweepwright.ensemble.winner import choose_winner
+from sweepwright.ensemble.winner import Winner, choose_winner
 from sweepwright.evaluation.problem import Outcome
 from sweepwright.export.onnx_check import checked_graph
+from sweepwright.models.correction import Correction
 
 ROWS = 3000
 
@@ -51,6 +52,17 @@ def test_a_weak_trial_cancels_the_error_that_it_shares(metric):
 def test_a_trial_that_costs_much_to_predict_with_must_gain_more():
     scorer, predictions = sharing_an_error("rmse")
     assert len(winners(scorer, predictions, costs=[1, 1000])[1].members) == 1
+
+
+def test_members_with_little_say_keep_few_fold_models_but_always_the_first():
+    trial = Trial(0, Candidate("linear"), "complete", 0, 0)
+    members = [(Entry(trial, None, list(range(8))), weight) for weight in (0.8, 0.2, 0, 0)]
+    correction = Correction(np.array([0, 0, -0.1, 0.01, 1]), np.zeros(5), False)
+    small, large = (
+        Winner(members, np.zeros((rows, 1)), None, None, correction) for rows in (500, 5000)
+    )
+    assert large.kept_folds() == [list(range(8)), [0, 1, 2], [0, 3], [0]]
+    assert small.kept_folds() == [list(range(8))] * 4
 
 
 def test_row_weights_decide_whose_errors_are_cancelled():

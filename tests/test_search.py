@@ -61,23 +61,24 @@ def test_bayesian_search_closes_in_on_an_optimum():
     )
 
 
-def test_a_fit_that_raises_crashes_hangs_or_hoards_costs_one_trial():
-    limits = {"search": {"fit_time": 8, "memory": "2GB"}, "validation": {"folds": 2}}
+@pytest.mark.parametrize(
+    ("limit", "reasons"),
+    [
+        ({"fit_time": 8}, {"raise": "no luck", "crash": "exit code 3", "hang": "was killed"}),
+        ({"memory": "2GB"}, {"hoard": "out of memory"}),
+    ],
+)
+def test_a_fit_that_raises_crashes_hangs_or_hoards_costs_one_trial(limit, reasons):
     model = fitted(
         search="grid",
-        algorithms=own(trouble=["raise", "crash", "hang", "hoard", None]),
+        algorithms=own(trouble=[*reasons, None]),
         n_jobs=1,
-        pipeline=limits,
+        pipeline={"search": limit, "validation": {"folds": 2}},
     )
-    reasons = {row["params"]["trouble"]: row["reason"] for row in model.leaderboard_}
-    assert model.summary_["trials"] == {"complete": 1, "pruned": 0, "failed": 4}
-    for trouble, reason in {
-        "raise": "no luck",
-        "crash": "exit code 3",
-        "hang": "was killed",
-        "hoard": "out of memory",
-    }.items():
-        assert reason in reasons[trouble]
+    given = {row["params"]["trouble"]: row["reason"] for row in model.leaderboard_}
+    assert model.summary_["trials"] == {"complete": 1, "pruned": 0, "failed": len(reasons)}
+    for trouble, reason in reasons.items():
+        assert reason in given[trouble]
 
 
 def test_when_every_trial_fails_the_reasons_are_grouped():

@@ -17,6 +17,7 @@ from sweepwright.models.correction import Correction
 # One over the variance that is expected of a trial's weight, and of the average's.
 TRIAL_RIDGE = 70.0
 AVERAGE_RIDGE = 10.0
+MOST_DOUBT = 15.0
 # A trial's probabilities below this are too rough to compare.
 TRIAL_FLOOR = 3e-3
 # A trial that lowers the loss by less is fitting noise.
@@ -35,7 +36,12 @@ class Stack:
 
 
 def fit_stack(
-    scorer: Scorer, members: Array, average: Array, parts: list[Array], prices: Array
+    scorer: Scorer,
+    members: Array,
+    average: Array,
+    parts: list[Array],
+    prices: Array,
+    is_small: bool,
 ) -> Stack:
     """`members` is by row, trial and output. A trial is kept if it lowers the loss by its share in
     `prices`, or if that is 0."""
@@ -50,6 +56,9 @@ def fit_stack(
     unit = _loss_unit(scorer, average)
     total = scorer.loss(average) * sum(map(len, parts)) / unit
     least = np.append(np.where(prices > 0, np.maximum(LEAST_GAIN, prices * total), 0), 0)
+    ridge = np.append(
+        np.full(count, TRIAL_RIDGE * (_doubt(scorer, average) if is_small else 1)), AVERAGE_RIDGE
+    )
     for step in range(1, NEWTON_STEPS + 1):
         curvatures, pulls = [], []
         for rows, seen in zip(parts, terms, strict=True):
@@ -59,14 +68,24 @@ def fit_stack(
             curvatures.append(curvature)
             pulls.append(curvature @ (correction.weights - start) - slope)
         curvature, pull = np.sum(curvatures, axis=0), np.sum(pulls, axis=0)
-        change = _sparse_ridge(curvature, pull, least * (step == NEWTON_STEPS))
+        change = _sparse_ridge(curvature, pull, ridge, least * (step == NEWTON_STEPS))
         correction = replace(correction, weights=start + change)
     # This near the optimum the loss is quadratic, so leaving a part out is a subtraction.
     without_part = [
-        replace(correction, weights=start + _sparse_ridge(curvature - own, pull - own_pull, least))
+        replace(
+            correction,
+            weights=start + _sparse_ridge(curvature - own, pull - own_pull, ridge, least),
+        )
         for own, own_pull in zip(curvatures, pulls, strict=True)
     ]
     return Stack(correction, without_part)
+
+
+def _doubt(scorer: Scorer, average: Array) -> float:
+    """Where the ensemble explains little of a small table, its errors are mostly noise."""
+    constant = np.broadcast_to(average.mean(axis=0), average.shape)
+    unexplained = min(1.0, scorer.loss(average) / (scorer.loss(constant) or 1))
+    return 1 + MOST_DOUBT * unexplained**3
 
 
 def _loss_unit(scorer: Scorer, average: Array) -> float:
@@ -100,9 +119,8 @@ def _derivatives(
     return (flat @ errors).astype(float), ((flat * bends) @ flat.T).astype(float)
 
 
-def _sparse_ridge(curvature: Array, pull: Array, least: Array) -> Array:
+def _sparse_ridge(curvature: Array, pull: Array, ridge: Array, least: Array) -> Array:
     """Drops, one by one, the term whose gain is furthest below its `least`."""
-    ridge = np.append(np.full(len(pull) - 1, TRIAL_RIDGE), AVERAGE_RIDGE)
     penalised, kept = curvature + np.diag(ridge), np.arange(len(pull))
     while True:
         inverse = np.linalg.inv(penalised[np.ix_(kept, kept)])

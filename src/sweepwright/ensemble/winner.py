@@ -8,15 +8,18 @@ import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.scoring import Scorer
-from sweepwright.ensemble.pool import Entry, Pool
+from sweepwright.ensemble.pool import NOISY_ROWS, Entry, Pool
 from sweepwright.ensemble.selection import PRICE_OF_SPEED, greedy_weights, trimmed
 from sweepwright.ensemble.stacking import fit_stack
+from sweepwright.evaluation.problem import Outcome
 from sweepwright.models.correction import Correction
 
 PARTS = 5
 # Out of sample, a correction that helps can look this much worse by chance.
 CORRECTION_NOISE = 1.02
 LEAST_ROWS_TO_CORRECT = 200
+# How many fold models a member with all the say would be worth.
+FOLD_MODELS = 14
 MOST_SCORED_CELLS = 3_000_000
 
 
@@ -32,6 +35,24 @@ class Winner:
     honest: Array
     runner_up: Entry | None
     correction: Correction | None = None
+
+    def kept_folds(self) -> list[list[Outcome]]:
+        """For each member, the fold models to predict with.
+
+        A correction brings many members with little say, and those keep only a few, except on a
+        small table, whose fold models differ much. Each keeps the first fold, which the report
+        needs. The others go round, so that all rows count alike.
+        """
+        every = [entry.folds or [] for entry, _ in self.members]
+        if self.correction is None or len(self.predictions) < NOISY_ROWS:
+            return every
+        says = self.correction.says(np.array([weight for _, weight in self.members]))
+        kept, turn = [], 0
+        for (first, *others), say in zip(every, says, strict=True):
+            count = min(int(FOLD_MODELS * abs(say)), len(others))
+            kept.append([first, *(others[(turn + step) % len(others)] for step in range(count))])
+            turn += count
+        return kept
 
 
 def choose_winner(pool: Pool, scorer: Scorer, corrects: bool = False) -> Winner:
@@ -96,19 +117,19 @@ def _corrected(plain: Winner, pool: Pool, scorer: Scorer) -> Winner:
     unit_price = PRICE_OF_SPEED / sum(entry.cost for entry in weights)
     prices = np.array([0 if entry in weights else unit_price * entry.cost for entry in entries])
     parts = [held for _, held in held_out_parts(scorer)]
-    stack = fit_stack(scorer, members, plain.predictions, parts, prices)
+    stack = fit_stack(scorer, members, plain.predictions, parts, prices, pool.is_noisy)
     honest = np.empty_like(plain.honest)
     for held, correction in zip(parts, stack.without_part, strict=True):
         honest[held] = correction.apply(members[held], plain.honest[held])
-    if not scorer.loss(honest) < CORRECTION_NOISE * scorer.loss(plain.honest):
-        return plain
     kept = [p for p, e in enumerate(entries) if e in weights or stack.correction.weights[p]]
+    if len(kept) == 1 or not scorer.loss(honest) < CORRECTION_NOISE * scorer.loss(plain.honest):
+        return plain
     correction = stack.correction.among(kept)
     return Winner(
         [(entries[place], weights.get(entries[place], 0.0)) for place in kept],
         correction.apply(members[:, kept], plain.predictions),
         honest,
-        plain.runner_up if len(kept) == 1 else pool.ranked[0],
+        pool.ranked[0],
         correction,
     )
 

@@ -24,6 +24,10 @@ class Correction:
             self.weights[[*members, -1]], self.shifts[[*members, -1]], self.has_classes
         )
 
+    def says(self, shares: Array) -> Array:
+        """About how far each member moves the result, given its share in the average."""
+        return self.weights[:-1] + self.weights[-1] * shares
+
     def terms(self, members: Array, average: Array) -> Array:
         """By row, term and output."""
         shifted = np.concatenate([members, average[:, None]], axis=1)

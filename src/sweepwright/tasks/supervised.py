@@ -164,13 +164,10 @@ class SupervisedSetup(ScoredSetup):
             refits + [unit for opinion in self._opinions for unit in opinion.units(winner.members)]
         )
         members = []
-        for entry, weight in winner.members:
-            folds = entry.folds or []
-            if refits:
-                folds = [outcomes.get((entry.trial.number, ALL_ROWS), folds[0])]
-            members.append(
-                Member([fold.opened_model() for fold in folds], weight, entry.calibration)
-            )
+        for (entry, weight), folds in zip(winner.members, winner.kept_folds(), strict=True):
+            used = [outcomes.get((entry.trial.number, ALL_ROWS), folds[0])] if refits else folds
+            models = [fold.opened_model() for fold in used]
+            members.append(Member(models, weight, entry.calibration))
         blend = blend_of(members, winner.correction)
         model = self._model(blend, winner.predictions, winner.honest)
         finish = model.calibration.apply if isinstance(model, Classifier) else np.asarray
