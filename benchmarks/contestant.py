@@ -68,6 +68,7 @@ def sweepwright(table, budget, settings):
             "claimed": errors["value"],
             "interval": sorted([errors["low"], errors["high"]]),
             "trials": model.summary_["trials"],
+            "failures": model.summary_["failures"],
             "members": model.summary_["members"],
         }
 

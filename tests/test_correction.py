@@ -15,7 +15,7 @@ from sweepwright.evaluation.problem import Outcome
 from sweepwright.export.onnx_check import checked_graph
 from sweepwright.models.correction import Correction
 
-ROWS = 3000
+ROWS = 5000
 
 
 def winners(scorer, predictions, costs=None):
