@@ -112,14 +112,17 @@ def test_awkward_names_dtypes_and_indexes_work(in_process):
     assert set(model.model_.feature_names_in_) == set(map(str, frame.columns))
 
 
-@pytest.mark.parametrize(("sizes", "folds"), [([100, 100, 1], 5), ([10, 10], 10)])
-def test_tiny_classes_get_a_probability(sizes, folds, in_process):
+@pytest.mark.parametrize(
+    ("sizes", "folds", "note"), [([100, 100, 1], 5, "rare_class"), ([10, 10], 10, "few_rows")]
+)
+def test_tiny_classes_get_a_probability_and_a_note(sizes, folds, note, in_process):
     y = np.repeat(np.arange(len(sizes)), sizes)
     x = np.random.default_rng(0).normal(size=(len(y), 3)) + y[:, None]
     model = AutoClassifier(trials=6, pipeline={"validation": {"folds": folds}}).fit(x, y)
     assert model.summary_["trials"]["failed"] == 0
     assert model.predict_proba(x).shape == (len(y), len(sizes))
     assert (model.predict_proba(x) > 0).all()
+    assert note in [finding["kind"] for finding in model.summary_["findings"]]
 
 
 def test_a_function_as_the_metric_finds_its_own_direction(in_process):

@@ -13,7 +13,7 @@ WORKER_BYTES = 400 * 2**20
 
 
 def memory_limit() -> int:
-    stated = [path.read_text().strip() for path in CGROUP_MEMORY_FILES if path.exists()]
+    stated = [path.read_text("ascii").strip() for path in CGROUP_MEMORY_FILES if path.exists()]
     return min([psutil.virtual_memory().total, *(int(text) for text in stated if text.isdigit())])
 
 

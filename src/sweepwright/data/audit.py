@@ -39,8 +39,12 @@ class Audit:
     def findings(self) -> list[Finding]:
         found = [*self._rare_classes(), *self._duplicates()]
         if len(self._rows) >= LEAST_ROWS:
-            found = [*self._leaks(), *self._group(), *self._time_order(), *found]
-        return found
+            return [*self._leaks(), *self._group(), *self._time_order(), *found]
+        message = (
+            f"With only {len(self._rows)} rows, any score is rough, and leaks cannot be told "
+            "from chance. Add rows if you can."
+        )
+        return [*found, Finding("few_rows", None, message)]
 
     def _leaks(self) -> Iterator[Finding]:
         if self._truth is None:
