@@ -3,23 +3,49 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import skops.io
 
 import sweepwright
+from sweepwright.core.storable import STORABLE
 from sweepwright.store.archive import FORMAT_VERSION
 
 
-@pytest.mark.parametrize("task", ["binary", "regression", "clustering", "forecasting"])
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_run_of_every_format_predicts_the_same_and_resumes(version, task):
-    with zipfile.ZipFile(Path(__file__).parent / "stored" / f"format-{version}.zip") as stored:
-        stored.extractall()
-    new, expected = (
-        pd.read_csv(f"{task}/new.csv", dtype=str, keep_default_na=False),
-        pd.read_csv(f"{task}/expected.csv"),
-    )
-    pd.testing.assert_frame_equal(
-        sweepwright.load(f"{task}/run").predict_frame(new), expected, atol=1e-5
-    )
-    resumed = sweepwright.resume(f"{task}/run", trials=1)
-    assert resumed.summary["trials"]["complete"] == 4
+def archive_of(version):
+    return zipfile.ZipFile(Path(__file__).parent / "stored" / f"format-{version}.zip")
+
+
+RUNS = [
+    (version, name.removesuffix("/table.csv"))
+    for version in range(1, FORMAT_VERSION + 1)
+    for name in archive_of(version).namelist()
+    if name.endswith("/table.csv")
+]
+
+
+def unpack(version, name):
+    with archive_of(version) as stored:
+        stored.extractall(members=[n for n in stored.namelist() if n.startswith(f"{name}/")])
+    return pd.read_csv(f"{name}/new.csv", dtype=str, keep_default_na=False)
+
+
+@pytest.mark.parametrize(("version", "name"), RUNS)
+def test_a_run_of_every_format_predicts_the_same_and_resumes(version, name):
+    new, expected = unpack(version, name), pd.read_csv(f"{name}/expected.csv")
+    for path in [f"{name}/run", *Path(name).glob("model.*")]:
+        predicted = sweepwright.load(path).predict_frame(new)
+        pd.testing.assert_frame_equal(predicted, expected, atol=1e-5)
+    earlier = Path(f"{name}/run/trials.jsonl").read_text().count("\n")
+    resumed = sweepwright.resume(f"{name}/run", trials=1)
+    is_grid = "method: grid" in Path(f"{name}/run/pipeline.yaml").read_text()
+    assert resumed.summary["trials"]["complete"] == earlier + (not is_grid)
     assert len(resumed.model.predict(new)) == len(new)
+
+
+def test_the_stored_runs_hold_every_class_that_is_stored():
+    with archive_of(FORMAT_VERSION) as stored:
+        stored.extractall()
+    sweepwright.load("binary/run")  # registers the classes
+    held = {
+        name for path in Path().rglob("*.skops") for name in skops.io.get_untrusted_types(file=path)
+    }
+    assert {f"{kind.__module__}.{kind.__name__}" for kind in STORABLE} <= held

@@ -1,4 +1,7 @@
-"""Stores a small run of each task in today's format. Run it once for each new format version."""
+"""Stores small runs and exports in today's format. Runs that the archive has already are kept.
+
+Run it with a release's own code, since later releases must open what that one wrote.
+"""
 
 import shutil
 import sys
@@ -6,10 +9,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support import PROJECT, UNTRACKED, table_for
+from support import PROJECT, UNTRACKED, command, table_for
 
 import sweepwright
 from sweepwright.store.archive import FORMAT_VERSION
@@ -22,47 +26,111 @@ SMALL = {
     "extra_trees": {"n_estimators": 2, "max_depth": 3},
 }
 STEPS = {"engineered": "all", "expansion": "piecewise", "scaling": "log"}
-TABLE = {"algorithms": SMALL, "validation": {"folds": 2}}
+TWO_FOLDS = {"validation": {"folds": 2}}
+GRID = TWO_FOLDS | {"search": {"method": "grid"}}
+ALONE = {
+    "periodic": {"neural_net": {"width": 4, "epochs": 5, "wave_frequency": 1.0}},
+    "knn": {"knn": {"n_neighbors": 3}},
+    "svm": {"svm": {"C": 1.0, "gamma": 0.1}},
+    "catboost": {"catboost": {"iterations": 5, "depth": 2}},
+    "xgboost": {"xgboost": {"n_estimators": 5, "max_depth": 2}},
+    "wrapped": {"sklearn.linear_model.LogisticRegression": {"C": 1.0}},
+}
+EXPORTED = ("spellings", "periodic")
 sales = pd.read_csv(DATA / "sales.csv")
+
+
+def spelled_table(rows=120):
+    """Cells that a later release may read in another way."""
+    generator = np.random.default_rng(0)
+    kilos, share = generator.integers(50, 56, rows), generator.integers(1, 60, rows)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(generator.integers(0, 700, rows), "D")
+    born = pd.Timestamp("1935-01-01") + pd.to_timedelta(generator.integers(0, 25_000, rows), "D")
+    amount = kilos + share + days.month + (born.year % 100) / 10 + generator.normal(size=rows)
+    return pd.DataFrame(
+        {
+            "weight": [f"{kilo} kg" for kilo in kilos],
+            "share": [f"{part}%" for part in share],
+            "compact": days.strftime("%Y%m%d"),
+            "born": born.strftime("%d/%m/%y"),
+            "ends": np.where(np.arange(rows) % 30, days.strftime("%Y-%m-%d"), "9999-12-31"),
+            "pay_to_date": generator.integers(30_000, 59_000, rows),
+            "opens": [f"{hour}:30" for hour in generator.integers(6, 10, rows)],
+            "amount": amount.round(2),
+        }
+    )
+
+
 RUNS = {
-    "binary": (table_for("binary", 80), "bought", TABLE | {"steps": {"selection": "pca"}}),
+    "binary": (
+        table_for("binary", 80),
+        "bought",
+        GRID | {"algorithms": SMALL, "steps": {"selection": "pca"}},
+        4,
+    ),
     "regression": (
         table_for("regression", 160),
         "amount",
-        TABLE | {"steps": STEPS | {"target_transform": "log"}},
+        GRID | {"algorithms": SMALL, "steps": STEPS | {"target_transform": "log"}},
+        4,
     ),
-    "clustering": (pd.read_csv(DATA / "shoppers.csv")[:80], None, {"task": "clustering"}),
+    "clustering": (pd.read_csv(DATA / "shoppers.csv")[:80], None, {"task": "clustering"}, 3),
     "forecasting": (
         sales[sales.month < "2025"],
         "sales",
         {"forecast": {"time": "month", "horizon": 12, "series": "store"}},
+        3,
     ),
+    "corrected": (
+        table_for("regression", 240)[["size", "count", "amount"]],
+        "amount",
+        TWO_FOLDS,
+        3,
+    ),
+    "spellings": (spelled_table(), "amount", TWO_FOLDS | {"algorithms": ["linear"]}, 2),
+} | {
+    name: (
+        table_for("binary", 80)[["size", "count", "colour", "bought"]],
+        "bought",
+        GRID
+        | {"algorithms": algorithms}
+        | {"steps": {"scaling": "unit_length", "selection": "correlation"}},
+        1,
+    )
+    for name, algorithms in ALONE.items()
 }
+
+
+def make(name, folder):
+    frame, target, pipeline, trials = RUNS[name]
+    frame.to_csv(folder / "table.csv", index=False)
+    result = sweepwright.tune(
+        pipeline,
+        data=folder / "table.csv",
+        target=target,
+        trials=trials,
+        out=folder / "run",
+        overrides=UNTRACKED,
+    )
+    new = sales[sales.month >= "2025"] if name == "forecasting" else frame[:40]
+    new.to_csv(folder / "new.csv", index=False)
+    command("predict", result.path, folder / "new.csv", "--out", folder / "expected.csv")
+    for kind in ("onnx", "skops") if name in EXPORTED else ():
+        command("export", result.path, "--format", kind, "--out", folder / f"model.{kind}")
+    shutil.rmtree(result.path / "model" / "code")
+    (result.path / "report.html").unlink()
+
 
 with (
     tempfile.TemporaryDirectory() as scratch,
     zipfile.ZipFile(
-        Path(__file__).with_name(f"format-{FORMAT_VERSION}.zip"), "x", zipfile.ZIP_LZMA
+        Path(__file__).with_name(f"format-{FORMAT_VERSION}.zip"), "a", zipfile.ZIP_LZMA
     ) as stored,
 ):
-    for name, (frame, target, pipeline) in RUNS.items():
-        (folder := Path(scratch) / name).mkdir()
-        frame.to_csv(folder / "table.csv", index=False)
-        method = "grid" if "algorithms" in pipeline else "bayes"
-        result = sweepwright.tune(
-            pipeline,
-            data=folder / "table.csv",
-            target=target,
-            search=method,
-            trials=3 + (method == "grid"),
-            out=folder / "run",
-            overrides=UNTRACKED,
-        )
-        new = sales[sales.month >= "2025"] if name == "forecasting" else frame[:10]
-        new.to_csv(folder / "new.csv", index=False)
-        result.model.predict_frame(new).to_csv(folder / "expected.csv", index=False)
-        shutil.rmtree(folder / "run" / "model" / "code")
-        (folder / "run" / "report.html").unlink()
+    for name in RUNS:
+        if f"{name}/table.csv" not in stored.namelist():
+            (folder := Path(scratch) / name).mkdir()
+            make(name, folder)
     for path in sorted(Path(scratch).rglob("*.*")):
         content = path.read_bytes()
         if path.suffix in (".json", ".yaml"):
