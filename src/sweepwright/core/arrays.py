@@ -1,11 +1,12 @@
 """Array helpers."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 
 Array = npt.NDArray[Any]
+Sliced = TypeVar("Sliced", bound=Any)
 
 # Keeps the logarithm of a probability finite.
 LEAST_PROBABILITY = 1e-7
@@ -23,7 +24,7 @@ def sample_rows(count: int, most: int, seed: int = 0) -> Array:
     return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
 
 
-def thinned(array: Array, most: int) -> Array:
+def thinned(array: Sliced, most: int) -> Sliced:
     """An evenly spaced view of at most `most` rows, for statistics that need no more."""
     return array[:: max(1, -(-len(array) // most))]
 

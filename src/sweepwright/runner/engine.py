@@ -1,9 +1,13 @@
 """Runs one sweep, from a prepared task to a model and its summary. It writes nothing."""
 
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import islice, takewhile, zip_longest
 from typing import Any
+
+import numpy as np
 
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.clock import Clock, too_little_time
@@ -18,6 +22,8 @@ from sweepwright.search.planner import Planner
 from sweepwright.tasks.base import Conclusion, Setup, current_members
 
 SECONDS_AFTER_AN_INTERRUPT = 5.0
+# Of a resumed sweep's time, and of its trials: the most that go to fitting earlier ones again.
+REFIT_SHARE, MOST_REFITS = 0.6, 30
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,9 @@ def run_sweep(
 
     budget = replace(budget, prunes=prunes, may_settle=is_default)
     coordinator = Coordinator(executor, planner, setup, pool, budget, listener, reserve)
+    if not entries and (trials := worth_refitting(earlier, setup)):
+        listener.message(f"Fitting the best {len(trials)} trials again, on the table as read now.")
+        entries = list(_refitted(trials, setup, coordinator, budget, listener))
     coordinator.restore(earlier, list(entries))
     coordinator.search()
     if not pool.ranked:
@@ -87,6 +96,31 @@ def run_sweep(
     families = [setup.spaces[trial.candidate.algorithm].family for trial, _ in conclusion.members]
     conclusion.model.about["extras"] = sorted({family.extra for family in families if family.extra})
     return Sweep(conclusion, _summary(setup, conclusion, coordinator, budget))
+
+
+def worth_refitting(earlier: Sequence[Trial], setup: Setup) -> list[Trial]:
+    """The best complete trials, in turn from each algorithm, so that an ensemble stays varied."""
+    complete = (trial for trial in earlier if trial.state == "complete")
+    by_algorithm = defaultdict[str, list[Trial]](list)
+    for trial in sorted(complete, key=lambda trial: trial.rank(setup.metric.higher_is_better)):
+        by_algorithm[trial.candidate.algorithm].append(trial)
+    in_turn = (trial for turn in zip_longest(*by_algorithm.values()) for trial in turn if trial)
+    return list(islice(in_turn, MOST_REFITS))
+
+
+def _refitted(
+    trials: list[Trial], setup: Setup, coordinator: Coordinator, budget: Budget, listener: Listener
+) -> Iterator[Entry]:
+    clock = Clock(REFIT_SHARE * budget.clock.left)
+    for trial in takewhile(lambda _: not budget.stop.is_set(), trials):
+        units = [Unit(trial.number, trial.candidate, fold) for fold in range(setup.folds)]
+        outcomes = coordinator.run_units(units, clock)
+        if len(outcomes) == len(units):
+            folds = [outcomes[unit.key] for unit in units]
+            predictions = [fold.predictions for fold in folds if fold.predictions is not None]
+            scored = replace(trial, score=setup.score(predictions))
+            listener.refitted(entry := Entry(scored, np.vstack(predictions), folds))
+            yield entry
 
 
 def _announce(setup: Setup, planner: Planner, executor: Executor, listener: Listener) -> None:

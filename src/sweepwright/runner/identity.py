@@ -4,12 +4,19 @@ import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sweepwright.config.loading import read_pipeline_file, shareable
+import numpy as np
+
+from sweepwright.config.loading import merged, read_pipeline_file, shareable
 from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import thinned
 from sweepwright.core.errors import InputError, listed
+from sweepwright.runner.loading import load
 from sweepwright.store.run import RunFolder
+
+if TYPE_CHECKING:
+    from sweepwright.data.dataset import Dataset
 
 # These say how a sweep is run, and not what it computes.
 FREE_TO_CHANGE = (
@@ -24,6 +31,32 @@ def describe_data(path: Path, rows: int, columns: list[str]) -> dict[str, Any]:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     return {"name": path.name, "digest": digest, "rows": rows, "columns": columns}
+
+
+def digest_rows(data: "Dataset") -> str:
+    """Changes if a release reads the same file as other rows, columns or values."""
+    arrays = (data.kept, data.y, data.groups, data.times, thinned(data.rows.values, 2000))
+    digest = hashlib.sha256(json.dumps([c.name for c in data.schema.inputs]).encode())
+    for array in arrays:
+        digest.update(b"" if array is None else np.nan_to_num(array, nan=0.5).tobytes())
+    return digest.hexdigest()
+
+
+def is_read_as_before(run: RunFolder, data: "Dataset", trust: list[str]) -> bool:
+    """Whether the run's trials saw these rows. With no digest of them, its model must show it."""
+    if digest := run.state()["data"].get("as_read"):
+        return digest == digest_rows(data)
+    if not run.model_folder.exists() or (summary := run.summary()) is None:
+        return False
+    model = load(run.path, trust)
+
+    def described(schema: Any, target: Any) -> str:
+        columns = [*schema.inputs, *([target.column] if target else [])]
+        keys = ("name", "kind", "low", "high", "markers", "levels")
+        return json.dumps([[getattr(column, key, None) for key in keys] for column in columns])
+
+    then = described(model.schema, getattr(model, "target", None))
+    return summary["rows"] == len(data.rows) and then == described(data.schema, data.target)
 
 
 def refuse_changed_data(run: RunFolder, now: dict[str, Any]) -> None:
@@ -48,7 +81,9 @@ def refuse_changed_data(run: RunFolder, now: dict[str, Any]) -> None:
 def refuse_changed_settings(run: RunFolder, pipeline: Pipeline, ignore_source: bool) -> None:
     """Checks the run's own pipeline file, and the file that it was started from."""
     state = run.state()
-    _refuse(state["pipeline"], shareable(pipeline), run.pipeline_file, "Undo the edit")
+    # A key that a later release added had its default.
+    then = merged(shareable(Pipeline()), state["pipeline"])
+    _refuse(then, shareable(pipeline), run.pipeline_file, "Undo the edit")
     source = state["source"] and Path(state["source"])
     if source and source.exists() and not ignore_source:
         fix = "Add --as-started to go on with the earlier settings"

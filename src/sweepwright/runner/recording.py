@@ -47,6 +47,9 @@ class Recorder(Listener):
         self._trials += 1
         self._checkpointer.trial_finished(trial, entry)
 
+    def refitted(self, entry: Entry) -> None:
+        self._checkpointer.refitted(entry)
+
     def released(self, models: list[int], predictions: list[int]) -> None:
         self._checkpointer.released(models, predictions)
 

@@ -14,7 +14,8 @@ from sweepwright.core.files import drafted, refuse_existing, write_json
 from sweepwright.core.graph import NotConvertibleError
 from sweepwright.core.secrets import public_uri
 from sweepwright.evaluation.problem import Outcome, Unit, run_unit
-from sweepwright.runner.loading import load
+from sweepwright.runner.identity import is_read_as_before
+from sweepwright.runner.loading import load, own_classes
 from sweepwright.runner.sweeps import stored_settings, stored_setup
 from sweepwright.store import archive, mlflow_model
 from sweepwright.store.checkpoints import read_predictions
@@ -73,7 +74,7 @@ def refit_trial(run: RunFolder, number: int) -> Any:
         raise InputError(
             f"Trial {number} {fault}. Choose one from `sweepwright leaderboard {run.path}`."
         )
-    setup = stored_setup(run, stored_settings(run, as_started=True))
+    setup = stored_setup(run, settings := stored_settings(run, as_started=True))
 
     def fit(unit: Unit) -> Outcome:
         outcome = run_unit(setup.problem, unit)
@@ -84,7 +85,7 @@ def refit_trial(run: RunFolder, number: int) -> Any:
         return outcome
 
     predictions = read_predictions(run, number)
-    if predictions is None:
+    if predictions is None or not is_read_as_before(run, setup.data, own_classes(settings)):
         folds: list[Any] = [
             fit(Unit(number, trial.candidate, fold)).predictions for fold in range(setup.folds)
         ]

@@ -1,6 +1,7 @@
 """`tune` and `resume`: a sweep with a run folder."""
 
 import math
+import shutil
 import signal
 import threading
 import time
@@ -105,7 +106,7 @@ def tune(
             "higher_is_better": setup.metric.higher_is_better,
             "tracking_uri": resolved["tracking"]["uri"],
             "experiment": settings.tracking.experiment,
-            "data": data,
+            "data": data | {"as_read": identity.digest_rows(setup.data)},
             "plan": setup.plan,
             "goal": {"trials": settings.search.trials, "seconds": settings.search.seconds},
             "pipeline": resolved,
@@ -142,6 +143,8 @@ def resume(
         state = folder.state()
         with start_executor(settings.search) as executor:
             setup = stored_setup(folder, settings)
+            if not identity.is_read_as_before(folder, setup.data, own_classes(settings)):
+                _outdate_checkpoints(folder, setup, further.time, executor.slots)
             seconds = _set_goal(folder, further, settings.search)
             uri = state["tracking_uri"] and with_credentials(state["tracking_uri"])
             return _record(
@@ -208,6 +211,21 @@ def _settings(source: Any, options: dict[str, Any], overrides: Mapping[str, Any]
             "--set forecast.time=COLUMN --set forecast.horizon=STEPS."
         )
     return settings
+
+
+def _outdate_checkpoints(run: RunFolder, setup: "Setup", seconds: float | None, slots: int) -> None:
+    """Models of a table that was read in another way are of no use, so the sweep refits them."""
+    from sweepwright.runner.engine import REFIT_SHARE, worth_refitting
+
+    trials = worth_refitting(list(run.trials()), setup)
+    needed = sum(trial.seconds for trial in trials) / slots / REFIT_SHARE
+    if seconds and needed > seconds and run.model_folder.exists():
+        raise InputError(
+            f"This release reads the table of {run.path} in another way, so its best trials "
+            f"must be fitted again. Give --time {math.ceil(needed)}s or more, or --trials."
+        )
+    shutil.rmtree(run.checkpoints, ignore_errors=True)
+    run.update_state(data=run.state()["data"] | {"as_read": identity.digest_rows(setup.data)})
 
 
 def _set_goal(run: RunFolder, further: Search, search: Search) -> float:

@@ -24,6 +24,9 @@ class Listener:
 
     def trial_finished(self, trial: Trial, entry: "Entry | None") -> None: ...
 
+    def refitted(self, entry: "Entry") -> None:
+        """An earlier trial has new models and predictions."""
+
     def released(self, models: list[int], predictions: list[int]) -> None:
         """These trials' fold models and predictions can no longer matter."""
 

@@ -34,6 +34,9 @@ class Checkpointer(Listener):
     def trial_finished(self, trial: Trial, entry: Entry | None) -> None:
         self._jobs.put(partial(self._save, trial, entry))
 
+    def refitted(self, entry: Entry) -> None:
+        self._jobs.put(partial(self._save_entry, entry))
+
     def released(self, models: list[int], predictions: list[int]) -> None:
         for path in [
             *(models_file(self._run, n) for n in models),
@@ -69,13 +72,16 @@ class Checkpointer(Listener):
 
     def _save(self, trial: Trial, entry: Entry | None) -> None:
         if entry is not None:
-            with drafted(predictions_file(self._run, trial.number)) as draft:
-                np.save(draft, entry.predictions)
-            if (folds := entry.folds) is not None:
-                content = [(outcome.opened_model(), outcome.cost) for outcome in folds]
-                archive.dump(content, models_file(self._run, trial.number))
+            self._save_entry(entry)
         self._run.append(trial)
         self._on_saved(trial)
+
+    def _save_entry(self, entry: Entry) -> None:
+        with drafted(predictions_file(self._run, entry.trial.number)) as draft:
+            np.save(draft, entry.predictions)
+        if (folds := entry.folds) is not None:
+            content = [(outcome.opened_model(), outcome.cost) for outcome in folds]
+            archive.dump(content, models_file(self._run, entry.trial.number))
 
 
 def models_file(run: RunFolder, number: int) -> Path:
