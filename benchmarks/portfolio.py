@@ -33,7 +33,8 @@ from sweepwright.core.results import Candidate, Trial
 from sweepwright.core.scoring import Scorer
 from sweepwright.data.notation import Notation
 from sweepwright.data.prepare import prepare
-from sweepwright.data.survey import survey_frame
+from sweepwright.data.survey import survey_table
+from sweepwright.data.tables import Table
 from sweepwright.ensemble.pool import Entry, Pool
 from sweepwright.ensemble.winner import choose_winner
 from sweepwright.evaluation.problem import Outcome, Unit
@@ -68,7 +69,7 @@ class Bench:
         x_train, x_test, y_train, y_test = table.split()
         pipeline = load_pipeline({"task": table.task, "data": {"target": table.target}}, {})
         frame = x_train.assign(**{table.target: y_train}).reset_index(drop=True)
-        data = prepare(survey_frame(frame, Notation(), pipeline), pipeline)
+        data = prepare(survey_table(Table.of(frame, pipeline.data), pipeline), pipeline)
         self.table, classes = table, len(data.target.classes)
         self.useless = useless_steps(data)
         self.test = data.schema.encode(data.schema.select(x_test))

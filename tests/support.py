@@ -18,10 +18,12 @@ import pytest
 
 import sweepwright
 from sweepwright.config.loading import load_pipeline
-from sweepwright.data.files import text_cells
-from sweepwright.data.notation import Notation
+from sweepwright.config.pipeline import Reading
+from sweepwright.data import delimited, files
 from sweepwright.data.prepare import prepare
-from sweepwright.data.survey import survey_frame
+from sweepwright.data.survey import survey_file, survey_table
+from sweepwright.data.tables import Table
+from sweepwright.export.tables import predictions
 
 PROJECT = Path(__file__).parents[1]
 HOUSES = PROJECT / "pipelines" / "data" / "houses.csv"
@@ -78,7 +80,7 @@ def table_for(task, rows=300, seed=0):
 
 def dataset(frame, target, **sections):
     pipeline = load_pipeline(sections, {"data": {"target": target}})
-    return prepare(survey_frame(frame, Notation(lambda: text_cells(frame)), pipeline), pipeline)
+    return prepare(survey_table(Table.of(frame, pipeline.data), pipeline), pipeline)
 
 
 def sweep(folder, frame, target, pipeline=None, tracked=False, **options):
@@ -90,6 +92,38 @@ def sweep(folder, frame, target, pipeline=None, tracked=False, **options):
     return sweepwright.tune(
         pipeline, data=folder / "table.csv", target=target, out=folder / "run", **options
     )
+
+
+def predicted(model, path="new.csv", keep=(), notes=None, **reading):
+    """What `sweepwright predict` would write."""
+    tell = (notes if notes is not None else []).append
+    chunks = predictions(model, Path(path), Reading(**reading), list(keep), None, tell)
+    return pd.concat(chunks, ignore_index=True)
+
+
+def surveyed(content, name="t.csv", **data):
+    """Reads a file for training. `content` is its text or bytes, a frame, or None if it exists."""
+    if isinstance(content, pd.DataFrame):
+        content = content.to_csv(index=False)
+    if content is not None:
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return survey_file(load_pipeline({"data": {"path": name} | data}))
+
+
+def contents(survey):
+    return {
+        name: typed.categories.spellings_by_code[typed.values].tolist()
+        if typed.categories
+        else (typed.cells if typed.values is None else typed.values).tolist()
+        for name, typed in survey.columns.items()
+    }
+
+
+def in_small_blocks(monkeypatch, characters=1000):
+    """Makes a short file take the ways that a long one does."""
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", characters)
+    monkeypatch.setattr(delimited, "CHARACTERS_A_COLUMN", 1)
+    monkeypatch.setattr(files, "JSON_CHUNK_ROWS", 40)
 
 
 def command(*arguments, code=0):

@@ -92,7 +92,7 @@ def test_init_prints_a_pipeline_that_runs_and_force_replaces_only_the_run():
     assert {"name": "customer_id", "kind": "id", "missing": 0}.items() <= found["columns"][
         0
     ].items()
-    assert [finding["kind"] for finding in found["findings"]] == ["id"]
+    assert [finding["kind"] for finding in found["findings"]] == ["id", "spellings"]
     Path("p.yaml").write_text(command("init", customers, "--target", "churned").stdout)
     arguments = ("tune", "p.yaml", "--trials", 1, "--out", "run", "--set", "tracking.enabled=false")
     output = command(*arguments)

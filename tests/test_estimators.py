@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from own_models import precision_at_ten
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from sweepwright import AutoClassifier, AutoRegressor, estimators
+from sweepwright.core.errors import InputError
 from sweepwright.evaluation.executor import Executor
 from sweepwright.evaluation.problem import run_unit
 
@@ -20,6 +22,7 @@ QUICK = {"trials": 1, "algorithms": ["linear"], "n_jobs": 1}
 NOT_EQUIVALENT = "repeating a row changes the folds, so it is not the same as weighting it"
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": NOT_EQUIVALENT,
+    "check_sample_weight_equivalence_on_sparse_data": NOT_EQUIVALENT,
     "check_supervised_y_no_nan": "rows with no target are left out",
 }
 
@@ -148,3 +151,27 @@ def test_a_script_with_no_main_guard_and_its_own_metric_runs_once():
         ).stdout
         == "worst\n"
     )
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        lambda x: pd.DataFrame(x, columns=pd.MultiIndex.from_product([["a", "b"], ["sum", "max"]])),
+        lambda x: pd.DataFrame(x, columns=["a", "b", "a", "c"]),
+        lambda x: pd.DataFrame.sparse.from_spmatrix(sparse.csr_matrix(x)),
+        sparse.csr_matrix,
+    ],
+    ids=["two levels", "repeated names", "sparse frame", "sparse matrix"],
+)
+def test_other_shapes_of_table_give_the_model_of_the_plain_array(table, in_process):
+    x = np.random.default_rng(0).normal(size=(60, 4))
+    y = x @ [1, 2, 3, 4]
+    model = AutoRegressor(**QUICK).fit(table(x), y)
+    expected = AutoRegressor(**QUICK).fit(x, y).predict(x)
+    np.testing.assert_allclose(model.predict(table(x)), expected)
+    np.testing.assert_allclose(model.model_.predict(table(x[:3])), expected[:3], rtol=1e-5)
+
+
+def test_a_sparse_matrix_too_large_to_be_dense_is_refused(in_process):
+    with pytest.raises(InputError, match="limit of 250,000,000"):
+        AutoRegressor(**QUICK).fit(sparse.csr_matrix((100_000, 10_000)), np.arange(100_000))

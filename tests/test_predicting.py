@@ -1,14 +1,16 @@
+import json
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
-from support import MARKUP, sweep, table_for
+from support import MARKUP, UNTRACKED, in_small_blocks, predicted, sweep, table_for
 
-from sweepwright.config.pipeline import Reading
+import sweepwright
 from sweepwright.core.errors import InputError
-from sweepwright.data import files
-from sweepwright.export.tables import predictions, write_table
+from sweepwright.export.tables import write_table
+from sweepwright.serving.contract import read_request
 
 
 @pytest.fixture
@@ -19,20 +21,6 @@ def model(runs):
 @pytest.fixture
 def new():
     return table_for("binary", 40, seed=1).rename(columns={"size": MARKUP})
-
-
-def predicted(model, path="new.csv", keep=(), notes=None):
-    return pd.concat(
-        predictions(
-            model,
-            Path(path),
-            Reading(),
-            list(keep),
-            None,
-            [].append if notes is None else notes.append,
-        ),
-        ignore_index=True,
-    )
 
 
 def test_a_row_alone_gets_what_it_gets_in_a_batch(model, new):
@@ -75,7 +63,7 @@ def test_many_unseen_values_are_answered_with_a_note(model, new):
 
 
 def test_an_absent_column_or_a_word_among_numbers_is_named_with_its_row(model, new, monkeypatch):
-    monkeypatch.setattr(files, "CHUNK_CELLS", 1)
+    in_small_blocks(monkeypatch)
     with pytest.raises(InputError, match="'count'"):
         model.predict(new.drop(columns="count"))
     long = pd.concat([new] * 6, ignore_index=True).astype({"count": object})
@@ -89,14 +77,14 @@ def test_training_s_notation_breaks_a_tie_and_later_rows_overrule_it(tmp_path, m
     days = pd.date_range("2026-01-01", periods=200)
     model = sweep(
         tmp_path,
-        pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "y": days.dayofyear + 0.5}),
+        pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "y": days.day_of_year + 0.5}),
         "y",
         trials=1,
         algorithms={"linear": {"alpha": 0}},
     ).model
     Path("new.csv").write_text("day\n03/04/2026\n")
     assert predicted(model).prediction[0] == pytest.approx(93.5, abs=0.1)
-    monkeypatch.setattr(files, "CHUNK_CELLS", 1)
+    in_small_blocks(monkeypatch)
     Path("new.csv").write_text("day\n" + "03/04/2026\n" * 500 + "03/25/2026\n")
     assert predicted(model).prediction[0] == pytest.approx(63.5, abs=0.1)
 
@@ -105,3 +93,95 @@ def test_kept_cells_keep_their_spelling_and_are_no_formulas(model, new):
     new.assign(ref=["=1+1", "-5", "+cmd|x", *["007"] * 37]).to_csv("new.csv", index=False)
     write_table([predicted(model, keep=["ref"])], Path("out.csv"))
     assert pd.read_csv("out.csv", dtype=str).ref[:4].tolist() == ["'=1+1", "-5", "'+cmd|x", "007"]
+
+
+@pytest.fixture(scope="module")
+def fuel(tmp_path_factory):
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame({"litres": generator.uniform(5, 60, 90).round(1)})
+    frame = frame.assign(brand=["Shell", "Total", "BP"] * 30, paid=frame.litres * 1e-14)
+    return sweep(tmp_path_factory.mktemp("fuel"), frame, "paid", trials=1).model
+
+
+@pytest.mark.parametrize(
+    ("content", "rows", "note"),
+    [
+        ("brand,litres\nShell,10.5\nBP,20.5\nTotal,12\n", 3, None),
+        ("brand,litres\nShell,10.5\nBP,20.5\nTotal,31\n", 3, "line 4 ('Total, 31') looks like a"),
+        ("note,brand,litres\nok,BP,1\nok,BP,2\n,,\nRe: pump broken,,\n", 4, "line 5 ('Re: pump"),
+        ("litres,brand\n10,BP\n20,BP\n\nSource: our own books\n", 3, "line 5 ('Source: our"),
+        ("litres,brand,n\nunknown,,\n10,BP,1\n20,BP,2\n", 3, "line 2 ('unknown')"),
+        ("litres,brand,n\n(l),,\n10,BP,1\n20,BP,2\n", 2, "Line 2 ('(l)') is read as part of"),
+        ("litres,brand\n10,BP\nlitres,brand\n20,BP\n", 2, "Not answered: line 3"),
+        ("litres,brand\n,\n10,BP\n,\n20,BP\n,\n,\n", 4, None),
+    ],
+)
+def test_every_row_gets_an_answer_whatever_it_looks_like(fuel, content, rows, note):
+    Path("new.csv").write_text(content)
+    notes = []
+    assert predicted(fuel, notes=notes).prediction.count() == rows
+    assert note is None or note in notes[0]
+
+
+def test_in_a_file_of_one_column_an_empty_line_is_a_row(tmp_path):
+    frame = pd.DataFrame({"tags": ["a;b", "c;d;e", "f"] * 20, "y": [1.5, 2.5, 4.5] * 20})
+    model = sweep(tmp_path, frame, "y", trials=1).model
+    Path("new.csv").write_text('tags\na;b\n\nc;d;e\n""\n\n')
+    expected = model.predict({"tags": ["a;b", None, "c;d;e", None]})
+    assert predicted(model).prediction.tolist() == expected.tolist()
+
+
+def test_a_record_may_leave_out_a_column_that_only_later_ones_have(fuel, monkeypatch):
+    in_small_blocks(monkeypatch)
+    Path("new.jsonl").write_text('{"litres": 7}\n' * 100 + '{"litres": 7, "brand": "BP"}\n')
+    assert len(predicted(fuel, "new.jsonl")) == 101
+
+
+def test_a_repeated_column_that_training_had_once_is_refused(fuel):
+    Path("new.csv").write_text("litres,brand,litres\n1,BP,2\n")
+    with pytest.raises(InputError, match="Several columns are named 'litres'"):
+        predicted(fuel)
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.jsonl"])
+def test_json_holds_every_digit(fuel, name):
+    Path("new.csv").write_text("litres,brand\n10.1,BP\n10.2,BP\n")
+    answers = predicted(fuel)
+    write_table([answers[:1], answers[1:]], Path(name))
+    text = Path(name).read_text()
+    records = json.loads(text) if name == "out.json" else list(map(json.loads, text.splitlines()))
+    assert [record["prediction"] for record in records] == answers.prediction.tolist()
+
+
+@pytest.mark.parametrize(("trained_on", "given"), [("csv", "xlsx"), ("xlsx", "csv")])
+def test_a_percentage_is_the_same_in_a_workbook_and_its_csv(trained_on, given):
+    rates = list(range(5, 150, 3))
+    book = openpyxl.Workbook()
+    book.active.append(["rate", "y"])
+    for row, rate in enumerate(rates, 2):
+        book.active.append([rate / 100, rate + 0.5])
+        book.active.cell(row, 1).number_format = "0%"
+    book.save("t.xlsx")
+    Path("t.csv").write_text("rate,y\n" + "".join(f"{rate}%,{rate}.5\n" for rate in rates))
+    options = {"trials": 1, "workers": 1, "overrides": UNTRACKED}
+    model = sweepwright.tune(data=f"t.{trained_on}", target="y", **options).model
+    pd.testing.assert_frame_equal(
+        predicted(model, f"t.{given}"), predicted(model, f"t.{trained_on}")
+    )
+
+
+def test_nested_columns_are_found_nested_or_spread_and_may_be_null():
+    generator = np.random.default_rng(0)
+    a, b = generator.normal(size=(2, 80))
+    frame = pd.DataFrame({"at": [{"lat": v} for v in a], "vector": [[v, 1.0] for v in b]})
+    frame.assign(y=a + b).to_parquet("t.parquet")
+    options = {"trials": 1, "workers": 1, "overrides": UNTRACKED}
+    model = sweepwright.tune(data="t.parquet", target="y", **options).model
+    expected = predicted(model, "t.parquet").prediction
+    assert np.corrcoef(expected, a + b)[0, 1] > 0.99
+    pd.DataFrame({"at.lat": a, "vector.0": b}).to_csv("new.csv", index=False)
+    np.testing.assert_allclose(predicted(model).prediction, expected)
+    record = frame.iloc[0].to_dict()
+    assert model.predict(record)[0] == pytest.approx(expected[0])
+    rows, _ = read_request(model, json.dumps({"rows": [record, dict.fromkeys(record)]}).encode())
+    np.testing.assert_array_equal(rows.values, [[a[0], b[0]], [np.nan, np.nan]])

@@ -1,35 +1,24 @@
 import gzip
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
+from support import contents, in_small_blocks, surveyed
 
-from sweepwright.config.loading import load_pipeline
+from sweepwright.config.pipeline import Reading
 from sweepwright.core.errors import InputError
-from sweepwright.data import files, limits
-from sweepwright.data.notation import Notation
-from sweepwright.data.parsing import read_dates, read_numbers
-from sweepwright.data.survey import survey_file
+from sweepwright.data import limits
+from sweepwright.data.notation import Notation, Style
+from sweepwright.data.parsing import read_column
 
 CLEAN = "town,price,day\nMünchen,1234.5,2026-01-03\nNA,12,2026-01-25\nNone,-0.25,2026-02-01\n"
-
-
-def surveyed(content, name="t.csv", **data):
-    if content is not None:
-        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return survey_file(load_pipeline({"data": {"path": name} | data}))
-
-
-def contents(survey):
-    return {
-        name: typed.categories.spellings_by_code[typed.values].tolist()
-        if typed.categories
-        else typed.values.tolist()
-        for name, typed in survey.columns.items()
-    }
 
 
 EXPECTED = {
@@ -98,7 +87,6 @@ def test_every_format_gives_the_same_table_and_keeps_leading_zeros(name):
     [
         ("d,x\n01/02/2026,1\n03/04/2026,2\n", "'d'.*data.date_order", {"date_order": "day_first"}),
         ("a;b\n1,234;x\n5,678;y\n", "'a'.*data.decimal", {"decimal": ","}),
-        ("a,b,a\n1,2,3\n4,5,6\n", "1 and 3.*'a'.*data.names", {"names": ["a", "b", "c"]}),
         ("3,1.5,?\n1,2.5,7\n2,3.5,8\n", "no header.*data.header=false", {"header": False}),
         (
             "d,x\n13/02/2026,1\n02/13/2026,2\n14/02/2026,2\n",
@@ -110,7 +98,7 @@ def test_every_format_gives_the_same_table_and_keeps_leading_zeros(name):
 def test_what_the_file_cannot_decide_names_the_setting_that_does(content, message, setting):
     with pytest.raises(InputError, match=message):
         surveyed(content)
-    assert len(surveyed(content, **setting).frame) >= 2
+    assert len(surveyed(content, **setting).kept) >= 2
 
 
 @pytest.mark.parametrize(
@@ -124,9 +112,10 @@ def test_what_the_file_cannot_decide_names_the_setting_that_does(content, messag
         ('a,b\n1,"2\n3,4\n', "never closed"),
         ("a,b\n1," + "x" * 200_000 + "\n", "limit of 100,000 characters"),
         (",".join(f"c{i}" for i in range(20_001)) + "\n1\n", "limit of 20,000"),
+        ('a,b\n1,"5 inch\n2,x\n3,"y" z\n', "Line 2 has a quote that is never closed"),
         (bytes(range(256)) * 10, "encoding"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_broken_file_is_refused_with_its_cause(content, message):
     with pytest.raises(InputError, match=message):
@@ -140,7 +129,7 @@ def test_too_many_rows_are_refused_before_parsing(monkeypatch):
 
 
 def test_a_last_row_with_only_its_first_cell_is_no_footer():
-    assert len(surveyed(CLEAN + "New York,,\n").frame) == 4
+    assert len(surveyed(CLEAN + "New York,,\n").kept) == 4
 
 
 def test_a_frequent_word_among_amounts_is_a_gap():
@@ -153,7 +142,7 @@ def test_numbers_as_column_names_are_a_header():
 
 
 def test_late_rows_decide_the_date_order_and_the_encoding(monkeypatch):
-    monkeypatch.setattr(files, "CHUNK_CELLS", 30_000)
+    in_small_blocks(monkeypatch, 100_000)
     survey = surveyed(
         ("day,town\n" + "01/12/2017,Oslo\n" * 150_000 + "13/12/2017,Tromsø\n").encode("cp1252")
     )
@@ -166,8 +155,8 @@ def test_late_rows_decide_the_date_order_and_the_encoding(monkeypatch):
 )
 def test_any_count_of_decimals_survives_once_a_cell_shows_the_mark(digits, decimals, mark):
     cells = [f"{number / 10**decimals:.{decimals}f}" for number in [583 % 10**decimals, *digits]]
-    read = read_numbers(
-        "x", [cell.replace(".", mark) for cell in cells], Notation(usual_decimal=None)
+    read = read_column(
+        [cell.replace(".", mark) for cell in cells], Style("x", "numeric"), Notation(separator=";")
     )
     assert read.values.tolist() == list(map(float, cells))
 
@@ -192,7 +181,7 @@ def test_column_kinds():
         "id",
         "numeric",
         "text",
-        "categorical",
+        "numeric",
         "constant",
         "empty",
         "categorical",
@@ -206,7 +195,7 @@ def test_column_kinds():
 )
 def test_any_amount_survives_any_notation(cents, marks):
     cells = [f"{amount / 100:,.2f}".translate(str.maketrans(",.", marks)) for amount in cents]
-    assert read_numbers("x", cells, Notation()).values.tolist() == [
+    assert read_column(cells, Style("x", "numeric"), Notation()).values.tolist() == [
         amount / 100 for amount in cents
     ]
 
@@ -225,6 +214,144 @@ def test_any_amount_survives_any_notation(cents, marks):
 )
 def test_any_time_survives_any_spelling(moments, spelling):
     moments = pd.DatetimeIndex([*moments, "2020-12-31"]).floor("min")
-    assert read_dates("x", list(moments.strftime(spelling)), Notation()).values.tolist() == [
-        m.timestamp() for m in moments
-    ]
+    assert read_column(
+        list(moments.strftime(spelling)), Style("x", "datetime"), Notation(Reading(last_year=2059))
+    ).values.tolist() == [m.timestamp() for m in moments]
+
+
+def findings(survey):
+    return {finding.kind: finding for finding in survey.findings}
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "undo"),
+    [
+        (
+            "footer",
+            ["line 5 ('Total, 1246.25')", "line 7 ('Source: our own"],
+            "detect_notes: false",
+        ),
+        ("repeated header", ["line 3 ('town, price, day')"], "detect_notes: false"),
+        ("units", ["Line 2 ('$')"], "detect_notes: false"),
+        ("title", ["line 4, below 'Prices, by town'"], "skip_rows: 0"),
+    ],
+)
+def test_a_line_that_training_skips_is_named_with_the_way_to_keep_it(name, lines, undo):
+    finding = findings(surveyed(VARIANTS[name]))["skipped_rows"]
+    assert all(line in finding.message for line in lines)
+    assert undo in finding.fix
+    if name != "title":
+        assert len(surveyed(VARIANTS[name], detect_notes=False).kept) > 3
+
+
+def test_a_last_row_named_total_is_data_unless_it_holds_a_sum():
+    assert len(surveyed("brand,litres\nShell,10.5\nBP,20.5\nTotal,12.5\n").kept) == 3
+    assert len(surveyed("brand,litres\nTotal,10.5\nBP,20.5\nTotal,31\n").kept) == 2
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("cp1251", ["да", "нет"]), ("gbk", ["男", "女"]), ("cp949", ["서울", "부산"])],
+)
+def test_text_in_another_script_s_encoding_is_never_garbled(encoding, words):
+    content = ("n,word\n" + "".join(f"{n},{words[n % 2]}\n" for n in range(50))).encode(encoding)
+    with pytest.raises(InputError, match=r"data\.encoding"):
+        surveyed(content)
+    assert contents(surveyed(content, encoding=encoding))["word"][:2] == words
+
+
+@pytest.mark.parametrize("word", ["°C", "€€€", "ação", "“it’s” – ok", "Jyväskylä", "à"])
+def test_western_text_is_read_and_the_guess_is_named(word):
+    survey = surveyed(f"n,word\n1,{word}\n2,plain\n".encode("cp1252"))
+    assert contents(survey)["word"][0] == word
+    assert "data.encoding" in findings(survey)["encoding"].message
+
+
+def test_columns_of_one_name_are_told_apart_unless_a_setting_means_one():
+    content = "balance,currency,amount,currency\n1,EUR,2,USD\n3,NOK,4,SEK\n"
+    assert contents(surveyed(content))["currency.1"] == ["USD", "SEK"]
+    with pytest.raises(InputError, match=r"Several columns are named 'currency'.*data\.names"):
+        surveyed(content, target="currency")
+
+
+@pytest.mark.parametrize(
+    ("head", "names"),
+    [
+        ("shop,money,,\n,cost,sales,tax", ["shop", "money cost", "money sales", "money tax"]),
+        (",2025,,2026\nshop,cost,tax,cost", ["shop", "2025 cost", "2025 tax", "2026 cost"]),
+        ("who,what,,\nshop,cost,sales,tax", ["shop", "cost", "sales", "tax"]),
+    ],
+)
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_heading_over_several_columns_joins_their_names(head, names, name):
+    content = head + "\n" + "".join(f"s{n % 3},{n}.5,{2 * n},{7 * n}\n" for n in range(9))
+    if name.endswith("xlsx"):
+        book = openpyxl.Workbook()
+        for line in content.splitlines():
+            book.active.append([cell or None for cell in line.split(",")])
+        book.save(name)
+    survey = surveyed(content if name.endswith("csv") else None, name)
+    assert (list(survey.columns), len(survey.kept)) == (names, 9)
+
+
+def test_a_workbook_is_read_as_its_user_sees_it():
+    book = openpyxl.Workbook()
+    sheet, hidden = book.active, book.create_sheet("lookup")
+    hidden.sheet_state = "hidden"
+    for n in range(50):
+        hidden.append([n] * 9)
+    for row in ([], [None, "Sales"], [], [None, "region", "sales", "note"]):
+        sheet.append(row)
+    for n, region in enumerate(["north", None, None, "south", None, None]):
+        sheet.append([None, region, 10 * n, "x"])
+    for cells in ("B2:D2", "B5:B7", "B8:B9"):
+        sheet.merge_cells(cells)
+    book.save("t.xlsx")
+    assert contents(surveyed(None, "t.xlsx"))["region"] == [*["north"] * 3, "south", "south", ""]
+    assert len(surveyed(None, "t.xlsx", sheet="lookup", header=False).kept) == 50
+
+
+def test_a_zip_from_macos_holds_one_table():
+    with zipfile.ZipFile("t.csv.zip", "w") as archive:
+        archive.writestr("export/", "")
+        archive.writestr("export/t.csv", CLEAN)
+        archive.writestr("__MACOSX/export/._t.csv", b"\0\5\x16\7")
+    assert contents(surveyed(None, "t.csv.zip")) == EXPECTED
+    with zipfile.ZipFile("t.csv.zip", "a") as archive:
+        archive.writestr("other.csv", CLEAN)
+    with pytest.raises(InputError, match="holds 2 files"):
+        surveyed(None, "t.csv.zip")
+
+
+def test_a_parquet_folder_as_spark_writes_it():
+    ends = pa.array(np.array(["2026-01-03", "9999-12-31", "2026-01-05"], dtype="datetime64[us]"))
+    table = pa.table({"zip": ["02134", "02134", "10001"], "ends": ends})
+    parquet.write_to_dataset(table, "t", ["zip"], use_deprecated_int96_timestamps=True)
+    Path("t/_SUCCESS").touch()
+    read = contents(surveyed(None, "t", detect_markers=False))
+    assert read == {
+        "ends": [1767398400, 253402214400, 1767571200],
+        "zip": ["02134", "02134", "10001"],
+    }
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.jsonl"])
+def test_records_and_vectors_are_spread_and_other_nesting_is_left_out(name):
+    frame = pd.DataFrame(
+        {
+            "place": [{"at": {"lat": 1.5}, "town": "a"}, None, {"at": {"lat": 2.5}, "town": "b"}],
+            "vector": [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]],
+            "tags": [["a"], [], ["a", "b"]],
+        }
+    )
+    left_out = ["tags"]
+    if name.endswith("parquet"):
+        frame.assign(key=[b"\xff\1", b"\xfe\2", None], word=[b"x", b"y", b"x"]).to_parquet(name)
+        left_out.append("key")
+    else:
+        frame.to_json(name, orient="records", lines=True)
+    survey = surveyed(None, name)
+    values = {typed.name: typed.values.tolist() for typed in survey.features}
+    assert values["place.at.lat"][::2] == [1.5, 2.5]
+    assert (values["vector.1"], values["place.town"]) == ([2, 4, 6], [1, 0, 2])
+    assert [f.column for f in survey.findings if f.kind == "nested"] == left_out

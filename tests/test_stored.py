@@ -1,11 +1,14 @@
+import shutil
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import skops.io
 
 import sweepwright
+from sweepwright.core.errors import InputError
 from sweepwright.core.storable import STORABLE
 from sweepwright.store.archive import FORMAT_VERSION
 
@@ -49,3 +52,27 @@ def test_the_stored_runs_hold_every_class_that_is_stored():
         name for path in Path().rglob("*.skops") for name in skops.io.get_untrusted_types(file=path)
     }
     assert {f"{kind.__module__}.{kind.__name__}" for kind in STORABLE} <= held
+
+
+def test_a_run_whose_table_is_now_read_in_another_way_refits_its_trials():
+    new = unpack(1, "spellings")
+    with pytest.raises(InputError, match=r"fitted again\. Give --time 1s"):
+        sweepwright.resume("spellings/run", time=1e-4)
+    assert Path("spellings/run/checkpoints/0.skops").exists()
+    for _ in range(2):
+        resumed = sweepwright.resume("spellings/run")
+        kinds = {column.name: column.kind for column in resumed.model.schema.inputs}
+        assert (kinds["weight"], kinds["compact"]) == ("numeric", "datetime")
+        error = np.sqrt(np.mean((resumed.model.predict(new) - new.amount.astype(float)) ** 2))
+        assert error < resumed.summary["estimate"]["high"] < resumed.summary["baseline"] / 3
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_a_run_keeps_its_fold_models_only_if_its_model_shows_that_they_still_fit(has_model):
+    unpack(1, "corrected")
+    if not has_model:
+        shutil.rmtree("corrected/run/model")
+    checkpoint = Path("corrected/run/checkpoints/1.skops")
+    before = checkpoint.read_bytes()
+    assert sweepwright.resume("corrected/run").summary["beats_baseline"]
+    assert (checkpoint.read_bytes() == before) == has_model

@@ -20,10 +20,9 @@ from sweepwright.core.clock import Clock
 from sweepwright.core.errors import InputError
 from sweepwright.core.results import Trial
 from sweepwright.core.task import Task
-from sweepwright.data.files import text_cells
-from sweepwright.data.notation import Notation
 from sweepwright.data.prepare import prepare
-from sweepwright.data.survey import survey_frame
+from sweepwright.data.survey import survey_table
+from sweepwright.data.tables import Table, dense, unique_names
 from sweepwright.runner.engine import run_sweep
 from sweepwright.runner.executors import start_executor
 from sweepwright.search.coordinator import Budget
@@ -75,8 +74,8 @@ class _AutoEstimator(BaseEstimator):
         search = settings.search
         with start_executor(search) as executor:
             frame, labels = self._training_table(X, y, sample_weight, groups)
-            notation = Notation(lambda: text_cells(frame), settings.data)
-            survey = survey_frame(frame, notation, settings, find_ids=hasattr(X, "columns"))
+            table = Table.of(frame, settings.data)
+            survey = survey_table(table, settings, find_ids=hasattr(X, "columns"))
             data = prepare(survey, settings, labels)
             data.schema.header = [
                 name for name in data.schema.header if name not in (_TARGET, _WEIGHT, _GROUP)
@@ -158,15 +157,18 @@ class _AutoEstimator(BaseEstimator):
     @staticmethod
     def _as_frame(X: Any) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame):
-            return X
+            return X.set_axis(unique_names(X.columns)[0], axis=1) if X.columns.nlevels > 1 else X
         if hasattr(X, "to_pandas"):
             return X.to_pandas()
         return pd.DataFrame(
-            check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
+            check_array(
+                dense(X), dtype=object if isinstance(X, list) else None, ensure_all_finite=False
+            )
         ).infer_objects()
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "model_")
+        X = dense(X)
         if isinstance(X, dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
             return X
         frame = self._as_frame(X)
@@ -187,7 +189,7 @@ class _AutoEstimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         tags.non_deterministic = self.trials is None
         return tags
 

@@ -32,7 +32,7 @@ def predict(
     file: File,
     out: Annotated[
         Path | None,
-        Option(help="A .csv, .tsv, .parquet or .jsonl file. Standard output by default."),
+        Option(help="A .csv, .tsv, .parquet, .jsonl or .json file. Standard output by default."),
     ] = None,
     keep: Annotated[str, Option(help="Columns to copy to the output, with commas between.")] = "",
     interval: Annotated[
@@ -76,7 +76,9 @@ def evaluate(
     from sweepwright.report.wording import number
     from sweepwright.tasks import assessment
 
-    result = assessment.evaluate(load_model(model, trust), file, settings_from(sets).data, metric)
+    result = assessment.evaluate(
+        load_model(model, trust), file, settings_from(sets).data, metric, tell
+    )
     if as_json:
         return show_json(result)
     show(f"{result['metric']} is {number(result['score'])} on {result['rows']:,} rows.\n")

@@ -79,12 +79,16 @@ class Reading(Section):
     date_order: Literal["day_first", "month_first"] | None = None
     """How to read 03/04/2026. Detected when any date in the file decides it."""
     sheet: Text | None = None
-    """The sheet of a workbook. The largest, when unset."""
+    """The sheet of a workbook. The largest visible one, when unset."""
+    last_year: Annotated[int, Field(ge=1700, le=2800)] | None = None
+    """The latest year that two digits can mean. Follows each column's years when unset."""
+    detect_notes: bool = True
+    """Recognise a row of units, a repeated header, and totals or notes below the table."""
 
 
 class Data(Reading):
     path: Path | None = None
-    """The table: CSV, TSV, Parquet, Excel or JSON Lines."""
+    """The table: CSV, TSV, Parquet (a file or a folder), Excel or JSON Lines."""
     target: Text | None = None
     """The column to predict."""
     columns: Texts | None = None
@@ -96,7 +100,7 @@ class Data(Reading):
     na_values: Texts = []
     """More values that mean "missing", such as -999."""
     detect_markers: bool = True
-    """Treat a far-off value that several columns share, such as -200, as missing."""
+    """Treat a far-off value that several features share, such as -200, or 9999-12-31 as missing."""
     positive: Text | None = None
     """The positive one of two classes. The rarer one, when unset."""
     weight: Text | None = None
@@ -120,7 +124,7 @@ class Cleaning(Section):
     merge: dict[Text, dict[Text, Texts]] = {}
     """Synonyms: for each column, each category with its other spellings."""
     merge_spellings: bool = True
-    """Treat categories that differ only in case or spacing as one."""
+    """Treat categories that differ only in case or spacing, or that all say yes, as one."""
     ranges: dict[Text, tuple[float | None, float | None]] = {}
     """For each column, the lowest and highest value. Training rows outside are dropped."""
 

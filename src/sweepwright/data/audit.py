@@ -9,9 +9,11 @@ from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
-from sweepwright.data.kinds import Typed, has_id_name
+from sweepwright.data.cells import distinct
+from sweepwright.data.kinds import has_id_name
 from sweepwright.data.survey import Survey
 from sweepwright.data.target import Target
+from sweepwright.data.typed import Typed
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2_000_000
@@ -164,13 +166,9 @@ class Audit:
             return None
         hashes = np.zeros(len(self._survey.kept), dtype=np.uint64)
         for typed in self._survey.features:
-            cells = (
-                self._survey.frame[typed.name].astype("str")
-                if typed.values is None
-                else pd.Series(typed.values, copy=False)
-            )
+            cells = distinct(typed.cells)[0] if typed.values is None else typed.values
             hashes *= np.uint64(1_000_003)
-            hashes += pd.util.hash_pandas_object(cells, index=False).to_numpy()
+            hashes += pd.util.hash_array(cells)
         codes, different = pd.factorize(hashes[self._kept])
         repeats = len(codes) - len(different)
         if not repeats or repeats < 0.005 * len(codes):

@@ -5,7 +5,7 @@ import numpy as np
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.storable import storable
-from sweepwright.data.dates import DAY
+from sweepwright.data.dates import DAY, show_date
 
 _HOUR, _WEEK = 3600, 7 * DAY
 _NAMES = {
@@ -64,11 +64,7 @@ class Calendar:
         return [steps for cycle in cycles if 2 <= (steps := round(cycle / self.step)) <= 2016]
 
     def show(self, time: float) -> str:
-        return (
-            f"{time:g}"
-            if self.unit == "number"
-            else str(np.datetime64(int(time), "s")).removesuffix("T00:00:00")
-        )
+        return f"{time:g}" if self.unit == "number" else show_date(time)
 
 
 def infer_calendar(times: Array, series: Array, is_dated: bool, column: str) -> Calendar:

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError, suggestion
@@ -15,8 +18,15 @@ from sweepwright.core.errors import InputError, suggestion
 GAP_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"}
     | {"?", "-", "--", "---", "–", "—", ".", "..", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
+    | {"0000-00-00", "0000-00-00 00:00:00"}
 )
-_FEW = 32
+# A cell such as 1,234 or 03/04/2026 does not show how it is meant.
+EITHER = "either"
+FEW = 32
+
+
+class Percentage(float):
+    """A workbook's 0.15 that is shown as 15%."""
 
 
 def as_text(value: Any) -> str:
@@ -29,6 +39,9 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(int(value)) if value.is_integer() else str(value)
+    if isinstance(value, bytes):
+        text = value.decode(errors="replace")
+        return value.hex() if "\ufffd" in text else text
     return str(value)
 
 
@@ -40,22 +53,48 @@ def folded(text: str) -> str:
 
 def distinct(values: Any) -> tuple[Array, list[Any]]:
     """Each row's position in a list of values, so that a value is parsed once. A gap is None."""
-    if len(values) <= _FEW:
+    if len(values) <= FEW:
         return np.arange(len(values)), list(values)
     column = values if isinstance(values, pd.Series) else pd.Series(values, dtype=object)
-    try:
-        codes, uniques = column.factorize()
-    except TypeError:  # lists and mappings, from JSON
-        codes, uniques = column.map(as_text).factorize()
-    found = uniques.tolist()
+    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+        # 1 equals True, and a list cannot be hashed.
+        return np.arange(len(column)), column.tolist()
+    codes, uniques = column.factorize()
+    found = uniques.to_numpy(dtype=object).tolist()
     if codes.min() < 0:
         codes[codes < 0] = len(found)
         found.append(None)
     return codes, found
 
 
-def text_series(values: Iterable[Any]) -> pd.Series:
-    return pd.Series([as_text(value) for value in values], dtype="str").str.strip()
+def spellings_of(cells: Any) -> tuple[Array, list[str], Counter[str]]:
+    """`distinct`, with the values as text, and how many rows have each text."""
+    codes, values = distinct(cells)
+    texts, counts = [as_text(value) for value in values], Counter[str]()
+    for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
+        counts[text] += count
+    return codes, texts, counts
+
+
+def compact(cells: Any) -> Any:
+    """Many Python objects of one plain type as an array, which is smaller and quicker to read."""
+    if len(cells) <= FEW or getattr(cells, "dtype", object) != object:  # noqa: E721
+        return cells
+    column = pd.Series(cells, dtype=object)
+    types = set(map(type, column.dropna().tolist()))
+    if types <= {int, float} or types == {str}:
+        with suppress(ValueError, OverflowError):
+            array = pa.array(column, None if types else pa.float64())
+            return pd.Series(pd.arrays.ArrowExtensionArray(array), index=column.index)
+    return column
+
+
+def text_array(cells: Any) -> pa.ChunkedArray | None:
+    """The cells, if they lie in Arrow as text."""
+    if not isinstance(getattr(cells, "array", None), pd.arrays.ArrowExtensionArray):
+        return None
+    array = cells.array.__arrow_array__()
+    return array if array.type in (pa.string(), pa.large_string()) else None
 
 
 def name_key(name: Any) -> str:

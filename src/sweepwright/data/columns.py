@@ -1,6 +1,7 @@
 """A model's input columns. Each reads its cells the way that training did."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar
@@ -11,37 +12,43 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable, stored_fields
 from sweepwright.data.cells import GAP_WORDS, as_text, distinct, folded
-from sweepwright.data.notation import Notation
-from sweepwright.data.parsing import LARGEST, finite, read_dates, read_numbers
+from sweepwright.data.dates import EARLIEST, LATEST
+from sweepwright.data.notation import Notation, Style
+from sweepwright.data.parsing import LARGEST, read_column
+from sweepwright.data.units import PERCENT
 
 MAX_LEVELS = 200_000
 GAP = 0
-_TRUTHS = (("true", "yes", "y", "t", "1"), ("false", "no", "n", "f", "0"))
+TRUTHS = (("true", "yes", "y", "t", "1"), ("false", "no", "n", "f", "0"))
 
 
 @storable
-class NumberColumn:
-    """A number, or a date as seconds. `markers` and `gap_words` mean "missing" in it."""
+class NumberColumn(Style):
+    """A number, or a date as seconds."""
 
-    name: str
-    kind: str
-    low: float
-    high: float
-    markers: list[float]
-    gap_words: list[str]
-    in_percent: bool = False
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        unit = PERCENT if state.pop("in_percent", False) else ""
+        vars(self).update({"unit": unit} | state)
 
-    def encode(self, cells: Any, notation: Notation) -> Array:
-        if self.kind == "datetime":
-            parsed = read_dates(self.name, cells, notation, self.gap_words)
-            return finite(parsed.strictly(self.name, cells, "a date in the order of the others"))
-        parsed = read_numbers(self.name, cells, notation, self.gap_words)
-        values = finite(parsed.strictly(self.name, cells, "a number"))
-        if len(parsed.percent_rows) and not self.in_percent and max(-self.low, self.high) <= 1:
-            values[parsed.percent_rows] /= 100  # training saw 0.15 where this file has 15%
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Values at or beyond these are missing. Far-off dates count only if training kept some."""
+        if self.kind != "datetime":
+            return -LARGEST, LARGEST
+        return min(EARLIEST, self.low - 1), max(LATEST, self.high + 1)
+
+    def encode(self, cells: Any, notation: Notation, strays: Counter[str] | None = None) -> Array:
+        """With `strays`, a cell that cannot be read is missing and is counted there."""
+        parsed = read_column(cells, self, notation)
+        if strays is not None and len(parsed.bad_rows):
+            strays[self.name] += len(parsed.bad_rows)
+        elif not self.has_strays:
+            parsed.refuse(cells, parsed.bad_rows)
+        low, high = self.bounds
+        is_value = (parsed.values > low) & (parsed.values < high)
         if self.markers:
-            values[np.isin(values, self.markers)] = np.nan
-        return values
+            is_value &= ~np.isin(parsed.values, self.markers)
+        return np.where(is_value, parsed.values, np.nan)
 
     def encode_plain(self, cells: list[Any]) -> list[float] | None:
         """The cells themselves if they need no reading, which spares one row NumPy's overhead."""
@@ -56,7 +63,8 @@ class NumberColumn:
 
 def numbers_to_onnx(columns: list[NumberColumn], x: Tensor) -> Tensor:
     """`NumberColumn.encode`, for all such columns side by side."""
-    x = x.op("Abs").op("Less", LARGEST).where(x, np.nan)
+    lows, highs = np.array([column.bounds for column in columns]).T
+    x = x.op("Greater", lows).op("And", x.op("Less", highs)).where(x, np.nan)
     for place in range(max(len(column.markers) for column in columns)):
         markers = [c.markers[place] if place < len(c.markers) else np.nan for c in columns]
         x = x.op("Equal", np.array(markers, dtype=float)).where(np.nan, x)
@@ -130,8 +138,8 @@ class CategoryColumn:
 
 def learn_categories(
     name: str, counts: Mapping[str, int], synonyms: Mapping[str, str], gaps: set[str], folds: bool
-) -> tuple[CategoryColumn, int]:
-    """Returns the column, and how many cells were merged into another spelling."""
+) -> CategoryColumn:
+    """`counts` has each spelling's rows. With `folds`, case and spacing make no difference."""
     key_of = folded if folds else str
     renamed = {key_of(spelling): level for spelling, level in synonyms.items()}
     gap_spellings, keys, totals, shown = ["", *gaps], {}, dict[str, int](), dict[str, str]()
@@ -154,9 +162,7 @@ def learn_categories(
         t: c for t, c in (lookup | dict.fromkeys(gap_spellings, GAP)).items() if "\0" not in t
     }
     levels = [shown[key].replace("\0", "") or "?" for key in order]
-    column = CategoryColumn(name, levels, "\0".join(lookup), np.array(list(lookup.values())), folds)
-    merged = sum(n for text, n in counts.items() if text in keys and text != shown[keys[text]])
-    return column, merged
+    return CategoryColumn(name, levels, "\0".join(lookup), np.array(list(lookup.values())), folds)
 
 
 def _aliases(codes: dict[str, int]) -> dict[str, int]:
@@ -164,8 +170,8 @@ def _aliases(codes: dict[str, int]) -> dict[str, int]:
     aliases = {
         _as_number(key): code for key, code in reversed(codes.items()) if key[0] in "-0123456789"
     }
-    if len(codes) == 2 and all(len(set(words) & codes.keys()) == 1 for words in _TRUTHS):
-        for words in _TRUTHS:
+    if len(codes) == 2 and all(len(set(words) & codes.keys()) == 1 for words in TRUTHS):
+        for words in TRUTHS:
             aliases |= dict.fromkeys(words, next(codes[word] for word in words if word in codes))
     return aliases
 

@@ -9,15 +9,15 @@ import pandas as pd
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, take
 from sweepwright.core.errors import CellError, InputError, listed
-from sweepwright.core.results import Finding
+from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.core.task import Task
-from sweepwright.data.cells import as_text
-from sweepwright.data.columns import CategoryColumn, NumberColumn
-from sweepwright.data.kinds import Typed
+from sweepwright.data.cells import as_text, distinct
+from sweepwright.data.columns import CategoryColumn
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.data.survey import Survey
-from sweepwright.data.target import Target, infer_task, labels_of, learn_classes, missing_targets
+from sweepwright.data.target import Target, infer_task, labels_of, learn_classes, missing_classes
 from sweepwright.data.text import learn_text
+from sweepwright.data.typed import Typed
 
 LEAST_ROWS = 4
 VOCABULARY_ROWS = 50_000
@@ -74,15 +74,13 @@ def read_target(
             f"The target {typed.name!r} has only one value, {y[0]:g}: one class, or a constant. "
             "Add rows with other values, or choose another --target."
         )
-    return task, Target(number_column(typed, kept), np.empty(0)), y
+    return task, Target(typed.number_column(kept), np.empty(0)), y
 
 
-def clean(survey: Survey, pipeline: Pipeline, has_target: Array | None = None) -> None:
+def clean(survey: Survey, pipeline: Pipeline) -> None:
     """Applies the rules that drop training rows and columns."""
-    if has_target is None and "target" in survey.roles:
-        has_target = ~missing_targets(survey.roles["target"])
-    if has_target is not None:
-        survey.keep_rows(has_target, "have no target", "missing_target")
+    if "target" in survey.roles:
+        _keep_labelled(survey, survey.roles["target"])
     for name, (low, high) in pipeline.cleaning.ranges.items():
         typed = survey.column(name, "cleaning.ranges")
         if typed.values is None or typed.categories is not None:
@@ -126,13 +124,15 @@ def assemble(survey: Survey, task: Task, target: Target | None, y: Array) -> Dat
     values = np.empty((len(kept), len(tabular)), order="F")
     for place, typed in enumerate(tabular):
         values[:, place] = take(typed.values, kept)
-    cells = {t.name: survey.frame[t.name].iloc[kept] for t in survey.features if t.kind == "text"}
+    cells = {t.name: t.cells.iloc[kept] for t in survey.features if t.cells is not None}
     step = max(1, len(kept) // VOCABULARY_ROWS)
     texts = [
-        learn_text(name, [as_text(c) for c in column[::step]]) for name, column in cells.items()
+        learn_text(name, [as_text(c) for c in column.iloc[::step]])
+        for name, column in cells.items()
     ]
-    columns = [typed.categories or number_column(typed, survey.kept) for typed in tabular]
-    schema = Schema(columns, texts, list(survey.frame.columns), survey.notation.used)
+    columns = [typed.categories or typed.number_column(survey.kept) for typed in tabular]
+    paths = {t.name: survey.paths[t.name] for t in survey.features if t.name in survey.paths}
+    schema = Schema(columns, texts, survey.header, survey.habits, paths)
     rows = Rows(
         np.ascontiguousarray(values), tuple(text.encode(cells[text.name]) for text in texts)
     )
@@ -145,29 +145,33 @@ def assemble(survey: Survey, task: Task, target: Target | None, y: Array) -> Dat
         y,
         kept,
         None if weight is None else weight / weight.mean(),
-        group_numbers(survey.frame[survey.roles["group"].name], survey.roles["group"])[kept]
-        if "group" in survey.roles
-        else None,
+        group_numbers(survey.roles["group"])[kept] if "group" in survey.roles else None,
         take(survey.roles["time"].values, kept) if "time" in survey.roles else None,
         survey.findings,
         survey.changes,
     )
 
 
-def number_column(typed: Typed, kept: Array) -> NumberColumn:
-    assert typed.values is not None
-    low, high = (float(f.reduce(typed.values[kept])) for f in (np.fmin, np.fmax))
-    return NumberColumn(
-        typed.name, typed.kind, low, high, typed.markers, typed.gap_words, typed.in_percent
-    )
-
-
-def group_numbers(cells: pd.Series, typed: Typed) -> Array:
+def group_numbers(typed: Typed) -> Array:
     """A number for each row's group. A row with no group is a group of its own."""
-    codes = pd.factorize(cells if typed.values is None else typed.values)[0]
-    return np.unique(np.where(typed.gaps, -1 - np.arange(len(codes)), codes), return_inverse=True)[
-        1
-    ]
+    codes = distinct(typed.cells)[0] if typed.values is None else pd.factorize(typed.values)[0]
+    alone = -1 - np.arange(len(codes))
+    return np.unique(np.where(typed.gaps, alone, codes), return_inverse=True)[1]
+
+
+def _keep_labelled(survey: Survey, target: Typed) -> None:
+    words = missing_classes(target)
+    is_labelled = ~target.gaps
+    if words and target.values is not None:
+        is_labelled &= ~np.isin(target.values, list(words))
+    if count := survey.keep_rows(is_labelled, "have no target"):
+        rows = listed((np.flatnonzero(~is_labelled)[:6] + 1).tolist(), 6)
+        message = f"Left out {count:,} rows that have no target (first in rows {rows})."
+        fix = None
+        if words:
+            message += f" They include those that say {listed(words.values())}."
+            fix = pipeline_line("cleaning", "merge", {target.name: {"unknown": [*words.values()]}})
+        survey.findings.append(Finding("missing_target", None, message, fix, True))
 
 
 def _weights(typed: Typed) -> Array:

@@ -1,92 +1,227 @@
 """Dates as people write them, read as seconds since 1970 in UTC."""
 
-import warnings
-from collections.abc import Callable
-from typing import Any
+import re
+import unicodedata
+import zoneinfo
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sweepwright.core.arrays import Array
+from sweepwright.data.cells import EITHER
+from sweepwright.data.units import duration
 
 DAY = 86_400
-_TIME = r"(?:(?:[ T]|, ?| at )\s*[0-9]{1,2}(?::[0-9]{2}.*| ?[AaPp][Mm]))?"
-_YEAR = r"(?:1[6-9]|2[0-2])[0-9]{2}"
-_SMALL = r"(?:0?[1-9]|[12][0-9]|3[01])"
-_NO_MONTH = r"(?:1[3-9]|[23][0-9])[/.-] ?(?:1[3-9]|[23][0-9])[/.-]"
-_YEAR_LAST = rf"^({_SMALL})[/.-] ?({_SMALL})[/.-] ?({_YEAR}|[0-9]{{2}})({_TIME})$"
-_YEAR_FIRST = rf"^({_YEAR})[/.年-]([01]?[0-9])[/.月-]({_SMALL})日?({_TIME})$"
-_MONTH_ONLY = rf"{_YEAR}[/-](?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])/{_YEAR}|{_YEAR}[ -]?Q[1-4]"
-_MONTH_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_ORDINAL = rf"{_SMALL}(?:st|nd|rd|th|\.)?"
-_WITH_NAME = (
-    rf"(?i:(?:[a-z]{{3,9}},? )?(?:{_ORDINAL}[ /-]?{_MONTH_NAME},?[ /-]?(?:{_YEAR}|[0-9]{{2}})"
-    rf"|{_MONTH_NAME}[ /-]{_ORDINAL},?[ /-](?:{_YEAR}|[0-9]{{2}})|{_MONTH_NAME},?[ "
-    rf"-]{_YEAR})){_TIME}"
-)
-_SPREADSHEET_DAYS_TO_1970 = 25_569
+YEAR = 365.2425 * DAY
+# Dates before 1500 or after 2900, such as 9999-12-31, stand for "none".
+EARLIEST, LATEST = (1500 - 1970) * YEAR, (2900 - 1970) * YEAR
+_EPOCH = datetime(1970, 1, 1)
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTHS.split(), 1)
+    for length in (3, 4, None)
+}
+# In a spelling, each of these capitals stands for a part of a date.
+_PIECES = {
+    "Y": r"(?P<year>(?:1[6-9]|2[0-9])[0-9]{2}|9999|0001)",
+    "A": r"(?P<year>[0-9]{4})",
+    "X": r"(?P<year>(?:1[6-9]|2[0-9])[0-9]{2}|9999|0001|[0-9]{2})",
+    "M": r"(?P<month>[01]?[0-9])",
+    "N": r"(?P<name>[a-z]{3,9})\.?",
+    "D": r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th|\.)?",
+    "W": r"(?:[a-z]{3,9}\.?,? )?",
+}
+_SPELLINGS = [
+    re.compile(re.sub("[AYXMNDW]", lambda letter: _PIECES[letter[0]], spelling))
+    for spelling in (
+        r"A-(?P<month>[01][0-9])-(?P<day>[0-3][0-9])",
+        r"Y[/.年년-] ?M[/.月월-] ?D[日일]?(?:/[0-9]{4}-[0-9]{2}-[0-9]{2})?",
+        r"W(?P<first>[0-3]?[0-9])[/.-] ?(?P<second>[0-3]?[0-9])[/.-] ?X",
+        r"Y[ /-]?N(?:[ /-]D)?",
+        r"N,?[ /-]?Y",
+        r"N ?['-]X",
+        r"(?P<year>[0-9]{2})-N",
+        r"WD(?:[ /-]| of )?N,?[ /-]?X",
+        r"WN[ /-]D,?[ /-]X",
+        r"Y(?:[/-](?=..$)|[ -]?m|[年년] ?)M[月월]?",
+        r"M[/-]Y",
+        r"Y(?P<month>[01][0-9])(?P<day>[0-3][0-9])",
+        r"Y[ /-]?q(?P<quarter>[1-4])",
+        r"q(?P<quarter>[1-4])[ /-]?Y",
+        r"Y[ -]?w(?P<week>[0-5]?[0-9])(?:-?(?P<weekday>[1-7]))?",
+    )
+]
+_ISO = re.compile(r"([0-9]{4}-?[0-9]{2}-?[0-9]{2})[T ]([0-9:.,]+(?:Z|[+-][0-9:]+)?)")
+_CLOCK = r"[0-9]{1,2}(?::[0-9]{2}[0-9:.,]*+(?: ?[AaPp]\.?[Mm]\b\.?)?| ?[AaPp][Mm]\b)"
+# The day, the time, its zone, and the year if that comes last, as Java writes it.
+_WITH_TIME = re.compile(rf"(.+?)(?:,? (?:at )?|[,T_:])({_CLOCK}) ?(.*?)( [0-9]{{4}})?")
+_OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-])([0-9]{1,2}):?([0-9]{2})?(?: ?[(\[A-Z].*)?")
+# Of the names that several zones share, CST is North America's, IST India's and BST Britain's.
+_ZONE_HOURS = {
+    name: hours
+    for hours, names in {
+        -10: "HST",
+        -9: "AKST",
+        -8: "PST AKDT",
+        -7: "MST PDT",
+        -6: "CST MDT",
+        -5: "EST CDT",
+        -4: "AST EDT",
+        -3: "ADT BRT",
+        0: "Z UT UTC GMT WET",
+        1: "CET MEZ BST WEST WAT",
+        2: "CEST MESZ EET SAST CAT",
+        3: "EEST MSK EAT",
+        5.5: "IST",
+        8: "SGT HKT AWST",
+        9: "JST KST",
+        9.5: "ACST",
+        10: "AEST",
+        10.5: "ACDT",
+        11: "AEDT",
+        12: "NZST",
+        13: "NZDT",
+    }.items()
+    for name in names.split()
+}
 
 
-def look_like_dates(cells: pd.Series) -> Array:
-    patterns = (_YEAR_FIRST, _YEAR_LAST, f"(?:{_MONTH_ONLY})", _WITH_NAME)
-    matches = np.any([cells.str.fullmatch(pattern).to_numpy() for pattern in patterns], axis=0)
-    return matches & ~cells.str.match(_NO_MONTH).to_numpy()
+class Day(NamedTuple):
+    """A date as it is written. Where `order` is set, `month` and `day` are its first two parts.
+
+    `order` is the order that they show, or `EITHER`.
+    """
+
+    year: int
+    month: int
+    day: int
+    order: str | None
+    has_short_year: bool
 
 
-def date_order(cells: pd.Series) -> str | None:
-    """The order that these cells prove, if they prove one."""
-    first, second = _leading_parts(cells[cells.str.fullmatch(_YEAR_LAST)])
-    days_first, days_second = (first > 12).sum(), (second > 12).sum()
-    if days_first == days_second == 0:
+# A day, the seconds from its midnight, and their zone.
+Stamp = tuple[Day, float, tzinfo]
+
+
+def split_date(text: str) -> Stamp | None:
+    """None if the text is no date."""
+    if len(text) > 100:
         return None
-    return "day_first" if days_first >= days_second else "month_first"
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    if iso := _ISO.fullmatch(text):
+        day, (clock, zone) = _day(iso[1]), _iso_clock(iso[2])
+        if day and zone:
+            return day, clock, zone
+    if not (timed := _WITH_TIME.fullmatch(text)):
+        return (day, 0.0, UTC) if (day := _day(text)) else None
+    day, since, zone = _day(timed[1] + (timed[4] or "")), _clock(timed[2]), _zone(timed[3])
+    return (day, since, zone) if day and zone and since is not None else None
 
 
-def parse_dates(cells: pd.Series, decide: Callable[[pd.Series, str | None], str | None]) -> Array:
-    """NaN where a cell is no date. `decide` gives the order, and is shown a cell that needs it."""
-    readable = look_like_dates(cells)
-    year_last = cells[cells.str.fullmatch(_YEAR_LAST)]
-    if len(year_last):
-        first, second = _leading_parts(year_last)
-        either = year_last[(first <= 12) & (second <= 12) & (first != second)]
-        order = decide(year_last, either.iloc[0] if len(either) else None)
-        template = r"\3-\2-\1\4" if order == "day_first" else r"\3-\1-\2\4"
-        turned = year_last.str.replace(_YEAR_LAST, template, regex=True)
-        turned = turned.str.replace(r"^([0-5][0-9]-)", r"20\1", regex=True)
-        cells = cells.copy()
-        cells[turned.index] = turned.str.replace(r"^([6-9][0-9]-)", r"19\1", regex=True)
-    cells = cells.str.replace(_YEAR_FIRST, r"\1-\2-\3\4", regex=True)
-    cells = cells.str.replace(r"[ -]?(Q[1-4])$", r"\1", regex=True).where(readable)
-    seconds = to_seconds(pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True))
-    # The lenient parser would read a 13th month as a day, and hide a clash of orders.
-    rest = np.isnan(seconds) & readable & ~cells.str.match(r"[0-9]{4}-(?:1[3-9]|[23][0-9])-")
-    if rest.any():
-        with warnings.catch_warnings(action="ignore"):
-            moments = pd.to_datetime(cells[rest], format="mixed", errors="coerce", utc=True)
-        seconds[rest] = to_seconds(moments)
-    return seconds
+def shown_order(stamp: Stamp | None) -> str | None:
+    return stamp[0].order if stamp else None
+
+
+def seconds_of(stamp: Stamp, order: str | None, last_year: int) -> float:
+    """NaN if there is no such day. Two digits mean the latest such year up to `last_year`."""
+    day, clock, zone = stamp
+    local = _midnight(day, order, last_year) + clock
+    if zone is UTC or not EARLIEST < local < LATEST:
+        return local
+    offset = zone.utcoffset(_EPOCH + timedelta(0, local))
+    return local - (offset.total_seconds() if offset else 0)
+
+
+def likely_last_year(short_years: Iterable[int], are_past: bool) -> int:
+    """Years are past, unless they go on from the present for a while, as due dates do."""
+    now = last = datetime.now().year
+    for year in sorted(now + (short - now) % 100 for short in set(short_years)):
+        if year - last <= 5:
+            last = year
+    return now if are_past or last > now + 40 else last
 
 
 def to_seconds(moments: Any) -> Array:
+    """NaN for a missing one."""
     index = pd.DatetimeIndex(moments)
     naive = index.tz_convert(None) if index.tz else index
     return (naive.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
-def numbers_as_dates(numbers: Array) -> Array:
-    """Reads years, spreadsheet day counts, 20260131, and seconds or milliseconds since 1970."""
-    seconds = np.where(np.abs(numbers) > 1e11, numbers / 1000, numbers)
-    days = (numbers > 10_000) & (numbers < 80_000)
-    seconds[days] = np.round((numbers[days] - _SPREADSHEET_DAYS_TO_1970) * DAY)
-    for low, high, spelling in ((1000, 3000, "%Y"), (1.6e7, 2.3e7, "%Y%m%d")):
-        chosen = np.flatnonzero((numbers >= low) & (numbers < high))
-        if len(chosen):
-            digits = numbers[chosen].astype(int).astype(str)
-            read = to_seconds(pd.to_datetime(digits, format=spelling, errors="coerce"))
-            seconds[chosen] = np.where(np.isnan(read), numbers[chosen], read)
-    return seconds
+def show_date(seconds: float) -> str:
+    """ISO 8601, without the time at midnight."""
+    return str(np.datetime64(int(seconds), "s")).removesuffix("T00:00:00")
 
 
-def _leading_parts(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
-    first, second = (cells.str.replace(_YEAR_LAST, part, regex=True) for part in (r"\1", r"\2"))
-    return first.astype(int), second.astype(int)
+@lru_cache(maxsize=2**16)
+def _midnight(day: Day, order: str | None, last_year: int) -> float:
+    year = last_year - (last_year - day.year) % 100 if day.has_short_year else day.year
+    parts = (day.day, day.month) if day.order and order == "day_first" else (day.month, day.day)
+    try:
+        return (datetime(year, *parts) - _EPOCH).total_seconds()
+    except ValueError:
+        return np.nan
+
+
+@lru_cache(maxsize=2**16)
+def _day(text: str) -> Day | None:
+    text = " ".join(text.lower().split())
+    for spelling in _SPELLINGS:
+        if (found := spelling.fullmatch(text)) and (day := _day_from(found.groupdict())):
+            return day
+    return None
+
+
+def _day_from(parts: dict[str, Any]) -> Day | None:
+    year, order = int(parts["year"]), None
+    month, day = int(parts.get("month", 0)), int(parts.get("day") or 1)
+    if "name" in parts:
+        month = _MONTH_NUMBERS.get(parts["name"], 0)
+    elif "quarter" in parts:
+        month = 3 * int(parts["quarter"]) - 2
+    elif "week" in parts:
+        with suppress(ValueError):
+            start = date.fromisocalendar(year, int(parts["week"]), int(parts["weekday"] or 1))
+            year, month, day = start.year, start.month, start.day
+    elif "first" in parts:
+        month, day = int(parts["first"]), int(parts["second"])
+        order = "day_first" if month > 12 else "month_first" if day > 12 else EITHER
+    as_month, as_day = (day, month) if order == "day_first" else (month, day)
+    if not (1 <= as_month <= 12 and 1 <= as_day <= 31):
+        return None
+    return Day(year, month, day, order if month != day else None, len(parts["year"]) == 2)
+
+
+@lru_cache(maxsize=2**17)
+def _iso_clock(text: str) -> tuple[float, tzinfo | None]:
+    try:
+        read = time.fromisoformat(text)
+    except ValueError:
+        return 0, None
+    seconds = 3600 * read.hour + 60 * read.minute + read.second + read.microsecond / 1e6
+    return seconds, read.tzinfo or UTC
+
+
+@lru_cache(maxsize=2**17)
+def _clock(text: str) -> float | None:
+    read = duration(text)
+    return read[0] if read and read[0] <= DAY else None
+
+
+@lru_cache(maxsize=2**10)
+def _zone(text: str) -> tzinfo | None:
+    with suppress(ValueError, LookupError, OSError):
+        if offset := _OFFSET.fullmatch(text):
+            size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+            return timezone(size if offset[1] == "+" else -size)
+        if (name := text.strip("()").upper()) in _ZONE_HOURS:
+            return timezone(timedelta(hours=_ZONE_HOURS[name]))
+        return zoneinfo.ZoneInfo(text.removeprefix("Z[").strip("[]()")) if text else UTC
+    return None

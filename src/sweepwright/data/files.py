@@ -1,188 +1,209 @@
 """Opens a table file of any supported format."""
 
+import io
+import json
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from pandas.io.common import get_handle
+import pyarrow as pa
 
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.clock import Clock, too_little_time
-from sweepwright.core.errors import InputError, suggestion, unknown
-from sweepwright.data import delimited
-from sweepwright.data.cells import as_text, name_key
-from sweepwright.data.layout import Header, find_header
+from sweepwright.core.errors import InputError, suggestion
+from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.data import delimited, workbooks
+from sweepwright.data.cells import compact, match_name, name_key
+from sweepwright.data.compression import open_bytes
+from sweepwright.data.layout import Expected, Header, find_header
 from sweepwright.data.limits import check_size
 from sweepwright.data.notation import Habits, Notation
-from sweepwright.data.tidy import tidied
+from sweepwright.data.tables import Table, unique_names
+from sweepwright.data.tidy import Chunk, blank_rows, has_content, named_lines, tidied
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-CHUNK_CELLS = 1_000_000
-WIDE_CHUNK_ROWS = 5000
-MOST_CHUNK_CELLS = 10_000_000
+# Each column of each chunk has a fixed cost, so a wide table's chunks hold more cells.
+CHUNK_CELLS, LEAST_CHUNK_ROWS, MOST_CHUNK_ROWS = 1_000_000, 2000, 100_000
+JSON_CHUNK_ROWS = 20_000
 # Roughly how quickly a file is read, typed and sent to the workers.
 BYTES_A_SECOND = 30e6
+# pandas has no types that hold these as they are, with nulls among them.
+_EXACT = (
+    pa.types.is_integer,
+    pa.types.is_boolean,
+    pa.types.is_decimal,
+    pa.types.is_date,
+    pa.types.is_time,
+)
 _UNREADABLE = (OSError, ValueError, EOFError, LookupError, ImportError, RecursionError)
-_DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, pa.ArrowException)
 
 
 class TableFile:
-    """Columns in `text_columns` keep their spelling. The `trained` arguments describe the file
-    that a model was trained on, when this one is to be predicted."""
+    """Hands out cells as they were written. `expected` is given for a file to be predicted."""
 
-    def __init__(
-        self,
-        path: Path,
-        reading: Reading,
-        text_columns: Collection[str] = (),
-        trained: Habits | None = None,
-        trained_names: Sequence[str] = (),
-    ) -> None:
-        if not path.is_file():
+    def __init__(self, path: Path, reading: Reading, expected: Expected | None = None) -> None:
+        if not path.exists():
             nearby = [p.name for p in path.parent.glob("*.*")] if path.parent.is_dir() else []
             hint = suggestion(path.name, nearby).partition("The choices")[0]
             raise InputError(f"There is no file {path}. {hint or 'Check the path.'}".strip())
-        self.path, self._reading, self._for_predicting = path, reading, trained is not None
-        self._text_keys = set(map(name_key, text_columns))
-        self.notation = Notation(self._text_cells, reading, trained or Habits())
-        self._find_header = partial(
-            find_header,
-            reading=reading,
-            trained=trained_names,
-            bare=self.notation.trained.headerless,
-        )
+        self.path, self._reading, self._expected = path, reading, expected
+        self._header: Header | None = None
+        self._dialect: delimited.Dialect | None = None
+        self.findings: list[Finding] = []
         with self._explained():
-            self._chunks = self._open()
+            self._frames = self._open()
+        self.findings += self._header.findings if self._header else []
+        habits = expected.habits if expected else Habits()
+        separator = self._dialect.separator if self._dialect else None
+        self.notation = Notation(reading, habits, separator, self._whole_column)
 
-    def chunks(self) -> Iterator[pd.DataFrame]:
-        with self._explained():
-            yield from self._chunks()
+    @property
+    def is_headerless(self) -> bool:
+        return self._header is not None and not self._header.present and not self._reading.names
 
-    def read(self, clock: Clock | None = None) -> pd.DataFrame:
-        parts: list[dict[str, pd.Series]] = []
-        sizes: list[int] = []
-        for chunk in self.chunks():
-            if clock and clock.expired:
-                raise too_little_time(
-                    clock.budget, clock.elapsed + 4 + self.path.stat().st_size / BYTES_A_SECOND
-                )
-            sizes.append(len(chunk))
-            check_size(sum(sizes), chunk.shape[1])
-            parts.append(dict(chunk.items()))
-        if not sum(sizes):
-            raise InputError(f"{self.path} has no rows of data. Add rows below the header.")
-        if len(parts) == 1:
-            return chunk
-        del chunk
+    def chunks(self) -> Iterator[Chunk]:
+        """Every row, in order. An empty one between others stays, so that answers line up."""
+        return self._chunks(self._frames())
 
-        def joined(name: str) -> pd.Series:
-            """Each piece is let go as it is joined, so that the table is never in memory twice."""
-            pieces = (
-                p.pop(name) if name in p else pd.Series(np.full(n, np.nan))
-                for p, n in zip(parts, sizes, strict=True)
+    def read(self, clock: Clock | None = None, spelled: Iterable[str] | None = None) -> Table:
+        """The rows of data. Its findings name those that were taken for something else.
+
+        `spelled` names the columns whose text counts even if they hold decimals. By default, all.
+        """
+        if self._dialect and self._header and spelled is not None:
+            names, keys = unique_names(self._header.names)[0], set(map(name_key, spelled))
+            places = [place for place, name in enumerate(names) if name_key(name) in keys]
+            found = delimited.find_decimals(
+                self._dialect, self._header, self._reading.decimal, places
             )
-            return pd.concat(pieces, ignore_index=True)
+            frames = delimited.read_chunks(self.path, self._dialect, self._header, found)
+            with suppress(delimited.NotPlainError):
+                table = self._gathered(self._chunks(frames), clock)
+                table.samples = {names[place]: cells for place, cells in found.samples.items()}
+                return table
+        return self._gathered(self.chunks(), clock)
 
-        names = dict.fromkeys(name for part in parts for name in part)
-        return pd.DataFrame({name: joined(name) for name in names}, copy=False)
+    def _chunks(self, frames: Iterator[pd.DataFrame]) -> Iterator[Chunk]:
+        with self._explained():
+            if self._header is None:
+                yield from map(Chunk, filter(len, frames))
+            else:
+                yield from tidied(frames, self._header, self._reading)
+
+    def _gathered(self, chunks: Iterator[Chunk], clock: Clock | None) -> Table:
+        frames, doubts, rows = [], [], 0
+        for chunk in chunks:
+            if clock and clock.expired:
+                size = sum(part.stat().st_size for part in parts_of(self.path))
+                raise too_little_time(clock.budget, clock.elapsed + 4 + size / BYTES_A_SECOND)
+            if chunk.doubt:
+                doubts += chunk.described()
+                continue
+            frame = chunk.rows
+            if self._header and (blank := blank_rows(frame, self._header)).any():
+                frame = frame[~blank]
+            check_size(rows := rows + len(frame), frame.shape[1])
+            frames.append(Table.of(frame, self._reading))
+        if not rows:
+            raise InputError(f"{self.path} has no rows of data. Add rows below the header.")
+        findings = list(self.findings)
+        if doubts:
+            message = f"Left out: {named_lines(doubts)}."
+            fix = pipeline_line("data", "detect_notes", False)
+            findings.append(Finding("skipped_rows", None, message, fix, True))
+        columns = _joined(frames)
+        for name in self._header.unnamed if self._header and not self._expected else []:
+            if not has_content(columns[name], True).any():
+                del columns[name]
+        notation = Notation(self._reading, self.notation.trained, self.notation.separator)
+        return Table(columns, frames[-1].repeated, notation, self.is_headerless, findings)
 
     def _open(self) -> Callable[[], Iterator[pd.DataFrame]]:
-        suffixes = {suffix.lower() for suffix in self.path.suffixes[-2:]}
-        if self.path.suffix.lower() in (".parquet", ".pq"):
+        ending, endings = self.path.suffix.lower(), {s.lower() for s in self.path.suffixes[-2:]}
+        if ending in (".parquet", ".pq") or self.path.is_dir():
             return self._parquet
-        if self.path.suffix.lower() in WORKBOOKS:
-            return self._workbook()
-        if suffixes & {".jsonl", ".ndjson", ".json"} and not suffixes & {".csv", ".tsv"}:
+        if ending in workbooks.ENDINGS:
+            self._header, frame = workbooks.read_sheet(self.path, self._reading, self._expected)
+            return lambda: iter([frame])
+        if endings & {".jsonl", ".ndjson", ".json"} and not endings & {".csv", ".tsv"}:
             return self._json
-        dialect = delimited.sniff(self.path, self._reading)
-        header = self._header(dialect.grid)
-        if not self._for_predicting:
+        self._dialect = dialect = delimited.sniff(self.path, self._reading, self._expected)
+        self._header = header = find_header(dialect.grid, self._reading, self._expected)
+        if dialect.encoding == delimited.WESTERN and not self._reading.encoding:
+            message = (
+                f"{self.path.name} is not in UTF-8, so it is read as Windows-1252. If its letters "
+                "look wrong, set data.encoding, such as cp1250 for Central Europe."
+            )
+            fix = pipeline_line("data", "encoding", "cp1250")
+            self.findings.append(Finding("encoding", None, message, fix, True))
+        if not self._expected:
             delimited.refuse_too_many_rows(self.path, len(header.names))
-        decimal = self._reading.decimal or delimited.sampled_decimal(dialect, header)
-        self.notation.sampled_decimal = self.notation.used.decimal = decimal
-        if dialect.separator != "," and not self._only_points(dialect):
-            self.notation.usual_decimal = None
-        cells = CHUNK_CELLS if self._for_predicting else 4 * CHUNK_CELLS
-        rows = _chunk_rows(cells, len(header.names))
-        read = partial(
-            delimited.read_chunks, self.path, dialect, header, decimal, self._is_text, rows
-        )
-        return lambda: tidied(read(), header, self._for_predicting)
-
-    @staticmethod
-    def _only_points(dialect: delimited.Dialect) -> bool:
-        """Semicolons come from places that write decimal commas; tabs and bars from anywhere."""
-        return dialect.separator != ";" and not any("," in c for row in dialect.grid for c in row)
-
-    def _header(self, grid: list[list[str]]) -> Header:
-        header = self._find_header(grid)
-        self.notation.used.headerless = not header.present and not self._reading.names
-        return header
-
-    def _is_text(self, name: str) -> bool:
-        return name_key(name) in self._text_keys
+        return lambda: delimited.read_chunks(self.path, dialect, header, delimited.Decimals())
 
     def _parquet(self) -> Iterator[pd.DataFrame]:
-        from pyarrow import parquet
+        from pyarrow import dataset
 
-        with parquet.ParquetFile(self.path) as file:
-            width = file.metadata.num_columns
-            check_size(0 if self._for_predicting else file.metadata.num_rows, width)
-            for batch in file.iter_batches(_chunk_rows(CHUNK_CELLS, max(width, 1))):
-                frame = batch.to_pandas(date_as_object=False)
-                yield frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+        if not (parts := [str(part) for part in parts_of(self.path)]):
+            raise InputError(f"{self.path} is a folder with no Parquet files. Name a file in it.")
+        # Spark's times reach the year 9999, which nanoseconds do not.
+        kind = dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")
+        keys = [
+            name.partition("=")[0]
+            for name in Path(parts[0]).relative_to(self.path).parent.parts
+            if "=" in name
+        ]
+        # As text, so that a folder named zip=02134 keeps its zero.
+        folders = dataset.partitioning(pa.schema([(k, pa.string()) for k in keys]), flavor="hive")
+        table = dataset.dataset(
+            parts, format=kind, partitioning=folders, partition_base_dir=str(self.path)
+        )
+        check_size(0 if self._expected else table.count_rows(), len(table.schema))
+        rows = chunk_rows(len(table.schema))
+        for batch in table.to_batches(batch_size=rows, batch_readahead=1, fragment_readahead=1):
+            frame = batch.to_pandas(
+                integer_object_nulls=True,
+                maps_as_pydicts="lossy",
+                types_mapper=lambda t: (
+                    pd.ArrowDtype(t) if any(is_a(t) for is_a in _EXACT) else None
+                ),
+            )
+            yield frame.reset_index(drop=not any(frame.index.names))
 
     def _json(self) -> Iterator[pd.DataFrame]:
-        options = {
-            "dtype": False,
-            "convert_dates": False,
-            "convert_axes": False,
-            "precise_float": True,
-        }
-        encoding = self._reading.encoding or "utf-8-sig"
-        with get_handle(self.path, "r", encoding=encoding, compression="infer") as opened:
-            is_array = opened.handle.read(1000).lstrip().startswith("[")
-        if is_array:
-            yield pd.read_json(self.path, encoding=encoding, **options).rename(columns=str)
-            return
+        # A record may leave out a null, so a column's first value can come late.
         names: dict[str, None] = {}
-        with pd.read_json(
-            self.path, lines=True, chunksize=20_000, encoding=encoding, **options
-        ) as reader:
-            for chunk in reader:
-                names |= dict.fromkeys(chunk.columns)  # a record may leave out a null
-                yield chunk.reindex(columns=list(names)).reset_index(drop=True).rename(columns=str)
+        for records in self._records() if self._expected else []:
+            names |= {name: None for record in records for name in record}
+            if self._expected and all(match_name(name, names) for name in self._expected.uses):
+                break
+        for records in self._records():
+            names |= {name: None for record in records for name in record}
+            check_size(columns=len(names))
+            yield pd.DataFrame(records, columns=list(names), dtype=object)
 
-    def _workbook(self) -> Callable[[], Iterator[pd.DataFrame]]:
-        from python_calamine import CalamineError, CalamineWorkbook
+    def _records(self) -> Iterator[list[dict[str, Any]]]:
+        with open_bytes(self.path) as binary:
+            file = io.TextIOWrapper(binary, self._reading.encoding or "utf-8-sig")
+            is_array = file.read(1000).lstrip().startswith("[")
+            file.seek(0)
+            lines = (line for line in file if line.strip())
+            records = iter(json.load(file)) if is_array else map(json.loads, lines)
+            while some := list(islice(records, JSON_CHUNK_ROWS)):
+                if not all(isinstance(record, dict) for record in some):
+                    raise ValueError("each record must be an object of names and values")
+                yield some
 
-        try:
-            with CalamineWorkbook.from_path(self.path) as book:
-                wanted = self._reading.sheet
-                if wanted and wanted not in book.sheet_names:
-                    raise unknown("sheet (data.sheet)", wanted, book.sheet_names)
-                sheets = [
-                    book.get_sheet_by_name(n) for n in ([wanted] if wanted else book.sheet_names)
-                ]
-                sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-                check_size(sheet.height, sheet.width)
-                rows = sheet.to_python(skip_empty_area=self._reading.skip_rows is None)
-        except CalamineError as error:
-            raise ValueError(str(error)) from error
-        header = self._header([[as_text(cell).strip() for cell in row] for row in rows[:300]])
-        cells = [[None if cell == "" else cell for cell in row] for row in rows[header.first_row :]]
-        frame = pd.DataFrame(cells, columns=header.names)
-        return lambda: tidied([frame], header, self._for_predicting)
-
-    def _text_cells(self) -> Iterator[pd.Series]:
-        for chunk in self.chunks():
-            yield from text_cells(chunk, skip=self._is_text)
+    def _whole_column(self, name: str) -> Iterator[pd.Series]:
+        for rows, _ in self.chunks():
+            names = unique_names(rows.columns)[0]
+            if found := match_name(name, names):
+                yield rows.iloc[:, names.index(found)]
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -202,16 +223,34 @@ class TableFile:
             ) from error
 
 
-def _chunk_rows(cells: int, width: int) -> int:
-    """Each column of each chunk has a fixed cost, so a wide table's chunks hold more cells."""
-    return min(100_000, max(cells // width, min(WIDE_CHUNK_ROWS, MOST_CHUNK_CELLS // width)))
+def parts_of(path: Path) -> list[Path]:
+    """The file itself, or a folder's Parquet files in order."""
+    if not path.is_dir():
+        return [path]
+    return [
+        part
+        for part in sorted(path.rglob("*"))
+        if part.suffix.lower() in (".parquet", ".pq")
+        and part.is_file()
+        and not any(name[0] in "._" for name in part.relative_to(path).parts)
+    ]
 
 
-def text_cells(
-    frame: pd.DataFrame, skip: Callable[[str], bool] = lambda _: False
-) -> Iterator[pd.Series]:
-    """The distinct text cells of each column, as evidence of the table's notation."""
-    for name, column in frame.items():
-        if column.dtype.kind == "O" and not skip(name):
-            cells = {cell for cell in column.tolist() if isinstance(cell, str)}
-            yield pd.Series(list(cells), dtype="str").str.strip()
+def chunk_rows(width: int) -> int:
+    return min(MOST_CHUNK_ROWS, max(CHUNK_CELLS // max(width, 1), LEAST_CHUNK_ROWS))
+
+
+def _joined(parts: list[Table]) -> dict[str, pd.Series]:
+    """Each piece is let go as it is joined, so that the table is never in memory twice."""
+    if len(parts) == 1:
+        return parts[0].columns
+    sizes, columns = [part.rows for part in parts], {}
+    for name in dict.fromkeys(name for part in parts for name in part.columns):
+        pieces = [
+            part.columns.pop(name) if name in part.columns else pd.Series([None] * size)
+            for part, size in zip(parts, sizes, strict=True)
+        ]
+        if len({str(piece.dtype) for piece in pieces}) > 1:
+            pieces = [piece.astype(object) for piece in pieces]  # a common type could round them
+        columns[name] = compact(pd.concat(pieces, ignore_index=True))
+    return columns

@@ -4,37 +4,66 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
+from typing import Any
 
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.errors import InputError
-from sweepwright.data.cells import GAP_WORDS, name_key
-from sweepwright.data.limits import cell_too_long, check_size
+from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.data.cells import GAP_WORDS, as_text, name_key
+from sweepwright.data.limits import check_size
+from sweepwright.data.notation import Habits
+from sweepwright.data.numbers import CURRENCY
+from sweepwright.data.units import KNOWN, unit_name
 
 SEPARATORS = (";", "\t", "|", ",")
 _VALUE = re.compile(r"[-+(]?[$€£]?[0-9.,]*[0-9][0-9.,:/ eE+-]*[%)€]?")
 Grid = list[list[str]]
+# A long cell is refused where it is used, and does no harm elsewhere.
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model knows of a file to predict: its training file's `header`, and what it `uses`."""
+
+    header: Sequence[str]
+    uses: Sequence[str]
+    habits: Habits
+
+    def find(self, grid: Grid) -> int | None:
+        """The place of the row that names the columns."""
+        header, uses = ({name_key(name) for name in names} for names in (self.header, self.uses))
+        complete = None
+        for place, row in enumerate(grid[:100]):
+            cells = {name_key(cell) for cell in row if cell}
+            if len(cells & header) * 2 > min(len(header), max(len(cells), 2)):
+                return place
+            if complete is None and uses <= cells:
+                complete = place
+        return complete
 
 
 @dataclass(frozen=True)
 class Header:
+    """With `has_units`, the first row may be no data. `findings` name the lines left out."""
+
     names: list[str]
     unnamed: list[str]
     first_row: int
     present: bool
+    has_units: bool
+    findings: list[Finding]
 
 
 def split_rows(text: str, separator: str, most: int) -> Grid:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    try:
-        return [[cell.strip() for cell in row] for row in islice(reader, most)]
-    except csv.Error as error:
-        raise cell_too_long(f"Line {reader.line_num}") from error
+    return [[cell.strip() for cell in row] for row in islice(reader, most)]
 
 
-def find_separator(text: str) -> str:
+def find_separator(text: str, expected: Expected | None) -> str:
     """The separator that gives the most rows of one width. A library's sniffer fails on titles."""
     if declared := re.match(r'"?sep=(.)', text):
         return declared[1]
@@ -43,76 +72,108 @@ def find_separator(text: str) -> str:
     if is_one_name and all(re.fullmatch(r"-?[0-9]*(,[0-9]+)?", line) for line in lines[1:]):
         return ";"  # one column, with decimal commas
 
-    def regularity(separator: str) -> tuple[float, bool]:
-        try:
-            widths = [len(row) for row in split_rows(text, separator, 100) if row]
-        except InputError:
-            return -1, False
-        split = Counter(width for width in widths if width > 1)
-        if sum(split.values()) * 3 < len(widths) or not split:
-            return 0, separator == ","
-        return (max(split.values()) + sum(split.values())) / len(widths), False
+    def regularity(separator: str) -> tuple[bool, float, bool]:
+        grid = [row for row in split_rows(text, separator, 100) if row]
+        names = grid[place] if expected and (place := expected.find(grid)) is not None else None
+        split = Counter(len(row) for row in grid if len(row) > 1)
+        if sum(split.values()) * 3 < len(grid) or not split:
+            return bool(names), 0, separator == ","
+        if names and len(names) == 1:  # only the cells of this one column hold it
+            return False, 0, False
+        return bool(names), (max(split.values()) + sum(split.values())) / len(grid), False
 
     return max(SEPARATORS, key=regularity)
 
 
-def find_header(
-    grid: Grid, reading: Reading, trained: Sequence[str] = (), bare: bool = False
-) -> Header:
-    """`trained` holds the training file's column names, and `bare` says that it had no header."""
+def find_header(grid: Grid, reading: Reading, expected: Expected | None) -> Header:
     if not any(map(any, grid)):
         raise InputError("The file is empty. It needs a header row, and rows of data below it.")
     check_size(columns=max(map(len, grid)))
-    start = _first_table_row(grid, trained) if reading.skip_rows is None else reading.skip_rows
-    start = next((i for i in range(start, len(grid)) if any(grid[i])), len(grid))
-    if start == len(grid):
-        raise InputError(f"Nothing is left after data.skip_rows={reading.skip_rows}. Lower it.")
-    top, body = grid[start], [row for row in grid[start + 1 :] if any(row)]
+    skipped = reading.skip_rows or 0
+    filled = [place for place in range(skipped, len(grid)) if any(grid[place])]
+    if not filled:
+        raise InputError(f"Nothing is left after data.skip_rows={skipped}. Lower it.")
+    known = expected.find(grid[skipped:]) if expected else None
     present = reading.header
+    if present is None and expected and (known is not None or expected.habits.headerless):
+        present = known is not None
+    if reading.skip_rows is not None or (expected and present is False):
+        start = filled[0]
+    else:
+        start = _first_table_row(grid) if known is None else known
+    top, body = grid[start], [row for row in grid[start + 1 :] if any(row)]
     if present is None:
-        present = not bare or _shares_names(top, trained)
-        if present and not _shares_names(top, trained) and _looks_like_data(top, body):
-            if not reading.names:
-                raise InputError(
-                    f"The file seems to have no header: line {start + 1} looks like data. "
-                    "Add --set "
-                    "data.header=false, which names the columns column_1, column_2 and so on, or "
-                    "--set data.header=true if that line does hold the names."
-                )
-            present = False
-    given = list(top) if present else [""] * len(top)
+        present = not _looks_like_data(top, body)
+        if not present and not reading.names:
+            raise InputError(
+                f"The file seems to have no header: line {start + 1} looks like data. Add --set "
+                "data.header=false, which names the columns column_1, column_2 and so on, or "
+                "--set data.header=true if that line does hold the names."
+            )
+    given, first_row, has_units = [""] * len(top), skipped if expected else start, False
+    if present:
+        given, first_row, has_units = _read_names(grid, start, reading.detect_notes)
     if reading.names:
         if len(reading.names) < max(i + 1 for i, cell in enumerate(top) if cell):
             raise InputError(f"data.names has {len(reading.names)} names for {len(top)} columns.")
         given = list(reading.names)
     names = [name or f"column_{place}" for place, name in enumerate(given, 1)]
-    refuse_repeated(names, "Rename one, or name all columns in order with data.names.")
     unnamed = [n for n, cell in zip(names, given, strict=True) if not re.search(r"[^\s,;|]", cell)]
-    has_units = present and start + 1 < len(grid) and _are_units(grid[start + 1], body[1:])
-    return Header(names, unnamed if present else [], start + present + has_units, present)
+    findings = []
+    if filled[0] < start:
+        message = f"The table starts on line {start + 1}, below {shown(grid[filled[0]])}."
+        fix = pipeline_line("data", "skip_rows", 0)
+        findings.append(Finding("skipped_rows", None, message, fix, True))
+    if first_row > start + 1:
+        message = f"Line {first_row} ({shown(grid[first_row - 1])}) is read as part of the header."
+        fix = pipeline_line("data", "detect_notes", False)
+        findings.append(Finding("skipped_rows", None, message, fix, True))
+    return Header(names, unnamed if present else [], first_row, present, has_units, findings)
 
 
-def refuse_repeated(names: Sequence[str], fix: str) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            places = " and ".join([str(i) for i, n in enumerate(names, 1) if n == name][:2])
-            raise InputError(f"Columns {places} are both named {name!r}. {fix}")
+def shown(row: Iterable[Any]) -> str:
+    """A row's first cells, for a message."""
+    return repr(", ".join(filter(None, map(as_text, row)))[:40])
+
+
+def _read_names(grid: Grid, start: int, detects: bool) -> tuple[list[str], int, bool]:
+    """The names in one row or two, the place of the next row, and whether that may hold units."""
+    names, above = grid[start], grid[start - 1] if start else []
+    below = grid[start + 1] if start + 1 < len(grid) else []
+    if _filled(above) > 1 and not _repeats(joined := _joined(above, names)):
+        fills_blanks = _filled(joined[: len(names)]) > _filled(names) and not _holds_values(above)
+        names = joined if fills_blanks or _repeats(names) else names
+    if not detects or not _are_words_above_values(below, grid[start + 2 :]):
+        return names, start + 1, False
+    if any(word and not name for name, word in zip(names[1:], below[1:], strict=False)):
+        return _joined(names, below), start + 2, False
+    words = [word for word in below if word.lower() not in GAP_WORDS]
+    are_units = all(
+        unit_name(word) in KNOWN or CURRENCY.fullmatch(word) or re.fullmatch(r"[(\[°].*", word)
+        for word in words
+    )
+    return names, start + 1 + are_units, not are_units
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    """A heading that is merged over several columns stands only in the first."""
+    names, heading = [], ""
+    for above, name in zip_longest(upper, lower, fillvalue=""):
+        heading = above or (heading if name else "")
+        names.append(f"{heading} {name}".strip() if heading != name else name)
+    return names
+
+
+def _repeats(names: list[str]) -> bool:
+    return len(set(filter(None, names))) < _filled(names)
 
 
 def _filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
 
-def _shares_names(row: list[str], trained: Sequence[str]) -> bool:
-    shared = {name_key(cell) for cell in row if cell} & set(map(name_key, trained))
-    return len(shared) * 2 > min(len(trained), max(_filled(row), 2)) > 0
-
-
-def _first_table_row(grid: Grid, trained: Sequence[str]) -> int:
+def _first_table_row(grid: Grid) -> int:
     rows = [(index, row) for index, row in enumerate(grid) if any(row)]
-    for index, row in rows[:50] if trained else []:
-        if _shares_names(row, trained):
-            return index
     widths = sorted(_filled(row) for _, row in rows)
     width = widths[len(widths) * 3 // 4]
     # A header may leave its first cell blank, above a column of row names.
@@ -132,7 +193,7 @@ def _first_table_row(grid: Grid, trained: Sequence[str]) -> int:
     return above[0] if above and _holds_values(grid[index]) else index
 
 
-def _are_units(row: list[str], body: Grid) -> bool:
+def _are_words_above_values(row: list[str], body: Grid) -> bool:
     """A row such as `, kg, $`: no value, and words only above columns of values."""
     words = [place for place, cell in enumerate(row) if cell.lower() not in GAP_WORDS]
     valued = {

@@ -5,6 +5,8 @@ from sweepwright.core.errors import InputError
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 MAX_CELL_CHARACTERS = 100_000
+# A sparse matrix is made dense, at eight bytes a cell.
+MAX_SPARSE_CELLS = 250_000_000
 
 
 def check_size(rows: float = 0, columns: int = 0) -> None:

@@ -8,52 +8,65 @@ import numpy as np
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
-from sweepwright.data.kinds import Typed
+from sweepwright.data.typed import Typed
 
 _TYPICAL = re.compile(r"-[1-9]0+|-?9{2,}|-(7{3,}|8{3,})")
 
 
-def clear_markers(columns: list[Typed], act: bool) -> list[Finding]:
-    """Blanks out a marker that is far off in several columns, and reports one that is not."""
-    numeric = {
-        c.name: (c, c.values) for c in columns if c.kind == "numeric" and c.values is not None
-    }
+def clear_markers(features: list[Typed], target: Typed | None, act: bool) -> list[Finding]:
+    """Blanks out a marker that is far off in several features. It only reports one that is not.
+
+    A target keeps its values, which may be real however odd.
+    """
+    numeric = {c.name: c for c in features if c.kind == "numeric"}
     far_in = defaultdict(list)
-    for name, (_, values) in numeric.items():
-        for extreme in {float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}:
-            if _TYPICAL.fullmatch(f"{extreme:.10g}") and _is_far(extreme, thinned(values, 50_000)):
-                far_in[extreme].append(name)
+    for name, typed in numeric.items():
+        for marker in _far_markers(typed):
+            far_in[marker].append(name)
     findings = []
+    for marker in _far_markers(target) if target and target.kind == "numeric" else []:
+        assert target is not None
+        message = (
+            f"{marker:g} is far from the other values of the target {target.name!r}, in "
+            f"{np.sum(target.values == marker):,} rows. If it means 'missing', the model is "
+            "wrong until you say so."
+        )
+        findings.append(_open_finding(target.name, marker, message))
     for marker, names in far_in.items():
         if len(names) == 1 or not act:
-            message = (
-                f"{marker:g} is far from the other values of {listed(names)}. "
-                "It may mean 'missing'."
-            )
-            findings.append(
-                Finding(
-                    "marker", names[0], message, pipeline_line("data", "na_values", [int(marker)])
-                )
-            )
+            message = f"{marker:g} is far from the other values of {listed(names)}. "
+            findings.append(_open_finding(names[0], marker, f"{message}It may mean 'missing'."))
             continue
         # A negative marker is as clear in any column whose other values are never negative.
         names += [
             name
-            for name, (_, values) in numeric.items()
-            if name not in names and marker < 0 and set(values[values < 0].tolist()) == {marker}
+            for name, typed in numeric.items()
+            if name not in names and marker < 0 and _negatives(typed) == {marker}
         ]
-        cells = sum(numeric[name][0].blank_out(marker) for name in names)
+        cells = sum(numeric[name].blank_out(marker) for name in names)
         message = (
             f"{marker:g} is far from the other values in {len(names)} columns "
-            f"({listed(names, 3)}), "
-            f"so its {cells:,} cells are treated as missing."
+            f"({listed(names, 3)}), so its {cells:,} cells there are treated as missing."
         )
-        findings.append(
-            Finding(
-                "marker", names[0], message, pipeline_line("data", "detect_markers", False), True
-            )
-        )
+        fix = pipeline_line("data", "detect_markers", False)
+        findings.append(Finding("marker", names[0], message, fix, True))
     return findings
+
+
+def _open_finding(name: str, marker: float, message: str) -> Finding:
+    return Finding("marker", name, message, pipeline_line("data", "na_values", [int(marker)]))
+
+
+def _negatives(typed: Typed) -> set[float]:
+    assert typed.values is not None
+    return set(typed.values[typed.values < 0].tolist())
+
+
+def _far_markers(typed: Typed) -> list[float]:
+    assert typed.values is not None
+    extremes = sorted({float(np.fmin.reduce(typed.values)), float(np.fmax.reduce(typed.values))})
+    sample = thinned(typed.values, 50_000)
+    return [e for e in extremes if _TYPICAL.fullmatch(f"{e:.10g}") and _is_far(e, sample)]
 
 
 def _is_far(marker: float, values: Array) -> bool:

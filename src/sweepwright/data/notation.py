@@ -1,16 +1,27 @@
 """Decides what a cell such as 1,234 or 03/04/2026 means."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
-import pandas as pd
+import numpy as np
+import pyarrow.compute as pc
 
 from sweepwright.config.pipeline import Reading
+from sweepwright.core.arrays import thinned
 from sweepwright.core.errors import InputError
 from sweepwright.core.storable import storable
-from sweepwright.data.dates import date_order
-from sweepwright.data.numbers import decimal_mark
+from sweepwright.data.cells import EITHER, FEW, distinct, text_array
+from sweepwright.data.dates import YEAR, Stamp, shown_order, split_date
+from sweepwright.data.numbers import parse_amount, shown_marks
+
+SAMPLE = 2000
+# This many different cells that show a decimal mark settle it for their column.
+ENOUGH_VOTES = 8
+# A reading this many times outside training's range is not believed, if the other one is inside.
+FAR = 10
 
 
 @storable
@@ -20,49 +31,201 @@ class Habits:
     decimal: str | None = None
     date_order: str | None = None
     headerless: bool = False
+    separator: str | None = None
 
 
-@dataclass
-class Notation:
-    """Asks, in turn: the user's setting, the column, the rest of the table, the training file.
+@dataclass(eq=False, repr=False)
+class Style:
+    """How a column of numbers or dates was written in training, and its range there.
 
-    `columns` yields the table's text cells. It is called only for a cell that needs it.
+    `markers` and `gap_words` mean "missing" in it. So does any other word, if it `has_strays`.
+    `counting` is what its dates counted, if they were numbers. `unit` is None until it is learned.
     """
 
-    columns: Callable[[], Iterable[pd.Series]] = tuple
+    name: str
+    kind: str
+    low: float = np.nan
+    high: float = np.nan
+    markers: list[float] = field(default_factory=list)
+    gap_words: list[str] = field(default_factory=list)
+    unit: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    counting: str | None = None
+    has_strays: bool = False
+
+    @property
+    def size(self) -> float:
+        return max(-self.low, self.high)
+
+    def last_year(self) -> int | None:
+        """The end of a century that has training's dates in its middle."""
+        if not self.low <= self.high:
+            return None
+        first, last = (
+            int(np.datetime64(int(end), "s").astype("datetime64[Y]").astype(int)) + 1970
+            for end in (self.low, min(self.high, 120 * YEAR))
+        )
+        return last + ((99 - (last - first)) // 2 if last - first < 100 else 10)
+
+
+@dataclass(frozen=True)
+class Votes:
+    """`choice` is what most of a column's telling cells show. `example` is an open one."""
+
+    choice: str | None
+    telling: int
+    open: int
+    example: str | None
+
+    @property
+    def is_clear(self) -> bool:
+        """One stray cell does not outvote a column."""
+        return self.telling >= min(self.open, 2) and 30 * self.telling >= self.open
+
+    @classmethod
+    def of(cls, shown: Iterable[tuple[str, str | None]], enough: float = np.inf) -> "Votes":
+        counts, example = Counter[str](), None
+        for text, choice in shown:
+            if choice:
+                counts[choice] += 1
+                example = example or (text if choice == EITHER else None)
+                if choice != EITHER and counts[choice] >= enough:
+                    break
+        undecided = counts.pop(EITHER, 0)
+        choice, telling = max(sorted(counts.items()), key=lambda pair: pair[1], default=(None, 0))
+        return cls(choice, telling, undecided, example)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """Asks, in turn: the user's setting, the column, the other columns in use, the training file.
+
+    `separator` is None unless the table is separated text. `peers` are the columns of numbers and
+    dates that are read with this one. `whole` yields all of a column, of a file read in chunks.
+    """
+
     stated: Reading = field(default_factory=Reading)
     trained: Habits = field(default_factory=Habits)
-    usual_decimal: str | None = "."
-    sampled_decimal: str | None = None
-    used: Habits = field(default_factory=Habits)
+    separator: str | None = None
+    whole: Callable[[str], Iterable[Any]] = lambda name: ()
+    peers: Callable[[], Iterable[tuple[Style, Any]]] = tuple
+    # A file's later chunks are read as its first was.
+    _decided: dict[str, str] = field(default_factory=dict)
 
-    def decimal(self, column: str, cells: pd.Series, example: str) -> str:
-        mark = self.stated.decimal or decimal_mark(cells) or self.table_decimal
-        mark = mark or self.trained.decimal or self.usual_decimal
+    def beside(self, peers: Callable[[], Iterable[tuple[Style, Any]]]) -> "Notation":
+        return replace(self, peers=peers)
+
+    def decimal(self, style: Style, cells: Any) -> str | None:
+        """None if no cell has a point or a comma."""
+        if known := self.stated.decimal or self._decided.get(style.name):
+            return known
+        own = _decimal_votes(cells)
+        if own.example is None:
+            return own.choice
+        mark = own.choice if own.is_clear else self._decimal_elsewhere(style, own.example)
+        mark = mark or own.choice
         if mark is None:
             raise InputError(
-                f"Column {column!r}: {example} could be a decimal or a number of thousands, and no "
-                "other cell decides it. Add --set data.decimal=, or --set data.decimal=."
+                f"Column {style.name!r}: {own.example} could be a decimal or a number of "
+                "thousands, and no other cell decides it. "
+                "Add --set data.decimal=, or --set data.decimal=."
             )
-        self.used.decimal = mark
+        self._decided[style.name] = mark
         return mark
 
-    def date_order(self, column: str, cells: pd.Series, example: str | None) -> str | None:
-        order = self.stated.date_order or date_order(cells)
-        if order is None and example is not None:
-            order = self._table_order or self.trained.date_order
+    def date_order(self, style: Style, stamps: Iterable[tuple[str, Stamp | None]]) -> str | None:
+        """None if no cell has a day and a month before its year."""
+        if known := self.stated.date_order or self._decided.get(style.name):
+            return known
+        own = _order_votes(stamps)
+        order = own.choice
+        if order is None and own.example is not None:
+            others = (
+                cells
+                for peer, cells in self.peers()
+                if peer.kind == "datetime" and style.date_order in (None, peer.date_order)
+            )
+            order = _first_order(self.whole(style.name)) or _first_order(others)
+            order = order or style.date_order or self.trained.date_order
             if order is None:
                 raise InputError(
-                    f"Column {column!r}: {example} could be day-first or month-first, and no other "
-                    "date decides it. Add --set data.date_order=day_first (or month_first)."
+                    f"Column {style.name!r}: {own.example} could be day-first or month-first, and "
+                    "no other date decides it. "
+                    "Add --set data.date_order=day_first (or month_first)."
                 )
-        self.used.date_order = order or self.used.date_order
+        if order is not None:
+            self._decided[style.name] = order
         return order
 
-    @cached_property
-    def table_decimal(self) -> str | None:
-        return self.sampled_decimal or next(filter(None, map(decimal_mark, self.columns())), None)
+    def _decimal_elsewhere(self, style: Style, example: str) -> str | None:
+        has_commas, has_point = self.separator in (None, ","), "." in example
+        shown = Counter(
+            votes.choice
+            for peer, votes in self._peer_marks
+            if style.decimal in (None, peer.decimal) and votes.telling >= (3 if has_commas else 1)
+        )
+        by_peers = max(shown, key=shown.__getitem__, default=None)
+        # Programs write 12.345 between commas all the time, so other columns only cast doubt on it.
+        if by_peers == "." or (by_peers and not (has_commas and has_point)):
+            return by_peers
+        # Semicolons come from places that write decimal commas; tabs and bars from anywhere.
+        is_usual = not by_peers and (has_commas or (has_point and self.separator != ";"))
+        usual, trained = "." if is_usual else None, style.decimal or self.trained.decimal
+        separators = {self.separator, self.trained.separator}
+        if len(separators) == 1 and self.separator and not by_peers:
+            return trained or usual
+        mark = (trained or usual) if None in separators else (usual or trained)
+        if mark is None or (mark == usual and has_point):
+            return mark
+        other = "," if mark == "." else "."
+        is_other = _is_far(example, mark, style) and not _is_far(example, other, style)
+        return other if is_other else mark
 
     @cached_property
-    def _table_order(self) -> str | None:
-        return next(filter(None, map(date_order, self.columns())), None)
+    def _peer_marks(self) -> list[tuple[Style, Votes]]:
+        """The columns of numbers in which many cells, and no stray few, show the mark."""
+        samples = [(s, _texts(thinned(c, 100))) for s, c in self.peers() if s.kind == "numeric"]
+        tallies = [(style, Votes.of(shown_marks(texts)), len(texts)) for style, texts in samples]
+        return [(style, votes) for style, votes, count in tallies if 5 * votes.telling >= count]
+
+
+# For asking whether cells can be read at all.
+ANY_NOTATION = Notation(Reading(decimal=".", date_order="day_first"))
+
+
+def _texts(cells: Any) -> list[str]:
+    return [cell.strip() for cell in list(cells) if isinstance(cell, str)]
+
+
+def _decimal_votes(cells: Any) -> Votes:
+    def marked() -> Iterator[str]:
+        if (array := text_array(cells)) is None:
+            texts = (cell for cell in distinct(cells)[1] if isinstance(cell, str))
+            yield from thinned(
+                list(dict.fromkeys(t for t in texts if "." in t or "," in t)), SAMPLE
+            )
+            return
+        # The first few cells mostly settle it, which spares a search of the others.
+        yield from (head := dict.fromkeys(filter(None, array[:FEW].to_pylist())))
+        has_mark = pc.or_(pc.match_substring(array, "."), pc.match_substring(array, ","))
+        rest = thinned(array.filter(has_mark), SAMPLE).unique().to_pylist()
+        yield from (text for text in rest if text not in head)
+
+    return Votes.of(shown_marks(map(str.strip, marked())), ENOUGH_VOTES)
+
+
+def _order_votes(stamps: Iterable[tuple[str, Stamp | None]]) -> Votes:
+    return Votes.of((text, shown_order(stamp)) for text, stamp in stamps)
+
+
+def _first_order(columns: Iterable[Any]) -> str | None:
+    texts = (_texts(distinct(cells)[1]) for cells in columns)
+    orders = (_order_votes((text, split_date(text)) for text in part).choice for part in texts)
+    return next(filter(None, orders), None)
+
+
+def _is_far(example: str, mark: str, style: Style) -> bool:
+    amount = parse_amount(example, mark)
+    assert amount is not None
+    return bool(abs(amount[0]) > FAR * style.size or FAR * abs(amount[0]) < style.low)

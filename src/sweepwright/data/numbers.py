@@ -1,67 +1,97 @@
-"""Numbers as people write them: 1,234.50, 1.234,50, $12, 15%, (300)."""
+"""Numbers as people write them: 1,234.50, 1.234,50, $12, 15%, (300), 57.7 kg, 66.7K, 18:55."""
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sweepwright.core.arrays import Array
+from sweepwright.data.cells import EITHER
+from sweepwright.data.units import KNOWN, duration, unit_name
 
-_CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|kr)\b"
-_DECORATION = rf"{_CURRENCY}|%$|^'"
-_PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:[+-]?inf(?:inity)?)"
-_EITHER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-_WITH_POINT = (
-    r"[+-]?(?:[1-9][0-9]{0,2}(?:,[0-9]{2,3})*,[0-9]{3}(?:\.[0-9]*)?"
-    r"|[0-9]*\.[0-9]+(?:[eE][+-]?[0-9]+)?)"
+CURRENCY = re.compile(
+    r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₴₦₱฿円元원]|(?<![^\W\d])(?:USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK"
+    r"|DKK|PLN|CZK|HUF|INR|BRL|MXN|ZAR|RUB|kr|zł|Kč|руб|Rs|Rp)(?![^\W\d])(?:\.(?= |$))?"
 )
-_WITH_COMMA = (
-    r"[+-]?(?:[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?|[0-9]*,[0-9]+(?:[eE][+-]?[0-9]+)?)"
+_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
+_DIGITS = rf"(?:[0-9]{{1,3}}(?:[ '’][0-9]{{3}})+(?:[.,][0-9]*)?|[0-9.,]++{_EXPONENT})"
+_UNIT = r"%|°? ?[^\W\d_][^\W\d]{0,11}(?:[23.]|/[^\W\d]{1,6}[23]?| [^\W\d]{1,8}\.?)?|°"
+_AMOUNT = re.compile(
+    rf"'?(?P<open>\()? *+(?P<sign>[+-])? *+(?P<digits>{_DIGITS}|(?i:inf(?:inity)?))"
+    rf"(?P<space> *+)(?P<unit>{_UNIT})? *+(?P<close>[)-])?(?P<percent> ?%)?"
 )
-_CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
+# What a number's digits show of the decimal mark. The first match counts.
+_MARKS = re.compile(
+    rf"(?P<none>[0-9]+{_EXPONENT}|[iI].*)|(?P<either>[1-9][0-9]{{0,2}}[.,][0-9]{{3}})"
+    rf"|(?P<point>[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}(?:\.[0-9]*)?"
+    rf"|(?:[0-9]+\.[0-9]*|\.[0-9]+){_EXPONENT})"
+    rf"|(?P<comma>[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+(?:,[0-9]*)?"
+    rf"|(?:[0-9]+,[0-9]*|,[0-9]+){_EXPONENT})"
+)
+_MARK_OF = {"none": "", "either": EITHER, "point": ".", "comma": ","}
+_SPACERS = str.maketrans("", "", " '’")
+_DASHES = str.maketrans("−–", "--")
 
 
-def undecorated(cells: pd.Series) -> pd.Series:
-    if not (is_ascii := cells.str.isascii()).all():  # narrow spaces, full-width digits
-        cells = cells.mask(~is_ascii, cells[~is_ascii].str.normalize("NFKC"))
-    cells = cells.str.replace("[−–]", "-", regex=True)
-    cells = cells.str.replace(_DECORATION, "", regex=True).str.strip()
-    cells = cells.str.replace(r"^\(\s*([0-9.,' ]+?)\s*\)$", r"-\1", regex=True)
-    cells = cells.str.replace(r"^([0-9.,]+)-$", r"-\1", regex=True)
-    cells = cells.str.replace(r"^([+-]) +", r"\1", regex=True)
-    spaced = cells.str.fullmatch(r"[+-]?[0-9]{1,3}(?:[ '’][0-9]{3})+(?:[.,][0-9]*)?")
-    return cells.mask(spaced, cells[spaced].str.replace("[ '’]", "", regex=True))
+def split_amount(text: str) -> tuple[str, str, str] | None:
+    """The signed digits, the decimal mark that they show (perhaps `EITHER`), and the unit."""
+    bare, has_currency = CURRENCY.subn("", _plain(text))
+    found = _AMOUNT.fullmatch(bare.strip())
+    if not found or bool(found["open"]) != (found["close"] == ")"):
+        return None
+    digits = found["digits"].translate(_SPACERS)
+    if not (shown := _MARKS.fullmatch(digits)):
+        return None
+    unit = unit_name(found["unit"] or (found["percent"] or "").strip())
+    if len(unit) == 1 and unit.isalpha() and not found["space"] and unit not in KNOWN:
+        return None  # a seat or a house number
+    mark = _MARK_OF[str(shown.lastgroup)]
+    sign = "-" if found["sign"] == "-" or found["close"] else ""
+    return sign + digits, mark, "mn" if has_currency and unit == "m" else unit
 
 
-def look_like_numbers(cells: pd.Series) -> Array:
-    return undecorated(cells).str.fullmatch(f"(?:{_PLAIN}|{_WITH_POINT}|{_WITH_COMMA})").to_numpy()
+def parse_amount(text: str, decimal: str) -> tuple[float, str] | None:
+    """The number and its unit. `decimal` decides a cell such as 1,234."""
+    parts = split_amount(text)
+    if parts is None or parts[2] in ("am", "pm"):
+        return duration(_plain(text))
+    digits, mark, unit = parts
+    if (decimal if mark == EITHER else mark) == ",":
+        return float(digits.replace(".", "").replace(",", ".")), unit
+    return float(digits.replace(",", "")), unit
 
 
-def is_code(cell: str) -> bool:
-    """Leading zeros, or more digits than a number keeps, mark a code."""
-    return _CODE.fullmatch(cell) is not None
+def shown_marks(texts: Iterable[str]) -> Iterable[tuple[str, str]]:
+    """Each number that has a point or a comma, with the decimal mark that it shows."""
+    for text in texts:
+        if ("." in text or "," in text) and (parts := split_amount(text)) and parts[1]:
+            yield parts[0], parts[1]
 
 
-def decimal_mark(cells: pd.Series) -> str | None:
-    """The mark that these cells prove, if they prove one."""
-    cells = undecorated(cells[cells.str.contains("[.,]")])
-    cells = cells[~cells.str.fullmatch(_EITHER)]
-    points, commas = cells.str.fullmatch(_WITH_POINT).sum(), cells.str.fullmatch(_WITH_COMMA).sum()
-    return None if points == commas else "." if points > commas else ","
+def plain_numbers(texts: pa.ChunkedArray, decimal: str) -> Array:
+    """`parse_amount` of the cells that hold nothing but digits and `decimal`, and NaN elsewhere."""
+    plain = rf"^-?[0-9]+([{decimal}][0-9]+)?$"
+    parts = []
+    for chunk in texts.chunks:
+        with suppress(pa.ArrowInvalid):  # checking each cell first would double the time
+            if decimal == "." or not pc.any(pc.match_substring(chunk, ".")).as_py():
+                parts.append(_cast(chunk, decimal))
+                continue
+        parts.append(
+            _cast(pc.if_else(pc.match_substring_regex(chunk, plain), chunk, None), decimal)
+        )
+    return np.concatenate(parts) if parts else np.empty(0)
 
 
-def parse_numbers(cells: pd.Series, decide: Callable[[pd.Series, str], str]) -> Array:
-    """NaN where a cell is no number. `decide` gives the mark for a cell such as 1,234."""
-    cells = undecorated(cells)
-    either = cells.str.fullmatch(_EITHER)
-    with_comma = cells.str.fullmatch(_WITH_COMMA) & ~either
-    if either.any() and decide(cells, cells[either].iloc[0]) == ",":
-        with_comma |= either
-    swapped = cells[with_comma].str.replace(".", "").str.replace(",", ".")
-    with_point = cells.str.fullmatch(_WITH_POINT) & ~with_comma
-    cells = cells.mask(with_comma, swapped).mask(with_point, cells[with_point].str.replace(",", ""))
-    numbers = np.full(len(cells), np.nan)
-    readable = cells.str.fullmatch(f"(?:{_PLAIN})").to_numpy()
-    numbers[readable] = cells[readable].to_numpy(dtype=object).astype(float)
-    return numbers
+def _cast(texts: pa.Array, decimal: str) -> Array:
+    pointed = texts if decimal == "." else pc.replace_substring(texts, ",", ".")
+    return pointed.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _plain(text: str) -> str:
+    """Without narrow spaces, full-width digits or typographic signs."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_DASHES)

@@ -1,11 +1,10 @@
-"""Turns a column of any dtype into numbers or seconds, and says which cells would not go."""
+"""The one way from a column's cells, of any type, to numbers or seconds."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from datetime import date
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import date, time, timedelta
 from decimal import Decimal
-from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -14,105 +13,167 @@ import pandas as pd
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import CellError
-from sweepwright.data.cells import GAP_WORDS, as_text, distinct, text_series
-from sweepwright.data.dates import numbers_as_dates, parse_dates, to_seconds
-from sweepwright.data.notation import Notation
-from sweepwright.data.numbers import parse_numbers
+from sweepwright.data import units
+from sweepwright.data.cells import (
+    FEW,
+    GAP_WORDS,
+    Percentage,
+    as_text,
+    compact,
+    distinct,
+    text_array,
+)
+from sweepwright.data.counted_dates import likely_counting, numbers_as_dates
+from sweepwright.data.dates import likely_last_year, seconds_of, shown_order, split_date, to_seconds
+from sweepwright.data.notation import Notation, Style
+from sweepwright.data.numbers import parse_amount, plain_numbers
 
 # Models compute in float32, where anything larger is infinite.
 LARGEST = 1e37
 _NO_ROWS = np.empty(0, dtype=int)
-_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?")
+_NUMBER_TYPES = (float, int, Real, Decimal, np.bool_)
+_DIGITS = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE]\+?[0-9]{1,2})?")
+_BIRTH = re.compile(r"(?i)birth|born|dob")
 
 
 @dataclass(frozen=True)
 class Parsed:
-    """`values` is NaN for a gap and for each row in `bad_rows`, whose texts are in `words`."""
+    """`values` is NaN for a gap and for each row in `bad_rows`, whose texts are in `words`.
+
+    `style` has what the cells showed. `last_year` is set if some had years of two digits.
+    """
 
     values: Array
-    bad_rows: Array = field(default_factory=lambda: _NO_ROWS)
+    style: Style
+    bad_rows: Array
     words: tuple[str, ...] = ()
-    percent_rows: Array = field(default_factory=lambda: _NO_ROWS)
+    last_year: int | None = None
 
-    def strictly(self, column: str, cells: Any, expected: str) -> Array:
-        if len(self.bad_rows):
-            row = int(self.bad_rows[0])
-            cell = as_text(np.asarray(cells, dtype=object)[row])[:60]
-            raise CellError(
-                column, row, f"{cell!r} is not {expected}. Correct it, or leave it blank."
-            )
-        return self.values
-
-
-def read_numbers(name: str, cells: Any, notation: Notation, gaps: Collection[str] = ()) -> Parsed:
-    dtype = getattr(cells, "dtype", None)
-    if dtype is not None and dtype.kind in "fiub":
-        return Parsed(cells.to_numpy(dtype=float, na_value=np.nan))
-    if dtype is not None and dtype.kind == "m":
-        return Parsed(cells.dt.total_seconds().to_numpy())
-    codes, values = distinct(cells)
-    numbers, rest = _split_numbers(values)
-    if not len(rest):
-        return Parsed(numbers[codes])
-    texts = text_series(values[i] for i in rest)
-    truths = texts.str.lower().replace({"true": "1", "false": "0"})
-    texts = texts.mask(truths.isin(["0", "1"]), truths)
-    numbers[rest] = parse_numbers(texts, partial(notation.decimal, name))
-    percents = np.flatnonzero(np.isin(codes, rest[texts.str.endswith("%").to_numpy()]))
-    return Parsed(*_sort_out(codes, numbers, rest, texts, gaps), percents)
+    def refuse(self, cells: Any, rows: Array) -> None:
+        """Names the first of these rows, if there is one."""
+        if len(rows):
+            cell = as_text(np.asarray(cells, dtype=object)[rows[0]]).strip()
+            expected = "a number"
+            if parse_amount(cell, "."):
+                expected += " in a unit that training had"
+            if self.style.kind == "datetime":
+                expected = "a date"
+                if shown_order(split_date(cell)):
+                    expected += " in the order of the others (data.date_order sets the order)"
+            problem = f"{cell[:60]!r} is not {expected}. Correct it, or leave it blank."
+            raise CellError(self.style.name, int(rows[0]), problem)
 
 
-def read_dates(name: str, cells: Any, notation: Notation, gaps: Collection[str] = ()) -> Parsed:
-    dtype = getattr(cells, "dtype", None)
-    if isinstance(dtype, pd.PeriodDtype):
-        return Parsed(to_seconds(cells.dt.start_time))
-    if dtype is not None and dtype.kind == "M":
-        return Parsed(to_seconds(cells))
-    codes, values = distinct(cells)
-    numbers, rest = _split_numbers(values)
-    seconds = numbers_as_dates(numbers)
-    if len(values) <= 32 and (quick := _iso_seconds([values[i] for i in rest])) is not None:
-        seconds[rest] = quick
-        return Parsed(seconds[codes])
-    texts = text_series(values[i] for i in rest)
-    seconds[rest] = parse_dates(texts, partial(notation.date_order, name))
-    digits = texts.str.fullmatch(r"[0-9]{4,}(?:\.[0-9]+)?").to_numpy()
-    seconds[rest[digits]] = numbers_as_dates(texts[digits].astype(float).to_numpy())
-    return Parsed(*_sort_out(codes, seconds, rest, texts, gaps))
+def read_column(cells: Any, style: Style, notation: Notation) -> Parsed:
+    """A list or a series. Only the `notation` lets one cell bear on another."""
+    cells = compact(cells)
+    return (_read_dates if style.kind == "datetime" else _read_numbers)(cells, style, notation)
 
 
-def finite(values: Array) -> Array:
-    return np.where(np.abs(values) < LARGEST, values, np.nan)
+def _read_numbers(cells: Any, style: Style, notation: Notation) -> Parsed:
+    if (typed := _typed_numbers(cells)) is not None:
+        return Parsed(typed, replace(style, unit=style.unit or ""), _NO_ROWS)
+    decimal = notation.decimal(style, cells)
+    values, rest = np.full(len(cells), np.nan), np.arange(len(cells))
+    if len(cells) > FEW and (array := text_array(cells)) is not None:
+        values = plain_numbers(array, decimal or ".")
+        rest = np.flatnonzero(np.isnan(values))
+        if len(rest) == array.null_count:
+            return Parsed(values, replace(style, unit=style.unit or "", decimal=decimal), _NO_ROWS)
+        cells = cells.iloc[rest]
+    codes, different = distinct(cells)
+    amounts = [_amount(cell, style, decimal or ".") for cell in different]
+    unit = _unit(amounts, codes, len(values) - len(rest)) if style.unit is None else style.unit
+    factors = {shown: _factor(shown, unit, style) for shown in {shown for _, shown in amounts}}
+    numbers = np.array([number * factors[shown] for number, shown in amounts], dtype=float)
+    values[rest] = numbers[codes]
+    bad, words = _strays(different, numbers, codes, style)
+    return Parsed(values, replace(style, unit=unit, decimal=decimal), rest[bad], words)
 
 
-def _iso_seconds(values: list[Any]) -> Array | None:
-    """A few ISO dates, without the milliseconds that pandas takes to start."""
-    texts = [value.isoformat() if isinstance(value, date) else value for value in values]
-    if not all(isinstance(text, str) and _ISO.fullmatch(text) for text in texts):
-        return None
-    try:
-        return np.array(texts, dtype="datetime64[s]").astype(float)
-    except ValueError:
-        return None
+def _typed_numbers(cells: Any) -> Array | None:
+    is_typed = getattr(cells, "dtype", np.dtype(object)).kind in "fiub"
+    return cells.to_numpy(dtype=float, na_value=np.nan) if is_typed else None
 
 
-def _split_numbers(values: list[Any]) -> tuple[Array, Array]:
-    """The values that are numbers or gaps already, and the positions of the others."""
-    numbers, rest = np.full(len(values), np.nan), []
-    for place, value in enumerate(values):
-        if isinstance(value, str):
-            rest.append(place)
-        elif isinstance(value, float | int | Real | Decimal | np.bool_):
-            numbers[place] = np.nan if isinstance(value, int) and abs(value) > LARGEST else value
-        elif as_text(value):
-            rest.append(place)
-    return numbers, np.array(rest, dtype=int)
+def _amount(cell: Any, style: Style, decimal: str) -> tuple[float, str]:
+    if isinstance(cell, str | bytes | time):
+        text = as_text(cell).strip()
+        if text.lower() in style.gap_words:
+            return np.nan, ""
+        if style.unit is not None and text.lower() in ("true", "false"):
+            return float(text.lower() == "true"), ""
+        return parse_amount(text, decimal) or (np.nan, "")
+    if isinstance(cell, timedelta | np.timedelta64):
+        return pd.Timedelta(cell).total_seconds(), "" if style.unit == "" else units.ELAPSED
+    if not isinstance(cell, _NUMBER_TYPES):
+        return np.nan, ""
+    number = np.inf if isinstance(cell, int) and abs(cell) > LARGEST else float(cell)
+    return number, units.FRACTION if isinstance(cell, Percentage) else ""
 
 
-def _sort_out(
-    codes: Array, values: Array, rest: Array, texts: pd.Series, gaps: Collection[str]
-) -> tuple[Array, Array, tuple[str, ...]]:
-    lowered = texts.str.lower()
-    values[rest[lowered.isin(list(gaps)).to_numpy()]] = np.nan
-    bad = np.isnan(values[rest]) & ~lowered.isin([*GAP_WORDS, *gaps]).to_numpy()
-    return values[codes], np.flatnonzero(np.isin(codes, rest[bad])), tuple(lowered[bad])
+def _unit(amounts: list[tuple[float, str]], codes: Array, plain_cells: int) -> str:
+    counts = Counter[str]()
+    for (number, unit), count in zip(amounts, np.bincount(codes).tolist(), strict=True):
+        if number == number:
+            counts[unit] += count
+    cells = counts.total() + plain_cells
+    del counts[""]
+    # Beside 1:02:33, a 58:12 counts minutes.
+    if counts.keys() == {units.CLOCK, units.ELAPSED} and any(
+        unit == units.CLOCK and number > 24 * 3600 for number, unit in amounts
+    ):
+        return units.LAP
+    return units.common_unit(counts, cells)
+
+
+def _factor(shown: str, unit: str, style: Style) -> float:
+    if not unit and shown in (units.PERCENT, units.FRACTION):
+        # Training saw plain numbers, so only their size tells 0.15 from 15.
+        return 0.01 if shown == units.PERCENT and style.size <= 1 else 1
+    return units.factor(shown, unit)
+
+
+def _read_dates(cells: Any, style: Style, notation: Notation) -> Parsed:
+    dtype = getattr(cells, "dtype", np.dtype(object))
+    if dtype.kind == "M":
+        return Parsed(to_seconds(cells), style, _NO_ROWS)
+    codes, different = distinct(cells)
+    texts = [_date_text(cell) for cell in different]
+    seconds = np.full(len(texts), np.nan)
+    is_counted = np.array([_DIGITS.fullmatch(text) is not None for text in texts], dtype=bool)
+    counted, written = np.flatnonzero(is_counted).tolist(), np.flatnonzero(~is_counted).tolist()
+    stamps = [split_date(texts[place]) for place in written]
+    order = notation.date_order(style, zip((texts[p] for p in written), stamps, strict=True))
+    last_year = None
+    if short_years := {stamp[0].year for stamp in stamps if stamp and stamp[0].has_short_year}:
+        last_year = notation.stated.last_year or style.last_year()
+        last_year = last_year or likely_last_year(short_years, bool(_BIRTH.search(style.name)))
+    seconds[written] = [seconds_of(s, order, last_year or 0) if s else np.nan for s in stamps]
+    counting = style.counting
+    if counted:
+        numbers = np.array([float(texts[place]) for place in counted])
+        if style.unit is None and not short_years and len(counted) > len(written):
+            counting = likely_counting(numbers)
+        seconds[counted] = numbers_as_dates(numbers, counting, style.low, style.high)
+    if style.gap_words:
+        seconds[[text.lower() in style.gap_words for text in texts]] = np.nan
+    learned = replace(style, date_order=order, counting=counting)
+    return Parsed(seconds[codes], learned, *_strays(texts, seconds, codes, style), last_year)
+
+
+def _date_text(cell: Any) -> str:
+    if isinstance(cell, pd.Period):
+        cell = cell.start_time
+    return cell.isoformat() if isinstance(cell, date) else as_text(cell).strip()
+
+
+def _strays(
+    different: list[Any], values: Array, codes: Array, style: Style
+) -> tuple[Array, tuple[str, ...]]:
+    """The rows that hold neither a value nor a word for "missing", and what they hold."""
+    unread = {p: as_text(different[p]).strip().lower() for p in np.flatnonzero(np.isnan(values))}
+    words = {p: w for p, w in unread.items() if w not in GAP_WORDS and w not in style.gap_words}
+    if not words:
+        return _NO_ROWS, ()
+    return np.flatnonzero(np.isin(codes, list(words))), tuple(dict.fromkeys(words.values()))

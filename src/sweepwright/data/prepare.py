@@ -11,9 +11,11 @@ from sweepwright.core.errors import CellError, InputError, listed
 from sweepwright.core.task import Task
 from sweepwright.data.audit import Audit
 from sweepwright.data.dataset import Dataset, assemble, clean, read_target
-from sweepwright.data.kinds import Typed, type_column
+from sweepwright.data.dates import show_date
+from sweepwright.data.notation import Notation
 from sweepwright.data.survey import Survey
 from sweepwright.data.target import Target
+from sweepwright.data.typed import Typed, Typist
 
 
 def prepare(survey: Survey, pipeline: Pipeline, labels: Array | None = None) -> Dataset:
@@ -29,7 +31,7 @@ def prepare(survey: Survey, pipeline: Pipeline, labels: Array | None = None) -> 
         raise InputError(
             f"No target is given. Pass --target with one of {listed(survey.columns, 16)}."
         )
-    clean(survey, pipeline, None if labels is None else ~survey.roles["target"].gaps)
+    clean(survey, pipeline)
     task, target, y = read_target(survey, pipeline, labels)
     if task is Task.FORECASTING:
         return _assemble_series(survey, pipeline, target, y)
@@ -49,12 +51,11 @@ def _assemble_series(survey: Survey, pipeline: Pipeline, target: Target, y: Arra
         if len(blank := np.flatnonzero(series.gaps & survey.kept)):
             raise CellError(series.name, int(blank[0]), "the series has no name. Fill it in.")
         # Typed again on the kept rows, so that every level has a history.
-        cells = survey.frame[series.name].where(survey.kept)
-        leading.append(
-            type_column(series.name, cells, survey.notation, pipeline.cleaning, [], "categorical")
-        )
+        assert series.cells is not None
+        cells = series.cells.astype(object).where(survey.kept)
+        leading.append(Typist(Notation(), pipeline).categories(series.name, cells))
     taken = {typed.name for typed in [*survey.features, *survey.roles.values()]}
-    if unused := [name for name in survey.frame.columns if name not in taken]:
+    if unused := [name for name in survey.header if name not in taken]:
         survey.changes.append(
             f"Not used: {listed(unused)}. "
             "List a column in forecast.known if its future values are known."
@@ -71,7 +72,7 @@ def inspection(survey: Survey, pipeline: Pipeline) -> dict[str, Any]:
         task, target, y = read_target(survey, pipeline, None)
     findings = Audit(survey, pipeline, target, y).findings() + survey.findings
     return {
-        "rows": len(survey.frame),
+        "rows": len(survey.kept),
         "task": task,
         "target": target and target.name,
         "columns": [
@@ -95,7 +96,5 @@ def _values(typed: Typed) -> str:
         return ""
     ends = np.fmin.reduce(typed.values), np.fmax.reduce(typed.values)
     if typed.kind == "datetime":
-        return " to ".join(
-            str(np.datetime64(int(end), "s")).removesuffix("T00:00:00") for end in ends
-        )
+        return " to ".join(map(show_date, ends))
     return " to ".join(f"{end:.10g}" for end in ends)

@@ -1,7 +1,8 @@
 """A fitted model's input contract, and the rows that it produces."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,14 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError, listed, suggestion
 from sweepwright.core.graph import Graph, Tensor
 from sweepwright.core.storable import storable
-from sweepwright.data.cells import as_text, match_name
+from sweepwright.data.cells import FEW, as_text, match_name
 from sweepwright.data.columns import CategoryColumn, NumberColumn, numbers_to_onnx
-from sweepwright.data.files import text_cells
-from sweepwright.data.layout import refuse_repeated
+from sweepwright.data.layout import Expected
 from sweepwright.data.notation import Habits, Notation
+from sweepwright.data.tables import CellPath, inner_cell, refuse_repeated, unique_names
 from sweepwright.data.text import TextColumn
 
 Cells = Mapping[str, Any]
-# Below this many rows, taking a frame apart at once is quicker than column by column.
-_FEW_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,13 @@ class Rows:
     """Numbers, seconds and category codes in one matrix, and term counts for each text column.
 
     `raw_texts` keeps those columns' cells, for an ONNX graph that splits them itself.
+    `strays` counts, for each column, the words among its numbers that were taken for missing.
     """
 
     values: Array
     texts: tuple[Any, ...] = ()
     raw_texts: tuple[Array, ...] = ()
+    strays: Mapping[str, int] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -57,6 +58,14 @@ class Rows:
         return Rows(np.concatenate([part.values for part in parts]), texts, raw_texts)
 
 
+def stray_notes(strays: Mapping[str, int]) -> list[str]:
+    return [
+        f"{count:,} cells of {name!r} cannot be read, so they are treated as missing, "
+        "as such cells were in training."
+        for name, count in strays.items()
+    ]
+
+
 @dataclass(frozen=True)
 class GraphRows:
     """`Rows` inside an ONNX graph."""
@@ -67,12 +76,19 @@ class GraphRows:
 
 @storable
 class Schema:
-    """`header` names every column of the training table, used or not."""
+    """`header` names every column of the training table, used or not.
+
+    `paths` has the inputs that lay inside the cells of a nested column.
+    """
 
     columns: list[NumberColumn | CategoryColumn]
     texts: list[TextColumn]
     header: list[str]
     habits: Habits
+    paths: dict[str, CellPath] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"paths": {}} | state)
 
     @property
     def inputs(self) -> list[NumberColumn | CategoryColumn | TextColumn]:
@@ -81,55 +97,63 @@ class Schema:
     def places(self, kind: str) -> list[int]:
         return [place for place, column in enumerate(self.columns) if column.kind == kind]
 
-    def select(self, table: pd.DataFrame | Cells) -> Cells:
+    def expected(self) -> Expected:
+        """What to look for in a file to be predicted."""
+        uses = [self.paths.get(column.name, [column.name])[0] for column in self.inputs]
+        return Expected(self.header, uses, self.habits)
+
+    def select(self, table: pd.DataFrame | Cells, repeated: Sequence[str] = ()) -> Cells:
         """The table's cells for each input column, whatever the order and case of their names."""
         if isinstance(table, pd.DataFrame):
-            names = [str(name) for name in table.columns.tolist()]
-            if len(set(names)) < len(names):
-                used = {column.name for column in self.inputs}
-                refuse_repeated([name for name in names if name in used], "Rename one.")
-            few = len(table) <= _FEW_ROWS
+            names, repeated = unique_names(table.columns.tolist())
+            # Taking a few rows apart at once is quicker than column by column.
+            few = len(table) <= FEW
             columns = (
                 table.to_numpy(dtype=object).T.tolist() if few else (c for _, c in table.items())
             )
             table = dict(zip(names, columns, strict=True))
-        found = {
-            c.name: c.name if c.name in table else match_name(c.name, table) for c in self.inputs
-        }
-        if absent := [name for name, match in found.items() if match is None]:
-            spare = [name for name in table if name not in found.values()]
+        found = {column.name: self.cells_of(column.name, table) for column in self.inputs}
+        refuse_repeated(n for n in repeated if n in found and f"{n}.1" not in self.header)
+        if absent := [name for name, cells in found.items() if cells is None]:
+            spare = [name for name in table if not match_name(name, found)]
             hint = suggestion(absent[0], spare).partition("The choices")[0]
             raise InputError(
                 f"The model needs the column {listed(absent)}, which is absent from row 1 on. "
                 f"{hint}Add it; its cells may be blank."
             )
-        return {name: table[match] for name, match in found.items() if match is not None}
+        return found
 
-    def encode(self, cells: Cells, notation: Notation | None = None) -> Rows:
-        notation = notation or self.notation_of(cells)
-        count = len(next(iter(cells.values())))
+    def cells_of(self, name: str, table: Cells) -> Any:
+        """None if the table has no such column, neither by itself nor inside a nested one."""
+        if name in table:
+            return table[name]
+        if (path := self.paths.get(name)) and (outer := match_name(path[0], table)):
+            return [inner_cell(cell, path) for cell in table[outer]]
+        key = match_name(name, table)
+        return None if key is None else table[key]
+
+    def peers(self, cells: Cells) -> list[tuple[NumberColumn, Any]]:
+        """The only columns that may show how a table writes its numbers and dates."""
+        return [(c, cells[c.name]) for c in self.columns if isinstance(c, NumberColumn)]
+
+    def encode(self, cells: Cells, notation: Notation | None = None, lenient: bool = False) -> Rows:
+        """With `lenient`, no cell is refused: one that cannot be read is missing."""
+        notation = (notation or Notation(trained=self.habits)).beside(lambda: self.peers(cells))
+        count, strays = len(next(iter(cells.values()))), Counter[str]()
         values = np.empty((count, len(self.columns)))
         for place, column in enumerate(self.columns if count else []):
             given = cells[column.name]
-            quick = (
-                column.encode_plain(given)
-                if count <= _FEW_ROWS and isinstance(given, list)
-                else None
-            )
-            values[:, place] = column.encode(given, notation) if quick is None else quick
+            if count <= FEW and isinstance(given, list) and (plain := column.encode_plain(given)):
+                values[:, place] = plain
+            elif isinstance(column, NumberColumn) and (lenient or column.has_strays):
+                values[:, place] = column.encode(given, notation, strays)
+            else:
+                values[:, place] = column.encode(given, notation)
         raw = tuple(
             np.array([as_text(cell) for cell in cells[c.name]], dtype=object) for c in self.texts
         )
-        return Rows(
-            values, tuple(c.encode(texts) for c, texts in zip(self.texts, raw, strict=True)), raw
-        )
-
-    def notation_of(self, cells: Cells) -> Notation:
-        def evidence() -> Any:
-            names = [column.name for column in self.columns if column.kind != "categorical"]
-            return text_cells(pd.DataFrame({name: list(cells[name]) for name in names}))
-
-        return Notation(evidence, trained=self.habits)
+        counts = tuple(c.encode(texts) for c, texts in zip(self.texts, raw, strict=True))
+        return Rows(values, counts, raw, strays)
 
     def novelty(self, rows: Rows) -> Array:
         """For each column, how many rows are unseen categories or outside training's range."""

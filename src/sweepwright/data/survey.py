@@ -1,22 +1,30 @@
 """A table with every column typed and given its role."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from statistics import mode
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.arrays import Array
+from sweepwright.core.arrays import Array, thinned
+from sweepwright.core.clock import Clock
 from sweepwright.core.errors import InputError, listed
 from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.data.cells import find_column
+from sweepwright.data.classes import type_target
 from sweepwright.data.files import TableFile
-from sweepwright.data.kinds import Typed, settle, type_column
-from sweepwright.data.layout import refuse_repeated
-from sweepwright.data.limits import check_size
+from sweepwright.data.kinds import SAMPLE, apparent_kind, is_serial
 from sweepwright.data.markers import clear_markers
-from sweepwright.data.notation import Notation
+from sweepwright.data.notation import Habits, Style
+from sweepwright.data.tables import CellPath, Table, refuse_repeated
+from sweepwright.data.typed import Typed, Typist
 
+# From here on, parsing outweighs the Python around it, so that threads pay.
+ROWS_FOR_THREADS = 50_000
+_UNUSED_KINDS = ("id", "constant", "empty", "nested")
 ROLE_SETTINGS = {
     "target": "--target",
     "weight": "data.weight",
@@ -27,89 +35,72 @@ ROLE_SETTINGS = {
 
 @dataclass
 class Survey:
-    frame: pd.DataFrame
-    notation: Notation
+    """`paths` has the columns that were taken from inside the cells of one in the `header`."""
+
+    header: list[str]
+    habits: Habits
+    paths: dict[str, CellPath]
     columns: dict[str, Typed]
     roles: dict[str, Typed]
     features: list[Typed]
     kept: Array
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Finding]
     changes: list[str] = field(default_factory=list)
 
     def column(self, name: str, setting: str) -> Typed:
         return self.columns[find_column(name, self.columns, setting)]
 
-    def keep_rows(self, good: Array, fault: str, finding: str | None = None) -> None:
+    def keep_rows(self, good: Array, fault: str) -> int:
+        """Returns how many rows that leaves out."""
         if count := int((self.kept & ~good).sum()):
             self.kept = self.kept & good
             self.changes.append(f"Left out {count:,} rows that {fault}.")
-            if finding:
-                self.findings.append(Finding(finding, None, self.changes[-1], handled=True))
+        return count
 
 
-def open_table(pipeline: Pipeline) -> TableFile:
+def read_table(pipeline: Pipeline, clock: Clock | None = None) -> Table:
     if pipeline.data.path is None:
         raise InputError(
             "No table is given. Pass --data FILE, or set data.path in a pipeline file."
         )
-    spelled = [name for name, kind in pipeline.data.types.items() if kind != "numeric"]
+    spelled = [*pipeline.data.types, *pipeline.cleaning.merge]
     spelled += [pipeline.forecast.series] if pipeline.forecast and pipeline.forecast.series else []
-    return TableFile(pipeline.data.path, pipeline.data, [*spelled, *pipeline.cleaning.merge])
+    return TableFile(pipeline.data.path, pipeline.data).read(clock, spelled)
 
 
 def survey_file(pipeline: Pipeline) -> Survey:
-    file = open_table(pipeline)
-    return survey_frame(file.read(), file.notation, pipeline)
+    return survey_table(read_table(pipeline), pipeline)
 
 
-def survey_frame(
-    frame: pd.DataFrame, notation: Notation, pipeline: Pipeline, find_ids: bool = True
-) -> Survey:
-    check_size(*frame.shape)
-    names, data = list(frame.columns), pipeline.data
-    refuse_repeated(names, "Rename one.")
+def survey_table(table: Table, pipeline: Pipeline, find_ids: bool = True) -> Survey:
+    """Uses the table up."""
+    header, rows = list(table.columns), table.rows
+    paths = table.spread({*pipeline.data.types, *pipeline.data.ignore})
+    names = list(table.columns)
     roles = _roles(pipeline, names)
-    stated: dict[str, str] = {find_column(n, names, "data.types"): k for n, k in data.types.items()}
-    if "weight" in roles:
-        stated[roles["weight"]] = "numeric"
-    synonyms = {
-        find_column(name, names, "cleaning.merge"): {
-            s: level for level, all_ in table.items() for s in [level, *all_]
-        }
-        for name, table in pipeline.cleaning.merge.items()
-    }
-    wanted = _wanted(pipeline, names, roles)
+    refuse_repeated(name for name in roles.values() if name in table.repeated)
+    stated = {find_column(n, names, "data.types"): str(k) for n, k in pipeline.data.types.items()}
+    wanted = _wanted(pipeline, names, roles, paths)
     ranged = [find_column(name, names, "cleaning.ranges") for name in pipeline.cleaning.ranges]
     needed = {*wanted, *roles.values(), *ranged}
-    gap_words = [word.strip().lower() for word in data.na_values]
-    columns = {
-        name: type_column(
-            name,
-            frame[name],
-            notation,
-            pipeline.cleaning,
-            gap_words,
-            stated.get(name),
-            synonyms.get(name),
-        )
-        for name in names
-        if name in needed
-    }
-    findings = clear_markers(list(columns.values()), data.detect_markers)
-    only_feature = len(wanted) == 1
-    for name in wanted:
-        if name not in roles.values():
-            settle(columns[name], find_ids and name not in stated and not only_feature)
-    features = [
-        columns[name] for name in wanted if columns[name].kind not in ("id", "constant", "empty")
-    ]
+    table.columns = {name: cells for name, cells in table.columns.items() if name in needed}
+    columns = _typed_columns(table, pipeline, roles, stated)
+    features = [columns[name] for name in wanted if name not in roles.values()]
+    target = columns.get(roles.get("target", ""))
+    findings = table.findings + clear_markers(features, target, pipeline.data.detect_markers)
+    for typed in features:
+        _settle(typed, find_ids and typed.name not in stated and len(wanted) > 1)
+        if typed.name in table.repeated:
+            message = f"A second column {typed.name!r} is called {typed.name + '.1'!r}."
+            typed.note("repeated_name", message, None)
     survey = Survey(
-        frame,
-        notation,
+        header,
+        _habits(table, columns.values()),
+        paths,
         columns,
-        {role: columns[n] for role, n in roles.items()},
-        features,
-        np.ones(len(frame), bool),
+        {role: columns[name] for role, name in roles.items()},
+        [columns[name] for name in wanted if columns[name].kind not in _UNUSED_KINDS],
+        np.ones(rows, bool),
         findings,
     )
     if "time" in roles and survey.roles["time"].kind not in ("numeric", "datetime"):
@@ -117,8 +108,73 @@ def survey_frame(
             f"The time column {roles['time']!r} holds neither dates nor numbers. "
             "Write its times like 2026-01-31, or choose another column."
         )
-    _describe(survey, stated)
+    _describe(survey, stated, _synonyms(pipeline, names))
     return survey
+
+
+def _typed_columns(
+    table: Table, pipeline: Pipeline, roles: dict[str, str], stated: dict[str, str]
+) -> dict[str, Typed]:
+    names, synonyms = list(table.columns), _synonyms(pipeline, table.columns)
+    stated = dict.fromkeys(synonyms, "categorical") | stated
+    stated |= {roles["weight"]: "numeric"} if "weight" in roles else {}
+    peers = [(Style(n, "numeric"), cells) for n, cells in table.samples.items() if n in names]
+    typist = Typist(table.notation.beside(lambda: peers), pipeline, stated, synonyms)
+    kinds = {
+        n: stated.get(n) or apparent_kind(n, table.columns[n], typist.gap_words) for n in names
+    }
+    # A column's cells are let go once it is typed, so its evidence for the others is a sample.
+    peers += [
+        (Style(name, kinds[name]), thinned(cells, SAMPLE).copy())
+        for name, cells in table.columns.items()
+        if kinds[name] in ("numeric", "datetime") and cells.dtype.kind in "OU"
+    ]
+
+    def typed(name: str) -> Typed:
+        column = typist.feature(name, cells := table.columns.pop(name), kinds[name])
+        return replace(column, cells=cells) if name == roles.get("group") else column
+
+    target = roles.get("target")
+    others = [name for name in names if name != target]
+    with ThreadPoolExecutor(pa.cpu_count() if table.rows >= ROWS_FOR_THREADS else 1) as threads:
+        columns = dict(zip(others, threads.map(typed, others), strict=True))
+    if target is not None:
+        cells, features = table.columns.pop(target), list(columns.values())
+        columns[target] = type_target(typist, target, cells, kinds[target], features)
+    for name in table.samples.keys() & columns.keys():
+        if style := columns[name].style:
+            style.decimal = typist.notation.decimal(style, table.samples[name])
+    return {name: columns[name] for name in names}
+
+
+def _synonyms(pipeline: Pipeline, names: Iterable[str]) -> dict[str, dict[str, str]]:
+    return {
+        find_column(name, names, "cleaning.merge"): {
+            spelling: level for level, others in levels.items() for spelling in [level, *others]
+        }
+        for name, levels in pipeline.cleaning.merge.items()
+    }
+
+
+def _settle(typed: Typed, find_ids: bool) -> None:
+    """Marks a column as empty, constant or an id, once its missing-value markers are out."""
+    if typed.gaps.all():
+        typed.kind = "empty"
+    elif typed.values is None:
+        return
+    elif not typed.gaps.any() and typed.values.min() == typed.values.max():
+        typed.kind = "constant"
+    elif find_ids and typed.kind == "numeric" and is_serial(typed.name, typed.values):
+        typed.kind = "id"
+
+
+def _habits(table: Table, columns: Iterable[Typed]) -> Habits:
+    styles = [typed.style for typed in columns if typed.style]
+    decimal, date_order = (
+        mode([choice for style in styles if (choice := getattr(style, key))] or [None])
+        for key in ("decimal", "date_order")
+    )
+    return Habits(decimal, date_order, table.is_headerless, table.notation.separator)
 
 
 def _roles(pipeline: Pipeline, names: list[str]) -> dict[str, str]:
@@ -138,41 +194,50 @@ def _roles(pipeline: Pipeline, names: list[str]) -> dict[str, str]:
     return roles
 
 
-def _wanted(pipeline: Pipeline, names: list[str], roles: dict[str, str]) -> list[str]:
+def _wanted(
+    pipeline: Pipeline, names: list[str], roles: dict[str, str], paths: dict[str, CellPath]
+) -> list[str]:
     """The columns that may become features."""
     data, forecast = pipeline.data, pipeline.forecast
+
+    def named(given: list[str], setting: str) -> set[str]:
+        """A nested column's name stands for all that it holds."""
+        outer = {name: paths[name][0] if name in paths else name for name in names}
+        found = {
+            find_column(name, outer | dict.fromkeys(outer.values()), setting) for name in given
+        }
+        return {name for name in names if {name, outer[name]} & found}
+
     chosen, setting = (
         (forecast.known, "forecast.known") if forecast else (data.columns, "data.columns")
     )
-    allowed = (
-        set(names) if chosen is None else {find_column(name, names, setting) for name in chosen}
-    )
-    allowed -= {find_column(name, names, "data.ignore") for name in data.ignore}
+    allowed = set(names) if chosen is None else named(chosen, setting)
+    allowed -= named(data.ignore, "data.ignore")
     # A group's name says nothing about the unseen groups that the split asks about.
     allowed -= {name for role, name in roles.items() if role != "time" or forecast}
     return [name for name in names if name in allowed]
 
 
-def _describe(survey: Survey, stated: dict[str, str]) -> None:
+def _describe(survey: Survey, stated: Iterable[str], merged_by_user: Iterable[str]) -> None:
     for name, typed in survey.columns.items():
         if typed.kind == "id" and name not in stated and typed not in survey.roles.values():
-            kind = "categorical" if typed.values is None else "numeric"
             message = f"{name!r} is different in nearly every row, so it is left out as an id."
-            survey.findings.append(
-                Finding("id", name, message, pipeline_line("data", "types", {name: kind}), True)
+            typed.note("id", message, typed.as_kind("numeric" if typed.style else "categorical"))
+        if typed.kind == "nested":
+            message = f"{name!r} holds lists, records or bytes of no fixed form, so it is left out."
+            typed.note("nested", message, typed.as_kind("text"))
+        others = [(s, level, n) for level, found in typed.merged.items() for s, n in found.items()]
+        if others := [(s, level, n) for s, level, n in others if s != level]:
+            change = (
+                f"Merged {sum(n for *_, n in others):,} cells of {name!r} into another spelling"
             )
-        if typed.stray_cells:
-            message = (
-                f"{name!r} is {typed.kind} but for {typed.stray_cells:,} cells "
-                f"({listed([word[:30] for word in typed.stray_words], 3)}), "
-                "which are treated as missing."
-            )
-            fix = pipeline_line("data", "types", {name: "categorical"})
-            survey.findings.append(Finding("stray_words", name, message, fix, True))
-        if typed.merged_cells:
-            survey.changes.append(
-                f"Merged {typed.merged_cells:,} cells of {name!r} into another spelling."
-            )
+            survey.changes.append(f"{change}.")
+            if name not in merged_by_user:
+                pairs = ", ".join(f"{s[:30]!r} into {level[:30]!r}" for s, level, _ in others[:6])
+                more = f" and {len(others) - 6:,} more" if len(others) > 6 else ""
+                undo = pipeline_line("cleaning", "merge_spellings", False)
+                typed.note("spellings", f"{change}: {pairs}{more}.", undo)
+        survey.findings += typed.findings
     for kind in ("constant", "empty"):
         if names := [name for name, typed in survey.columns.items() if typed.kind == kind]:
             survey.changes.append(f"Left out {len(names):,} {kind} columns: {listed(names)}.")

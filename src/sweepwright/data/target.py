@@ -1,5 +1,6 @@
 """Reads the column to predict, and infers the task from it."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from sweepwright.core.storable import storable
 from sweepwright.core.task import Task
 from sweepwright.data.cells import GAP_WORDS, as_text, folded
 from sweepwright.data.columns import GAP, CategoryColumn, NumberColumn, learn_categories
-from sweepwright.data.kinds import Typed
 from sweepwright.data.notation import Notation
+from sweepwright.data.typed import Typed
 
 MAX_CLASSES = 1000
 # More whole numbers than this are taken for amounts.
@@ -51,14 +52,14 @@ class Target:
 
 
 def infer_task(typed: Typed, metric: str | None, kept: Array) -> Task:
-    if typed.kind in ("text", "id", "datetime") or typed.values is None:
+    if typed.kind == "datetime" or typed.values is None:
         raise InputError(
             f"The target {typed.name!r} holds "
             f"{'dates' if typed.kind == 'datetime' else 'labels or texts that hardly repeat'}, "
             "not classes or amounts. Choose another --target, or set its kind in data.types."
         )
     values = pd.unique(typed.values[kept])
-    wanted = METRICS[metric.lower()].tasks if metric and metric.lower() in METRICS else set(Task)
+    wanted = tasks_of(metric)
     if typed.kind == "numeric":
         most = MOST_NUMERIC_CLASSES if Task.REGRESSION in wanted else MAX_CLASSES
         is_few = len(values) <= min(most, kept.sum() / 2) and (values % 1 == 0).all()
@@ -67,13 +68,14 @@ def infer_task(typed: Typed, metric: str | None, kept: Array) -> Task:
     return Task.BINARY if len(values) == 2 else Task.MULTICLASS
 
 
-def missing_targets(typed: Typed) -> Array:
-    if typed.categories is None or typed.values is None:
-        return typed.gaps
-    levels = enumerate(typed.categories.levels, 1)
-    return typed.gaps | np.isin(
-        typed.values, [code for code, level in levels if folded(level) in _NO_CLASS]
-    )
+def tasks_of(metric: str | None) -> Collection[Task]:
+    return METRICS[metric.lower()].tasks if metric and metric.lower() in METRICS else set(Task)
+
+
+def missing_classes(typed: Typed) -> dict[int, str]:
+    """The codes and spellings of the levels that say "missing"."""
+    levels = enumerate(typed.categories.levels if typed.categories else [], 1)
+    return {code: level for code, level in levels if folded(level) in _NO_CLASS}
 
 
 def labels_of(typed: Typed, kept: Array) -> Array:
@@ -109,7 +111,7 @@ def learn_classes(
     # Falling counts make the column's codes follow the sorted classes.
     ranks = {text or "''": len(texts) - place for place, text in enumerate(texts)}
     folds = len({folded(text) for text in texts}) == len(texts)
-    column, _ = learn_categories(name, ranks, {}, set(), folds)
+    column = learn_categories(name, ranks, {}, set(), folds)
     counts = np.bincount(codes)
     chosen = int(counts[1] <= counts[0])
     if positive is not None:

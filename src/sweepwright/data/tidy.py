@@ -1,82 +1,137 @@
-"""Removes what surrounds a table in a sheet: empty rows and columns, repeated headers, footers."""
+"""Finds what surrounds a table in a sheet: empty rows, units, repeated headers, totals, notes."""
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.data.cells import as_text
-from sweepwright.data.layout import Header
+from sweepwright.data.layout import Header, shown
+from sweepwright.data.notation import ANY_NOTATION, Style
+from sweepwright.data.parsing import read_column
 
 _FOOTER_ROWS = 10
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
 _NOTE = re.compile(r"#.*|[`~=*_-]{3,}|\(.*\)|.*: .*|(\S+\s+){3}\S.*")
+UNITS, FOOTER, HEADER = "units", "a total or a note", "the header again"
 
 
-def tidied(
-    chunks: Iterable[pd.DataFrame], header: Header, keep_gaps: bool
-) -> Iterator[pd.DataFrame]:
-    """With `keep_gaps`, an empty row between others stays, so that answers line up."""
-    held: pd.DataFrame | None = None
-    for chunk in chunks:
-        if held is not None and _blank_rows(chunk).all():
-            held = pd.concat([held, chunk], ignore_index=True)
+class Chunk(NamedTuple):
+    """Rows, indexed by their place in the file. `doubt` is what they look like, if not data."""
+
+    rows: pd.DataFrame
+    doubt: str | None = None
+
+    def described(self) -> list[str]:
+        return [
+            f"line {place + 1:,} ({shown(row)}) looks like {self.doubt}"
+            for place, *row in self.rows.itertuples(name=None)
+            if any(map(as_text, row))
+        ]
+
+
+def named_lines(described: list[str]) -> str:
+    more = f", and {len(described) - 5:,} more" if len(described) > 5 else ""
+    return "; ".join(described[:5]) + more
+
+
+def tidied(frames: Iterable[pd.DataFrame], header: Header, reading: Reading) -> Iterator[Chunk]:
+    """Every row up to the last that holds anything, with the doubtful ones in chunks apart."""
+    for frame, is_last in _whole_ending(frames, header):
+        if not reading.detect_notes:
+            yield Chunk(frame)
             continue
-        if held is not None:
-            yield _cleared(held, header, keep_gaps)
-        held = chunk
-    if held is not None:
-        yield _cleared(_without_footer(held, header), header, keep_gaps)
+        if header.has_units and frame.index[0] == header.first_row:
+            yield Chunk(frame[:1], UNITS)
+            frame = frame[1:]
+        if (repeats := _repeats_header(frame, header)).any():
+            yield Chunk(frame[repeats], HEADER)
+            frame = frame[~repeats]
+        end = _footer_start(frame, header) if is_last else len(frame)
+        if end:
+            yield Chunk(frame[:end])
+        if end < len(frame):
+            yield Chunk(frame[end:], FOOTER)
 
 
-def _has_content(column: pd.Series, name: str, header: Header) -> Array:
-    present = column.notna().to_numpy()
-    if column.dtype.kind != "O":
-        return present
-    pattern = r"[^\s,;|]" if name in header.unnamed else r"\S"
-    return present & column.astype("str").str.contains(pattern).to_numpy()
+def has_content(column: pd.Series, is_unnamed: bool) -> Array:
+    """A re-saved file may have stray separators in a last column with no name."""
+    if column.dtype.kind not in "OU":
+        return column.notna().to_numpy()
+    pattern = r"[^\s,;|]" if is_unnamed else r"\S"
+    texts = column.astype("str") if column.dtype == object else column
+    return texts.str.contains(pattern, na=False).to_numpy(dtype=bool)
 
 
-def _blank_rows(frame: pd.DataFrame, header: Header | None = None) -> Array:
+def blank_rows(frame: pd.DataFrame, header: Header) -> Array:
     rows = np.arange(len(frame))
-    is_text = [dtype.kind == "O" for dtype in frame.dtypes]
-    # Numbers first, since they rule out most rows at the least cost.
-    for name in frame.columns[np.argsort(is_text, kind="stable")]:
-        cells = frame[name] if len(rows) == len(frame) else frame[name].iloc[rows]
-        rows = rows[~_has_content(cells, name, header or Header([], [], 0, True))]
-        if not len(rows):
+    for place, name in enumerate(frame.columns):
+        cells = frame.iloc[:, place]
+        cells = cells if len(rows) == len(frame) else cells.iloc[rows]
+        if not len(rows := rows[~has_content(cells, name in header.unnamed)]):
             break
     blank = np.zeros(len(frame), dtype=bool)
     blank[rows] = True
     return blank
 
 
-def _cleared(frame: pd.DataFrame, header: Header, keep_gaps: bool) -> pd.DataFrame:
-    dropped = np.zeros(len(frame), dtype=bool) if keep_gaps else _blank_rows(frame, header)
-    named = [name for name in frame.columns if name not in header.unnamed][:3]
-    if header.present and len(named) > 1 and all(frame[n].dtype.kind == "O" for n in named):
-        dropped |= np.all([(frame[n] == n).to_numpy(dtype=bool) for n in named], axis=0)
-    junk = [name for name in header.unnamed if not _has_content(frame[name], name, header).any()]
-    frame = frame.drop(columns=junk)
-    return frame[~dropped].reset_index(drop=True) if dropped.any() else frame
+def _whole_ending(
+    frames: Iterable[pd.DataFrame], header: Header
+) -> Iterator[tuple[pd.DataFrame, bool]]:
+    """Marks the last frame, which has no empty rows at its end, and enough to judge a footer by."""
+    held: pd.DataFrame | None = None
+    for frame in filter(len, frames):
+        if held is not None and (~blank_rows(frame[:1000], header)).sum() <= _FOOTER_ROWS:
+            held = pd.concat([held, frame])
+            continue
+        if held is not None:
+            yield held, False
+        held = frame
+    if held is not None:
+        filled = np.flatnonzero(~blank_rows(held, header))
+        yield held[: filled[-1] + 1] if len(filled) and held.shape[1] > 1 else held, True
 
 
-def _without_footer(frame: pd.DataFrame, header: Header) -> pd.DataFrame:
-    filled = np.flatnonzero(~_blank_rows(frame, header))
+def _repeats_header(frame: pd.DataFrame, header: Header) -> Array:
+    named = [(place, n) for place, n in enumerate(header.names) if n not in header.unnamed]
+    can_repeat = header.present and len(named) > 1
+    can_repeat = can_repeat and all(
+        frame.dtypes.iloc[[p for p, _ in named]].map(lambda d: d.kind in "OU")
+    )
+    repeats = np.full(len(frame), can_repeat)
+    for place, name in reversed(named):
+        if repeats.any():
+            texts = frame.iloc[:, place].astype("str").str.strip("\ufeff \t")
+            repeats &= (texts == name).to_numpy()
+    return repeats
+
+
+def _footer_start(frame: pd.DataFrame, header: Header) -> int:
+    filled = np.flatnonzero(~blank_rows(frame, header))
     if frame.shape[1] == 1 or not len(filled):
-        return frame
+        return len(frame)
     first_cells = [as_text(cell).strip() for cell in frame.iloc[filled[:200], 0]]
     holds_phrases = sum(bool(_NOTE.fullmatch(cell)) for cell in first_cells) * 2 > len(first_cells)
-    holds_totals = sum(bool(_TOTAL.fullmatch(cell)) for cell in first_cells) > 1
     end = len(filled)
     while end > max(1, len(filled) - _FOOTER_ROWS):
-        first, *rest = (as_text(cell).strip() for cell in frame.iloc[filled[end - 1]])
-        stands_apart = filled[end - 1] - filled[end - 2] > 1
-        is_prose = stands_apart and " " in first
+        row, above = filled[end - 1], filled[end - 2]
+        first, *rest = (as_text(cell).strip() for cell in frame.iloc[row])
+        is_prose = frame.index[row] - frame.index[above] > 1 and " " in first
         is_note = not any(rest) and (is_prose or (_NOTE.fullmatch(first) and not holds_phrases))
-        if not (is_note or (_TOTAL.fullmatch(first) and not holds_totals)):
+        if not (is_note or (_TOTAL.fullmatch(first) and _holds_a_sum(frame[: row + 1]))):
             break
         end -= 1
-    return frame.iloc[: filled[end - 1] + 1]
+    return int(filled[end - 1]) + 1
+
+
+def _holds_a_sum(frame: pd.DataFrame) -> bool:
+    """Whether a number in the last row is as large as all above it. Earlier chunks may add more."""
+    for name, cells in frame.items():
+        values = read_column(cells, Style(str(name), "numeric"), ANY_NOTATION).values
+        if abs(values[-1]) >= 0.99 * abs(np.nansum(values[:-1])) > 0:
+            return True
+    return False

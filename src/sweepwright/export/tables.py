@@ -1,6 +1,9 @@
 """Writes predictions for a file, chunk by chunk, so that memory does not grow with the file."""
 
+import csv
+import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,10 +14,12 @@ from pandas.io.common import get_handle
 
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.errors import CellError, InputError
-from sweepwright.data.cells import as_text, find_column
-from sweepwright.data.files import WORKBOOKS
+from sweepwright.data import tidy, workbooks
+from sweepwright.data.cells import as_text, distinct, find_column
+from sweepwright.data.files import TableFile, chunk_rows
+from sweepwright.data.schema import stray_notes
+from sweepwright.data.tables import unique_names
 from sweepwright.models.base import Model
-from sweepwright.tasks.assessment import open_for
 
 # A spreadsheet would run these. A signed number or a signed word is only shown.
 _FORMULA = re.compile(r"[=@\t\r].|[+-](?![\w .,]*$|[0-9.]+[eE][+-]?[0-9]+$)", re.DOTALL)
@@ -28,61 +33,90 @@ def predictions(
     interval: float | None,
     tell: Callable[[str], None],
 ) -> Iterator[pd.DataFrame]:
-    file = open_for(model.schema, path, reading, tuple(keep))
-    done, novelty = 0, np.zeros(len(model.schema.columns), dtype=int)
+    """One answer for each row, whatever it looks like. `tell` is given what was guessed."""
+    schema = model.schema
+    file = TableFile(path, reading, schema.expected())
+    done, novelty, strays = 0, np.zeros(len(schema.columns), dtype=int), Counter[str]()
+    skipped, doubted = list[str](), list[str]()
     for chunk in file.chunks():
-        try:
-            rows = model.schema.encode(
-                model.schema.select(model.named(chunk, file.notation)), file.notation
-            )
-            answers = model.answer(rows, interval)
-        except CellError as error:
-            raise CellError(error.column, error.row + done, error.problem) from None
-        names = [find_column(name, chunk.columns, "--keep") for name in keep]
-        if clash := answers.keys() & set(names):
-            raise InputError(
-                f"--keep names {clash.pop()!r}, which is an output too. Rename that column."
-            )
-        kept = {name: _kept(chunk[name]) for name in names}
-        done, novelty = done + len(rows), novelty + model.schema.novelty(rows)
-        yield pd.DataFrame(kept | answers)
+        if chunk.doubt == tidy.HEADER:
+            skipped += chunk.described()
+            continue
+        doubted += chunk.described() if chunk.doubt else []
+        size = 1 if chunk.doubt else chunk_rows(len(schema.inputs) + len(model.output_names()))
+        for start in range(0, len(chunk.rows), size):
+            frame = model.named(chunk.rows[start : start + size], file.is_headerless)
+            try:
+                rows = schema.encode(schema.select(frame), file.notation, bool(chunk.doubt))
+                answers = model.answer(rows, interval)
+            except CellError as error:
+                if not chunk.doubt:
+                    raise CellError(error.column, error.row + done, error.problem) from None
+                # There is no forecast for a total.
+                answers = {name: np.full(1, np.nan) for name in model.output_names()}
+            if not chunk.doubt:
+                novelty += schema.novelty(rows)
+                strays.update(rows.strays)
+            done += len(frame)
+            yield pd.DataFrame(_kept(frame, keep, answers) | answers)
     if not done:
         raise InputError(f"{path} has no rows of data. Add rows below the header.")
-    for note in model.novelty_notes(novelty, done):
+    notes = [finding.message for finding in file.findings]
+    if skipped:
+        notes.append(f"Not answered: {tidy.named_lines(skipped)}.")
+    if doubted:
+        notes.append(f"Answered like any row, although {tidy.named_lines(doubted)}.")
+    for note in [*notes, *stray_notes(strays), *model.novelty_notes(novelty, done)]:
         tell(note)
 
 
 def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> None:
-    """Parquet, JSON Lines, TSV or CSV, by the file's ending."""
+    """Parquet, JSON, JSON Lines, TSV or CSV, by the file's ending."""
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
-    if suffixes & WORKBOOKS:
+    if suffixes & workbooks.ENDINGS:
         raise InputError(
-            "Predictions are written as CSV, TSV, Parquet or JSON Lines. Name a .csv file, "
+            "Predictions are written as CSV, TSV, Parquet, JSON or JSON Lines. Name a .csv file, "
             "which Excel opens."
         )
-    if ".parquet" in suffixes:
+    if suffixes & {".parquet", ".pq"}:
         return _write_parquet(chunks, path)
     with get_handle(path, "w", encoding="utf-8", compression="infer") as opened:
-        for place, chunk in enumerate(chunks):
-            if suffixes & {".jsonl", ".ndjson"}:
-                chunk.to_json(
-                    opened.handle,
-                    orient="records",
-                    lines=True,
-                    double_precision=15,
-                    force_ascii=False,
+        records = (record for chunk in chunks for record in _records(chunk))
+        if suffixes & {".jsonl", ".ndjson"}:
+            opened.handle.writelines(f"{record}\n" for record in records)
+        elif ".json" in suffixes and not suffixes & {".csv", ".tsv"}:
+            lines = (f"{',' if place else '['}\n{record}" for place, record in enumerate(records))
+            opened.handle.writelines(lines)
+            opened.handle.write("\n]\n")
+        else:
+            for place, chunk in enumerate(chunks):
+                _write_separated(
+                    chunk, opened.handle, "\t" if ".tsv" in suffixes else ",", not place
                 )
-            else:
-                separator = "\t" if ".tsv" in suffixes else ","
-                _defused(chunk).to_csv(
-                    opened.handle, sep=separator, header=not place, index=False, lineterminator="\n"
-                )
+
+
+def _records(chunk: pd.DataFrame) -> Iterator[str]:
+    """Python writes every digit of a number, which pandas does not."""
+
+    def plain(cell: Any) -> Any:
+        return cell.tolist() if isinstance(cell, np.ndarray | np.generic) else as_text(cell)
+
+    encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=plain)
+    cells = chunk.astype(object).where(chunk.notna(), None)
+    names = chunk.columns.tolist()
+    return (encoder.encode(dict(zip(names, row, strict=True))) for row in cells.to_numpy().tolist())
 
 
 def _write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> None:
     from pyarrow import Table, parquet
 
-    tables = (Table.from_pandas(chunk, preserve_index=False) for chunk in chunks)
+    def table_of(chunk: pd.DataFrame) -> Table:
+        # Cells from JSON or a sheet share no type, and a later chunk's may differ.
+        mixed = [name for name, column in chunk.items() if column.dtype == object]
+        chunk[mixed] = chunk[mixed].map(as_text, na_action="ignore").astype("str")
+        return Table.from_pandas(chunk, preserve_index=False).replace_schema_metadata()
+
+    tables = map(table_of, chunks)
     first = next(tables)
     with parquet.ParquetWriter(path, first.schema) as writer:
         writer.write_table(first)
@@ -90,14 +124,33 @@ def _write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-def _kept(column: pd.Series) -> Any:
-    return pd.array([as_text(cell) for cell in column.tolist()], dtype="str")
+def _kept(frame: pd.DataFrame, keep: list[str], outputs: Iterable[str]) -> dict[str, pd.Series]:
+    names = unique_names(frame.columns)[0] if keep else []
+    found = [find_column(name, names, "--keep") for name in keep]
+    if clash := set(outputs) & set(found):
+        raise InputError(
+            f"--keep names {clash.pop()!r}, which is an output too. Rename that column."
+        )
+    return {name: frame.iloc[:, names.index(name)].reset_index(drop=True) for name in found}
 
 
-def _defused(chunk: pd.DataFrame) -> pd.DataFrame:
-    def as_shown(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _write_separated(chunk: pd.DataFrame, file: Any, separator: str, header: bool) -> None:
+    def as_shown(cell: Any) -> str:
+        is_formula = isinstance(cell, str) and _FORMULA.match(cell)
+        return f"'{cell}" if is_formula else as_text(cell)
 
-    texts = [name for name, column in chunk.items() if column.dtype.kind == "O"]
-    chunk[texts] = chunk[texts].map(as_shown)
-    return chunk.rename(columns=as_shown)
+    shown, has_return = {}, False
+    for name, column in chunk.items():
+        if column.dtype.kind in "OUM":
+            codes, values = distinct(column)
+            texts = [as_shown(value) for value in values]
+            column, has_return = (
+                np.array(texts, dtype=object)[codes],
+                has_return or "\r" in "".join(texts),
+            )
+        shown[as_shown(name)] = column
+    # Left to itself, the writer quotes a line feed but not a carriage return.
+    quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
+    pd.DataFrame(shown).to_csv(
+        file, sep=separator, header=header, index=False, lineterminator="\n", quoting=quoting
+    )

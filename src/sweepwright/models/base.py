@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.task import Task
-from sweepwright.data.notation import Notation
-from sweepwright.data.schema import Cells, Rows, Schema
+from sweepwright.data.schema import Cells, Rows, Schema, stray_notes
+from sweepwright.data.tables import LISTS, dense
 
 Answers = dict[str, Array]
 LEAST_ROWS_TO_WARN = 50
@@ -51,20 +51,20 @@ class Model(BaseEstimator):
             index=X.index if isinstance(X, pd.DataFrame) else None,
         )
 
-    def read(self, X: Any, notation: Notation | None = None) -> Rows:
-        rows = self.schema.encode(self.schema.select(self._as_table(X)), notation)
+    def read(self, X: Any) -> Rows:
+        rows = self.schema.encode(self.schema.select(self._as_table(X)))
+        notes = stray_notes(rows.strays)
         if len(rows) >= LEAST_ROWS_TO_WARN:
-            for note in self.novelty_notes(self.schema.novelty(rows), len(rows)):
-                warnings.warn(note, stacklevel=3)
+            notes += self.novelty_notes(self.schema.novelty(rows), len(rows))
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
         return rows
 
-    def named(self, frame: pd.DataFrame, notation: Notation) -> pd.DataFrame:
+    def named(self, frame: pd.DataFrame, is_headerless: bool) -> pd.DataFrame:
         """A file with no header, and one column fewer than training's, lacks the target."""
         names = [name for name in self.schema.header if name != self.about.get("target")]
         is_shifted = (
-            notation.used.headerless
-            and self.schema.habits.headerless
-            and frame.shape[1] == len(names)
+            is_headerless and self.schema.habits.headerless and frame.shape[1] == len(names)
         )
         return frame.set_axis(names, axis=1) if is_shifted else frame
 
@@ -86,15 +86,14 @@ class Model(BaseEstimator):
     def _as_table(self, X: Any) -> pd.DataFrame | Cells:
         if isinstance(X, pd.DataFrame):
             return X
-        if isinstance(X, pd.Series):
-            X = X.to_dict()
+        X = X.to_dict() if isinstance(X, pd.Series) else dense(X)
         if isinstance(X, dict):
-            is_one_row = not any(
-                isinstance(v, list | tuple | np.ndarray | pd.Series) for v in X.values()
-            )
-            return (
-                {str(name): [value] for name, value in X.items()} if is_one_row else pd.DataFrame(X)
-            )
+            vectors = {path[0] for path in self.schema.paths.values() if isinstance(path[1], int)}
+            if any(isinstance(v, (*LISTS, pd.Series)) for k, v in X.items() if k not in vectors):
+                return pd.DataFrame(
+                    X, dtype=object if any(isinstance(v, list) for v in X.values()) else None
+                )
+            return {str(name): [value] for name, value in X.items()}
         if isinstance(X, list) and X and isinstance(X[0], dict):
             return pd.DataFrame(X, dtype=object)
         frame = X.to_pandas() if hasattr(X, "to_pandas") else pd.DataFrame(X)

@@ -28,9 +28,14 @@ FREE_TO_CHANGE = (
 
 
 def describe_data(path: Path, rows: int, columns: list[str]) -> dict[str, Any]:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"name": path.name, "digest": digest, "rows": rows, "columns": columns}
+    from sweepwright.data.files import parts_of
+
+    digest = hashlib.sha256()
+    for part in parts_of(path):
+        digest.update(part.relative_to(path).as_posix().encode() if path.is_dir() else b"")
+        with part.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return {"name": path.name, "digest": digest.hexdigest(), "rows": rows, "columns": columns}
 
 
 def digest_rows(data: "Dataset") -> str:

@@ -174,17 +174,16 @@ def prepare_setup(
     settings: Pipeline, workers: int, run: RunFolder | None = None, clock: Clock | None = None
 ) -> tuple["Setup", dict[str, Any]]:
     from sweepwright.data.prepare import prepare
-    from sweepwright.data.survey import open_table, survey_frame
+    from sweepwright.data.survey import read_table, survey_table
     from sweepwright.tasks.base import Resources
     from sweepwright.tasks.registry import make_setup
 
-    file = open_table(settings)
-    frame = file.read(clock)
-    described = identity.describe_data(file.path, len(frame), list(frame.columns))
+    table = read_table(settings, clock)
+    assert settings.data.path is not None
+    described = identity.describe_data(settings.data.path, table.rows, list(table.columns))
     if run is not None:
         identity.refuse_changed_data(run, described)
-    data = prepare(survey_frame(frame, file.notation, settings), settings)
-    del frame
+    data = prepare(survey_table(table, settings), settings)
     plan = run.state()["plan"] if run else None
     resources = Resources(settings.search.pacing_seconds, workers, plan)
     return make_setup(data, settings, resources), described

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from sweepwright.core.errors import CellError, InputError
-from sweepwright.data.cells import match_name
 from sweepwright.data.limits import MAX_CELL_CHARACTERS
 from sweepwright.data.schema import Rows
 from sweepwright.models.base import Answers, Model
@@ -38,10 +37,12 @@ def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
         if not isinstance(record, dict):
             raise InputError(f"rows[{place}] must be an object of column names and values.")
         for name, column in cells.items():
-            key = name if name in record else match_name(name, record)
-            if key is None:
+            if name in record:
+                cell = record[name]
+            elif found := model.schema.cells_of(name, {key: [v] for key, v in record.items()}):
+                [cell] = found
+            else:
                 raise CellError(name, place, "it is absent. Send null for a missing value.")
-            cell = record[key]
             if isinstance(cell, list | dict) or (
                 isinstance(cell, str) and len(cell) > MAX_CELL_CHARACTERS
             ):

@@ -1,6 +1,7 @@
 """Scores a fitted model on a labelled table."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,38 +14,43 @@ from sweepwright.core.metrics import METRICS, Metric, cost_metric, find_metric
 from sweepwright.core.scoring import Scorer
 from sweepwright.data.cells import find_column
 from sweepwright.data.files import TableFile
-from sweepwright.data.parsing import read_numbers
-from sweepwright.data.schema import Rows, Schema
+from sweepwright.data.notation import Style
+from sweepwright.data.parsing import read_column
+from sweepwright.data.schema import Rows, Schema, stray_notes
 from sweepwright.data.target import Target
 
-
-def open_for(
-    schema: Schema, path: Path, reading: Reading, also_text: tuple[str, ...] = ()
-) -> TableFile:
-    """Opens a file to be read the way that the model's training file was."""
-    spelled = [column.name for column in schema.inputs if column.kind in ("categorical", "text")]
-    return TableFile(path, reading, [*spelled, *also_text], schema.habits, schema.header)
+Tell = Callable[[str], None]
 
 
 def read_labelled(
-    schema: Schema, target: Target, weight_column: str | None, path: Path, reading: Reading
+    schema: Schema,
+    target: Target,
+    weight_column: str | None,
+    path: Path,
+    reading: Reading,
+    tell: Tell,
 ) -> tuple[Rows, Array, Array | None]:
     """The rows that have a target, with that target and their weights."""
-    file = open_for(schema, path, reading, (target.name,) if len(target.classes) else ())
-    frame = file.read()
-    y = target.encode(frame[find_column(target.name, frame.columns, "the target")], file.notation)
+    table = TableFile(path, reading, schema.expected()).read()
+    columns, cells = table.columns, schema.select(table.columns, table.repeated)
+    if (labels := schema.cells_of(target.name, columns)) is None:
+        labels = columns[find_column(target.name, columns, "the target")]
+    y = target.encode(labels, table.notation.beside(lambda: schema.peers(cells)))
     known = ~np.isnan(y)
     weight = None
-    if weight_column and weight_column in frame:
-        weight = read_numbers(weight_column, frame[weight_column], file.notation).values
+    if weight_column and weight_column in columns:
+        style = Style(weight_column, "numeric")
+        weight = read_column(columns[weight_column], style, table.notation).values
         known &= weight > 0
     if not known.any():
         raise InputError(
             f"No row of {path} has a value in {target.name!r}. Fill it in, or use predict."
         )
-    rows = schema.encode(schema.select(frame), file.notation).take(known)
+    rows = schema.encode(cells, table.notation)
+    for note in [*(finding.message for finding in table.findings), *stray_notes(rows.strays)]:
+        tell(f"{path.name}: {note}")
     return (
-        rows,
+        rows.take(known),
         y[known].astype(int if len(target.classes) else float),
         None if weight is None else weight[known],
     )
@@ -59,12 +65,14 @@ def score_model(
     return score if math.isfinite(score) else None
 
 
-def evaluate(model: Any, path: Path, reading: Reading, metric_name: str | None) -> dict[str, Any]:
+def evaluate(
+    model: Any, path: Path, reading: Reading, metric_name: str | None, tell: Tell
+) -> dict[str, Any]:
     """A user's own metric runs only when named again, since a model file must not run code."""
     if not hasattr(model, "target"):
         raise InputError("A clustering model has no target to be scored on. Use predict.")
     rows, y, weight = read_labelled(
-        model.schema, model.target, model.about.get("weight"), path, reading
+        model.schema, model.target, model.about.get("weight"), path, reading, tell
     )
     metrics = {name: metric for name, metric in METRICS.items() if model.task in metric.tasks}
     if costs := model.about.get("costs"):

@@ -65,7 +65,12 @@ class SupervisedSetup(ScoredSetup):
             self._untouched["holdout"] = held.rows, held.y, held.weight
         if pipeline.data.test:
             self._untouched["test"] = read_labelled(
-                data.schema, self._target, pipeline.data.weight, pipeline.data.test, pipeline.data
+                data.schema,
+                self._target,
+                pipeline.data.weight,
+                pipeline.data.test,
+                pipeline.data,
+                data.changes.append,
             )
         self.data = data
         # A correction's weights would not hold for members that are refitted on later rows.

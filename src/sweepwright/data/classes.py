@@ -1,0 +1,107 @@
+"""Types the target, whose values no guess may change."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.errors import listed
+from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.core.task import Task
+from sweepwright.data import kinds, units
+from sweepwright.data.cells import folded, spellings_of
+from sweepwright.data.columns import TRUTHS
+from sweepwright.data.parsing import Parsed
+from sweepwright.data.target import MAX_CLASSES, MOST_NUMERIC_CLASSES, tasks_of
+from sweepwright.data.typed import Typed, Typist, holds_many_words
+
+# A feature tells two sets of rows apart if chance would part them so at most this often.
+CHANCE = 1e-5
+MOST_FEATURES, MOST_ROWS, MOST_GROUPS = 50, 20_000, 20
+
+
+def type_target(
+    typist: Typist, name: str, cells: pd.Series, kind: str, features: list[Typed]
+) -> Typed:
+    """Classes keep their spelling, and amounts their values."""
+    pipeline, is_stated = typist.pipeline, name in typist.stated
+    tasks = {pipeline.task} if pipeline.task else tasks_of(pipeline.search.metric)
+    if kind in ("numeric", "datetime"):
+        parsed = typist.parse(name, cells, kind)
+        if is_stated or not _are_labels(cells, parsed, tasks):
+            return typist.numbers(cells, parsed)
+        kind = "categorical"
+    typed, synonyms = typist.feature(name, cells, kind), typist.synonyms.get(name, {})
+    doubtful = [
+        level
+        for level, spellings in typed.merged.items()
+        if len(spellings) > 1 and level not in synonyms.values() and not _is_truth(level)
+    ]
+    texts = cells.astype("str").str.strip().to_numpy() if doubtful else np.empty(0)
+    apart = [level for level in doubtful if not _is_one_class(level, typed, texts, features)]
+    if not apart:
+        return typed
+    assert typed.categories is not None
+    shown = typed.categories.spellings_by_code
+    exact = {text: shown[typed.categories.lookup[text]] for text in spellings_of(cells)[2]}
+    exact = {
+        text: text.strip() if level in apart else level for text, level in exact.items() if level
+    }
+    kept = typist.categories(name, cells, exact)
+    message = (
+        f"The classes {listed(typed.merged[apart[0]])} of {name!r} differ only in case or spacing. "
+        "Nothing shows that they are one class, so they are kept apart."
+    )
+    merge = {name: {level: [s for s in typed.merged[level] if s != level] for level in apart}}
+    kept.findings.append(
+        Finding("spellings", name, message, pipeline_line("cleaning", "merge", merge))
+    )
+    return kept
+
+
+def _are_labels(cells: pd.Series, parsed: Parsed, tasks: Collection[Task]) -> bool:
+    """Whether cells that read as numbers or dates are classes such as 01, 2 stars or 2026Q1."""
+    if holds_many_words(parsed):
+        return True
+    if not any(task.has_classes for task in tasks):
+        return False
+    wants_classes = all(task.has_classes for task in tasks)
+    if parsed.style.kind == "numeric" and kinds.are_codes(cells, parsed):
+        return wants_classes or cells.nunique() <= min(MAX_CLASSES, len(cells) / 2)
+    has_words = parsed.style.kind == "datetime" or parsed.style.unit not in units.PLAIN
+    if wants_classes:
+        return has_words or bool(parsed.words)
+    return has_words and cells.nunique() <= min(MOST_NUMERIC_CLASSES, len(cells) / 2)
+
+
+def _is_truth(level: str) -> bool:
+    return len(level) > 1 and any(folded(level) in words for words in TRUTHS)
+
+
+def _is_one_class(level: str, target: Typed, texts: Array, features: list[Typed]) -> bool:
+    """No feature may tell its spellings apart. If it is as short as AA, one must single it out."""
+    spellings: Counter[str] = target.merged[level]
+    is_level = pd.Series(texts).isin(list(spellings)).to_numpy()
+    if _are_told_apart(texts, np.flatnonzero(is_level), features):
+        return False
+    return len(level) > 2 or _are_told_apart(is_level, np.flatnonzero(~target.gaps), features)
+
+
+def _are_told_apart(labels: Array, rows: Array, features: list[Typed]) -> bool:
+    from scipy.stats import chi2_contingency
+
+    rows = rows[sample_rows(len(rows), MOST_ROWS)]
+    for typed in [typed for typed in features if typed.values is not None][:MOST_FEATURES]:
+        assert typed.values is not None
+        values = typed.values[rows]
+        if typed.categories is None:
+            ranks = pd.Series(values).rank(pct=True).fillna(-1).to_numpy()
+            groups = np.ceil(4 * ranks)
+        else:
+            groups = np.minimum(values, MOST_GROUPS)
+        counts = pd.crosstab(labels[rows], groups)
+        if chi2_contingency(counts, lambda_="log-likelihood").pvalue < CHANCE:
+            return True
+    return False

@@ -1,0 +1,210 @@
+"""Reads a training column as its kind, and says what that took for granted."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import Array
+from sweepwright.core.errors import listed
+from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.data import kinds, units
+from sweepwright.data.cells import GAP_WORDS, as_text, folded, spellings_of
+from sweepwright.data.columns import GAP, TRUTHS, CategoryColumn, NumberColumn, learn_categories
+from sweepwright.data.dates import EARLIEST, LATEST, show_date, shown_order, split_date
+from sweepwright.data.limits import MAX_CELL_CHARACTERS, cell_too_long
+from sweepwright.data.notation import ANY_NOTATION, Notation, Style
+from sweepwright.data.parsing import LARGEST, Parsed, read_column
+
+
+@dataclass(eq=False)
+class Typed:
+    """A column with its kind. `values` holds numbers, seconds or category codes.
+
+    Text and ids keep their `cells` instead. `merged` has each level's spellings, if it has several.
+    """
+
+    name: str
+    kind: str
+    gaps: Array
+    values: Array | None = None
+    categories: CategoryColumn | None = None
+    style: Style | None = None
+    cells: pd.Series | None = None
+    merged: dict[str, Counter[str]] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+    def blank_out(self, marker: float) -> int:
+        assert self.values is not None and self.style is not None
+        self.style.markers.append(marker)
+        marked = self.values == marker
+        if marked.any():
+            self.values, self.gaps = np.where(marked, np.nan, self.values), self.gaps | marked
+        return int(marked.sum())
+
+    def note(self, kind: str, message: str, undo: str | None) -> None:
+        self.findings.append(Finding(kind, self.name, message, undo, True))
+
+    def as_kind(self, kind: str) -> str:
+        """The pipeline line that reads it as another kind."""
+        return pipeline_line("data", "types", {self.name: kind})
+
+    def number_column(self, kept: Array) -> NumberColumn:
+        assert self.values is not None and self.style is not None
+        low, high = (float(f.reduce(self.values[kept])) for f in (np.fmin, np.fmax))
+        learned = replace(self.style, low=low, high=high, unit=self.style.unit or "")
+        return NumberColumn(**vars(learned))
+
+
+@dataclass(frozen=True)
+class Typist:
+    """Types the columns of one table. The user `stated` some kinds, and gave some `synonyms`."""
+
+    notation: Notation
+    pipeline: Pipeline
+    stated: Collection[str] = ()
+    synonyms: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    @property
+    def gap_words(self) -> list[str]:
+        return [word.strip().lower() for word in self.pipeline.data.na_values]
+
+    def feature(self, name: str, cells: pd.Series, kind: str) -> Typed:
+        """Unless the user stated the `kind`, all of the cells may overrule it."""
+        is_stated = name in self.stated
+        if kind in ("numeric", "datetime"):
+            parsed = self.parse(name, cells, kind)
+            is_plain = kind == "numeric" and not (is_stated or parsed.style.unit)
+            if is_plain and kinds.counting_of(name, parsed.values):
+                parsed = self.parse(name, cells, "datetime")
+            elif is_plain and kinds.are_codes(cells, parsed):
+                kind = "categorical"
+            if not is_stated and holds_many_words(parsed):
+                kind = "categorical"
+            if kind != "categorical":
+                return self.numbers(cells, parsed)
+        if kind == "nested":
+            return Typed(name, kind, cells.isna().to_numpy())
+        if kind == "categorical" and (is_stated or not kinds.are_unique_labels(cells)):
+            return self.categories(name, cells)
+        texts = (cells.map(as_text) if cells.dtype == object else cells).astype("str")
+        if texts.str.len().max() > MAX_CELL_CHARACTERS:
+            raise cell_too_long(f"Column {name!r}")
+        blank = texts.isna() | texts.str.strip().str.lower().isin(["", *self.gap_words])
+        return Typed(name, "text" if kind == "text" else "id", blank.to_numpy(), cells=cells)
+
+    def parse(self, name: str, cells: pd.Series, kind: str) -> Parsed:
+        return read_column(cells, Style(name, kind, gap_words=self.gap_words), self.notation)
+
+    def numbers(self, cells: pd.Series, parsed: Parsed) -> Typed:
+        style, values = parsed.style, parsed.values
+        if style.kind == "datetime" and any(map(_shows_an_order, parsed.words)):
+            clashing = [_shows_an_order(as_text(cell)) for cell in cells.iloc[parsed.bad_rows]]
+            parsed.refuse(cells, parsed.bad_rows[clashing])
+        if np.fmax.reduce(values) >= LARGEST or np.fmin.reduce(values) <= -LARGEST:
+            values = np.where(np.abs(values) < LARGEST, values, np.nan)
+        style = replace(style, gap_words=[*style.gap_words, *parsed.words[:100]], markers=[])
+        style.has_strays = bool(parsed.words)
+        typed = Typed(style.name, style.kind, np.isnan(values), values, style=style)
+        # So that a workbook's -999.0, or its date, is missing as the text is.
+        as_values = replace(style, gap_words=[], unit=style.unit or "")
+        for word in self.gap_words:
+            if np.isfinite(marker := read_column([word], as_values, ANY_NOTATION).values[0]):
+                typed.blank_out(float(marker))
+        if style.kind == "datetime" and self.pipeline.data.detect_markers:
+            _blank_far_dates(typed)
+        if parsed.words:
+            _note_strays(typed, parsed)
+        if parsed.last_year and not (self.pipeline.data.last_year or typed.gaps.all()):
+            _note_century(typed, values)
+        if style.name not in self.stated and cells.dtype.kind != "m":
+            _note_reading(typed, cells, parsed)
+        return typed
+
+    def categories(
+        self, name: str, cells: pd.Series, exact: Mapping[str, str] | None = None
+    ) -> Typed:
+        """Merges spellings that differ in case or all say yes, or else the `exact` ones alone."""
+        folds = self.pipeline.cleaning.merge_spellings and exact is None
+        codes, texts, counts = spellings_of(cells)
+        if max(map(len, counts)) > MAX_CELL_CHARACTERS:
+            raise cell_too_long(f"Column {name!r}")
+        synonyms = exact or self.synonyms.get(name, {})
+        if folds and not synonyms:
+            synonyms = _truth_synonyms(counts, self.gap_words)
+        column = learn_categories(name, counts, synonyms, set(self.gap_words), folds)
+        encoded = np.array(column.encode_plain(texts), dtype=np.int32)[codes]
+        spellings: dict[str, Counter[str]] = {}
+        for text, code in zip(counts, column.encode_plain(list(counts)), strict=True):
+            if GAP < code < column.unseen:
+                spellings.setdefault(column.levels[code - 1], Counter())[text.strip()] += counts[
+                    text
+                ]
+        merged = {level: found for level, found in spellings.items() if found.keys() != {level}}
+        return Typed(name, "categorical", encoded == GAP, encoded, column, merged=merged)
+
+
+def holds_many_words(parsed: Parsed) -> bool:
+    return len(parsed.bad_rows) > 0.15 * len(parsed.values) and len(parsed.words) > kinds.FEW_WORDS
+
+
+def _truth_synonyms(counts: Counter[str], gap_words: list[str]) -> dict[str, str]:
+    """For a column of Yes, Y, TRUE, 1, No and the like, the commonest word of each one's side."""
+    texts = [
+        text for text, _ in counts.most_common() if text.strip().lower() not in ("", *gap_words)
+    ]
+    if len(texts) > 100:
+        return {}
+    sides = [[text for text in texts if folded(text) in words] for words in TRUTHS]
+    others = {folded(text) for text in texts} - {*TRUTHS[0], *TRUTHS[1]}
+    # Single letters alone, such as F, N and T, can be anything.
+    has_word = any(len(folded(text)) > 1 for side in sides for text in side)
+    if not (others <= GAP_WORDS and has_word and all(sides)):
+        return {}
+    return {text: side[0].strip() for side in sides for text in side}
+
+
+def _shows_an_order(text: str) -> bool:
+    return shown_order(split_date(text.strip())) in ("day_first", "month_first")
+
+
+def _blank_far_dates(typed: Typed) -> None:
+    assert typed.values is not None
+    if (far := (typed.values <= EARLIEST) | (typed.values >= LATEST)).any():
+        message = (
+            f"{show_date(typed.values[far][0])} is far from any real date, so {far.sum():,} such "
+            f"cells of {typed.name!r} are treated as missing."
+        )
+        typed.values, typed.gaps = np.where(far, np.nan, typed.values), typed.gaps | far
+        typed.note("marker", message, pipeline_line("data", "detect_markers", False))
+
+
+def _note_strays(typed: Typed, parsed: Parsed) -> None:
+    words, rows = [word[:30] for word in parsed.words], (parsed.bad_rows[:3] + 1).tolist()
+    message = (
+        f"{typed.name!r} is {typed.kind} but for {len(parsed.bad_rows):,} cells "
+        f"({listed(words, 3)}; first in rows {listed(rows)}), which are treated as missing."
+    )
+    typed.note("stray_words", message, typed.as_kind("categorical"))
+
+
+def _note_century(typed: Typed, seconds: Array) -> None:
+    first, last = (show_date(end(seconds))[:4] for end in (np.nanmin, np.nanmax))
+    message = f"{typed.name!r} has years of two digits, which are read as {first} to {last}."
+    other = 2099 if int(first) < 2000 else 1999
+    typed.note("century", message, pipeline_line("data", "last_year", other))
+
+
+def _note_reading(typed: Typed, cells: pd.Series, parsed: Parsed) -> None:
+    style, row = parsed.style, int(np.argmin(typed.gaps))
+    example, value = as_text(cells.iloc[row]).strip(), parsed.values[row]
+    if style.counting:
+        message = f"{typed.name!r} is read as dates, so that {example} is {show_date(value)}."
+        typed.note("dates", message, typed.as_kind("numeric"))
+    elif style.unit not in units.PLAIN:
+        amount = f"{value:.10g}{units.in_words(style.unit)}"
+        message = f"{typed.name!r} is read as numbers, so that {example!r} is {amount}."
+        typed.note("unit", message, typed.as_kind("categorical"))
