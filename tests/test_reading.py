@@ -122,6 +122,11 @@ def test_a_broken_file_is_refused_with_its_cause(content, message):
         surveyed(content)
 
 
+def test_a_broken_line_of_json_is_named():
+    with pytest.raises(InputError, match="line 3 is not JSON"):
+        surveyed('{"a": 1}\n\n{"a": 2,}\n', "t.jsonl")
+
+
 def test_too_many_rows_are_refused_before_parsing(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 1000)
     with pytest.raises(InputError, match="limit of 1,000 rows"):

@@ -206,6 +206,19 @@ def test_other_columns_decide_a_comma_and_only_cast_doubt_on_a_point():
     assert contents(surveyed(frame.assign(a="1.234"), ignore=["b"]))["a"][0] == 1.234
 
 
+@pytest.mark.parametrize(("low", "high", "value"), [(1, 3000, 1234), (1, 50, 1.234)])
+def test_in_new_rows_training_s_range_settles_that_doubt(low, high, value):
+    frame = pd.DataFrame({"a": np.linspace(low, high, 300), "b": X, "y": X[::-1]})
+    cells = {"a": ["1.234"] * 3, "b": ["0,5", "1,5", "2,5"]}
+    assert dataset(frame, "y").schema.encode(cells).values[0].tolist() == [value, 0.5]
+
+
+def test_numbers_that_may_be_a_spreadsheet_s_days_are_named():
+    cells = 45_000 + np.arange(30) * 7.25
+    [finding] = column(cells, "shipped").findings
+    assert column(cells, "shipped", **undone(finding)["data"]).values[1] == 1679464800
+
+
 def test_each_column_keeps_the_notation_of_its_own_training():
     moments = pd.date_range("2026-01-01", periods=300)
     frame = pd.DataFrame({"a": moments.strftime("%d/%m/%Y"), "b": moments.strftime("%m/%d/%Y")})

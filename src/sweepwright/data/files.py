@@ -11,10 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from sweepwright.config.pipeline import Reading
+from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock, too_little_time
 from sweepwright.core.errors import InputError, suggestion
 from sweepwright.core.results import Finding, pipeline_line
@@ -71,6 +73,10 @@ class TableFile:
         """Every row, in order. An empty one between others stays, so that answers line up."""
         return self._chunks(self._frames())
 
+    def blank_rows(self, frame: pd.DataFrame) -> Array:
+        """A sheet's rows that hold nothing. In other formats, such a row is meant."""
+        return blank_rows(frame, self._header) if self._header else np.zeros(len(frame), bool)
+
     def read(self, clock: Clock | None = None, spelled: Iterable[str] | None = None) -> Table:
         """The rows of data. Its findings name those that were taken for something else.
 
@@ -106,7 +112,7 @@ class TableFile:
                 doubts += chunk.described()
                 continue
             frame = chunk.rows
-            if self._header and (blank := blank_rows(frame, self._header)).any():
+            if (blank := self.blank_rows(frame)).any():
                 frame = frame[~blank]
             check_size(rows := rows + len(frame), frame.shape[1])
             frames.append(Table.of(frame, self._reading))
@@ -192,8 +198,7 @@ class TableFile:
             file = io.TextIOWrapper(binary, self._reading.encoding or "utf-8-sig")
             is_array = file.read(1000).lstrip().startswith("[")
             file.seek(0)
-            lines = (line for line in file if line.strip())
-            records = iter(json.load(file)) if is_array else map(json.loads, lines)
+            records = iter(json.load(file)) if is_array else _json_lines(file)
             while some := list(islice(records, JSON_CHUNK_ROWS)):
                 if not all(isinstance(record, dict) for record in some):
                     raise ValueError("each record must be an object of names and values")
@@ -238,6 +243,14 @@ def parts_of(path: Path) -> list[Path]:
 
 def chunk_rows(width: int) -> int:
     return min(MOST_CHUNK_ROWS, max(CHUNK_CELLS // max(width, 1), LEAST_CHUNK_ROWS))
+
+
+def _json_lines(lines: Iterable[str]) -> Iterator[Any]:
+    for number, line in enumerate(lines, 1):
+        try:
+            yield from [json.loads(line)] if line.strip() else []
+        except json.JSONDecodeError as error:
+            raise ValueError(f"line {number} is not JSON ({error.msg})") from None
 
 
 def _joined(parts: list[Table]) -> dict[str, pd.Series]:

@@ -15,7 +15,7 @@ from sweepwright.data.notation import ANY_NOTATION, Style
 from sweepwright.data.parsing import Parsed, read_column
 from sweepwright.data.tables import holds_nested
 
-SAMPLE = 1000
+SAMPLE = 5000
 # Among many different numbers, this many words, however frequent, stand for "missing".
 FEW_WORDS = 2
 LEAST_ROWS_FOR_AN_ID = 20
@@ -96,7 +96,7 @@ def counting_of(name: str, values: Array) -> str | None:
     words = name_words(name)
     # pay_to_date is an amount.
     is_named = bool(_TIME_WORDS & set(words)) and "to date" not in " ".join(words)
-    seconds, different = counted(values, counting), len(pd.unique(values[: 10 * SAMPLE]))
+    seconds, different = counted(values, counting), len(pd.unique(values[:SAMPLE]))
     if counting == COMPACT:
         # Few other numbers are valid days, and rather more are valid months or hours.
         least = 2 if is_named else 5 if 1e7 < values[0] < 1e8 else 13
@@ -111,6 +111,12 @@ def counting_of(name: str, values: Array) -> str | None:
     is_in_order = different >= 20 and np.ptp(seconds) > 10 * different and (steps >= 0).all()
     is_shown = is_named or is_in_order or (different >= 5 and (seconds % 900 == 0).all())
     return counting if is_shown and first > (15 if is_named else 30) * YEAR else None
+
+
+def may_be_days(values: Array) -> bool:
+    """Whether many different numbers all lie where a spreadsheet's days since 2000 do."""
+    first, last = counted(np.array([np.fmin.reduce(values), np.fmax.reduce(values)]), SPREADSHEET)
+    return first > 30 * YEAR and last < time.time() + 5 * YEAR and len(pd.unique(values)) >= 10
 
 
 def name_words(name: str) -> list[str]:
@@ -128,7 +134,7 @@ def are_unique_labels(cells: pd.Series) -> bool:
     if len(present) < max(LEAST_ROWS_FOR_AN_ID, len(cells) / 2):
         return False
     texts = present.map(as_text) if present.dtype == object else present
-    return all(part.nunique() >= 0.95 * len(part) for part in (texts[:5000], texts))
+    return all(part.nunique() >= 0.95 * len(part) for part in (texts[:SAMPLE], texts))
 
 
 def is_serial(name: str, values: Array) -> bool:

@@ -166,21 +166,20 @@ class Notation:
             if style.decimal in (None, peer.decimal) and votes.telling >= (3 if has_commas else 1)
         )
         by_peers = max(shown, key=shown.__getitem__, default=None)
-        # Programs write 12.345 between commas all the time, so other columns only cast doubt on it.
         if by_peers == "." or (by_peers and not (has_commas and has_point)):
             return by_peers
+        # Programs write 12.345 between commas all the time. Only a known range backs up the peers.
+        if by_peers:
+            return _nearer(example, by_peers, style) if style.low <= style.high else None
         # Semicolons come from places that write decimal commas; tabs and bars from anywhere.
-        is_usual = not by_peers and (has_commas or (has_point and self.separator != ";"))
-        usual, trained = "." if is_usual else None, style.decimal or self.trained.decimal
-        separators = {self.separator, self.trained.separator}
-        if len(separators) == 1 and self.separator and not by_peers:
+        usual = "." if has_commas or (has_point and self.separator != ";") else None
+        trained = style.decimal or self.trained.decimal
+        if self.separator and self.separator == self.trained.separator:
             return trained or usual
-        mark = (trained or usual) if None in separators else (usual or trained)
-        if mark is None or (mark == usual and has_point):
-            return mark
-        other = "," if mark == "." else "."
-        is_other = _is_far(example, mark, style) and not _is_far(example, other, style)
-        return other if is_other else mark
+        mark = (usual or trained) if self.separator and self.trained.separator else trained or usual
+        return (
+            mark if mark is None or (mark == usual and has_point) else _nearer(example, mark, style)
+        )
 
     @cached_property
     def _peer_marks(self) -> list[tuple[Style, Votes]]:
@@ -225,7 +224,12 @@ def _first_order(columns: Iterable[Any]) -> str | None:
     return next(filter(None, orders), None)
 
 
-def _is_far(example: str, mark: str, style: Style) -> bool:
-    amount = parse_amount(example, mark)
-    assert amount is not None
-    return bool(abs(amount[0]) > FAR * style.size or FAR * abs(amount[0]) < style.low)
+def _nearer(example: str, mark: str, style: Style) -> str:
+    """The mark, unless only the other one puts the example near training's range."""
+
+    def is_far(mark: str) -> bool:
+        size = abs((parse_amount(example, mark) or (0, ""))[0])
+        return size > FAR * style.size or FAR * size < style.low
+
+    other = "," if mark == "." else "."
+    return other if is_far(mark) and not is_far(other) else mark

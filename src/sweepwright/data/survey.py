@@ -16,7 +16,7 @@ from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.data.cells import find_column
 from sweepwright.data.classes import type_target
 from sweepwright.data.files import TableFile
-from sweepwright.data.kinds import SAMPLE, apparent_kind, is_serial
+from sweepwright.data.kinds import apparent_kind, is_serial
 from sweepwright.data.markers import clear_markers
 from sweepwright.data.notation import Habits, Style
 from sweepwright.data.tables import CellPath, Table, refuse_repeated
@@ -24,6 +24,7 @@ from sweepwright.data.typed import Typed, Typist
 
 # From here on, parsing outweighs the Python around it, so that threads pay.
 ROWS_FOR_THREADS = 50_000
+PEER_ROWS = 1000
 _UNUSED_KINDS = ("id", "constant", "empty", "nested")
 ROLE_SETTINGS = {
     "target": "--target",
@@ -125,7 +126,7 @@ def _typed_columns(
     }
     # A column's cells are let go once it is typed, so its evidence for the others is a sample.
     peers += [
-        (Style(name, kinds[name]), thinned(cells, SAMPLE).copy())
+        (Style(name, kinds[name]), thinned(cells, PEER_ROWS).copy())
         for name, cells in table.columns.items()
         if kinds[name] in ("numeric", "datetime") and cells.dtype.kind in "OU"
     ]

@@ -85,7 +85,13 @@ class Typist:
             if not is_stated and holds_many_words(parsed):
                 kind = "categorical"
             if kind != "categorical":
-                return self.numbers(cells, parsed)
+                typed = self.numbers(cells, parsed)
+                if is_plain and typed.kind == "numeric" and kinds.may_be_days(parsed.values):
+                    message = f"{name!r} is read as numbers, but may be a spreadsheet's dates."
+                    typed.findings.append(
+                        Finding("dates", name, message, typed.as_kind("datetime"))
+                    )
+                return typed
         if kind == "nested":
             return Typed(name, kind, cells.isna().to_numpy())
         if kind == "categorical" and (is_stated or not kinds.are_unique_labels(cells)):

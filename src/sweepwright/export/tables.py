@@ -37,12 +37,13 @@ def predictions(
     schema = model.schema
     file = TableFile(path, reading, schema.expected())
     done, novelty, strays = 0, np.zeros(len(schema.columns), dtype=int), Counter[str]()
-    skipped, doubted = list[str](), list[str]()
+    skipped, doubted, empty = list[str](), list[str](), 0
     for chunk in file.chunks():
         if chunk.doubt == tidy.HEADER:
             skipped += chunk.described()
             continue
         doubted += chunk.described() if chunk.doubt else []
+        empty += int(file.blank_rows(chunk.rows).sum())
         size = 1 if chunk.doubt else chunk_rows(len(schema.inputs) + len(model.output_names()))
         for start in range(0, len(chunk.rows), size):
             frame = model.named(chunk.rows[start : start + size], file.is_headerless)
@@ -66,6 +67,8 @@ def predictions(
         notes.append(f"Not answered: {tidy.named_lines(skipped)}.")
     if doubted:
         notes.append(f"Answered like any row, although {tidy.named_lines(doubted)}.")
+    if empty:
+        notes.append(f"{empty:,} empty rows are answered too, so that the answers line up.")
     for note in [*notes, *stray_notes(strays), *model.novelty_notes(novelty, done)]:
         tell(note)
 
