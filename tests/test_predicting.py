@@ -131,6 +131,11 @@ def test_in_a_file_of_one_column_an_empty_line_is_a_row(tmp_path):
     assert predicted(model).prediction.tolist() == expected.tolist()
 
 
+def test_a_model_of_text_alone_answers_a_file(tmp_path):
+    model = sweep(tmp_path, table_for("binary")[["review", "bought"]], "bought", trials=1).model
+    assert len(predicted(model, tmp_path / "table.csv")) == 300
+
+
 def test_a_record_may_leave_out_a_column_that_only_later_ones_have(fuel, monkeypatch):
     in_small_blocks(monkeypatch)
     Path("new.jsonl").write_text('{"litres": 7}\n' * 100 + '{"litres": 7, "brand": "BP"}\n')

@@ -157,7 +157,8 @@ class Schema:
 
     def novelty(self, rows: Rows) -> Array:
         """For each column, how many rows are unseen categories or outside training's range."""
-        return np.array([c.is_novel(rows.values[:, i]).sum() for i, c in enumerate(self.columns)])
+        counts = [c.is_novel(rows.values[:, i]).sum() for i, c in enumerate(self.columns)]
+        return np.array(counts, dtype=int)
 
     def novelty_notes(self, counts: Array, rows: int) -> list[str]:
         return [
