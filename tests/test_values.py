@@ -169,6 +169,11 @@ def test_codes_keep_their_zeros_however_long_the_file_and_however_late_they_come
     assert column(cells).categories.levels[-1] == "02134"
 
 
+def test_one_cell_in_another_unit_is_a_stray_word():
+    typed = column([*(f"{n}.5 kg" for n in range(40)), "3 bags"])
+    assert (typed.values[7], typed.gaps.sum()) == (7.5, 1)
+
+
 def test_one_padded_cell_does_not_make_codes_of_amounts():
     assert column([*map(str, range(0, 9000, 7)), "007"]).values[-1] == 7
 

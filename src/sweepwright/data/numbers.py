@@ -47,8 +47,8 @@ def split_amount(text: str) -> tuple[str, str, str] | None:
     if not (shown := _MARKS.fullmatch(digits)):
         return None
     unit = unit_name(found["unit"] or (found["percent"] or "").strip())
-    if len(unit) == 1 and unit.isalpha() and not found["space"] and unit not in KNOWN:
-        return None  # a seat or a house number
+    if not found["space"] and unit not in KNOWN and re.fullmatch("[a-z]|st|nd|rd|th", unit):
+        return None  # a seat, a house number or a rank
     mark = _MARK_OF[str(shown.lastgroup)]
     sign = "-" if found["sign"] == "-" or found["close"] else ""
     return sign + digits, mark, "mn" if has_currency and unit == "m" else unit

@@ -1,6 +1,6 @@
 """Reads a training column as its kind, and says what that took for granted."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -143,12 +143,10 @@ class Typist:
             synonyms = _truth_synonyms(counts, self.gap_words)
         column = learn_categories(name, counts, synonyms, set(self.gap_words), folds)
         encoded = np.array(column.encode_plain(texts), dtype=np.int32)[codes]
-        spellings: dict[str, Counter[str]] = {}
+        spellings = defaultdict[str, Counter[str]](Counter)
         for text, code in zip(counts, column.encode_plain(list(counts)), strict=True):
             if GAP < code < column.unseen:
-                spellings.setdefault(column.levels[code - 1], Counter())[text.strip()] += counts[
-                    text
-                ]
+                spellings[column.levels[code - 1]][text.strip()] += counts[text]
         merged = {level: found for level, found in spellings.items() if found.keys() != {level}}
         return Typed(name, "categorical", encoded == GAP, encoded, column, merged=merged)
 

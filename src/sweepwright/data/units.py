@@ -54,7 +54,7 @@ def unit_name(word: str) -> str:
 
 def in_words(unit: str | None) -> str:
     """What follows an amount in a message."""
-    return "" if unit == SCALED else " seconds" if unit in (ELAPSED, LAP) else f" {unit}"
+    return "" if unit in (SCALED, FRACTION) else " seconds" if unit in (ELAPSED, LAP) else f" {unit}"
 
 
 def factor(unit: str, wanted: str) -> float:
@@ -66,17 +66,19 @@ def factor(unit: str, wanted: str) -> float:
 
 
 def common_unit(units: Counter[str], cells: int) -> str:
-    """The unit that every one of `units` converts to, or "" if there is none."""
-    is_usual = 2 * units.total() > cells
-    # A few such cells among plain numbers are more likely slips, or house numbers.
-    if not units or (not is_usual and units.keys() <= {ELAPSED, CLOCK, "b"}):
+    """The unit that nine in ten of the `units` convert to, or "" if there is none."""
+    # A few odd ones among plain numbers are more likely slips, or house numbers.
+    if 2 * units.total() <= cells and not units.keys() & (KNOWN - {ELAPSED, CLOCK, "b"}):
         return ""
-    if units.keys() <= _SCALES.keys() and units.keys() != {"m"}:
-        return SCALED
-    commonest = ELAPSED if units.keys() & {ELAPSED, CLOCK} else units.most_common(1)[0][0]
-    if all(factor(unit, commonest) > 0 for unit in units):
-        return commonest
-    return PERCENT if PERCENT in units else ""
+    candidates = [unit for unit, _ in units.most_common(1)]
+    if units.keys() & {ELAPSED, CLOCK}:
+        candidates.insert(0, ELAPSED)
+    if units.keys() & (_SCALES.keys() - {"m"}):
+        candidates.insert(0, SCALED)
+    for wanted in candidates:
+        if sum(n for unit, n in units.items() if factor(unit, wanted) > 0) >= 0.9 * units.total():
+            return wanted
+    return ""
 
 
 def duration(text: str) -> tuple[float, str] | None:

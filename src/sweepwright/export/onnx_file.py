@@ -15,6 +15,7 @@ from sweepwright.core.errors import InputError
 from sweepwright.core.graph import Graph
 from sweepwright.data.columns import CategoryColumn
 from sweepwright.data.schema import Rows, Schema
+from sweepwright.data.units import in_words
 from sweepwright.models.blend import Blend
 from sweepwright.models.calibration import Calibration
 from sweepwright.models.supervised import Classifier, Regressor
@@ -110,4 +111,6 @@ def _described(column: Any) -> dict[str, Any]:
     entry = {"name": column.name, "kind": column.kind, "type": "double" if is_number else "string"}
     if isinstance(column, CategoryColumn):
         entry["levels"] = column.levels[:MOST_LISTED_LEVELS]
+    elif is_number and (unit := in_words(column.unit).strip()):
+        entry["unit"] = unit
     return entry
