@@ -112,6 +112,7 @@ def fuel(tmp_path_factory):
         ("litres,brand\n10,BP\n20,BP\n\nSource: our own books\n", 3, "line 5 ('Source: our"),
         ("litres,brand,n\nunknown,,\n10,BP,1\n20,BP,2\n", 3, "line 2 ('unknown')"),
         ("litres,brand,n\n(l),,\n10,BP,1\n20,BP,2\n", 2, "Line 2 ('(l)') is read as part of"),
+        ("litres,brand,n\n,,M\n10,BP,1\n20,BP,2\n", 3, "line 2 ('M')"),
         ("litres,brand\n10,BP\nlitres,brand\n20,BP\n", 2, "Not answered: line 3"),
         ("litres,brand\n,\n10,BP\n,\n20,BP\n,\n,\n", 4, "2 empty rows are answered"),
     ],

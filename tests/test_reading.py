@@ -252,6 +252,7 @@ def test_a_line_that_training_skips_is_named_with_the_way_to_keep_it(name, lines
 def test_a_last_row_named_total_is_data_unless_it_holds_a_sum():
     assert len(surveyed("brand,litres\nShell,10.5\nBP,20.5\nTotal,12.5\n").kept) == 3
     assert len(surveyed("brand,litres\nTotal,10.5\nBP,20.5\nTotal,31\n").kept) == 2
+    assert len(surveyed("brand,litres\nShell,10.5\nBP,20.5\nTotal,900\n").kept) == 2
 
 
 @pytest.mark.parametrize(
@@ -284,6 +285,7 @@ def test_columns_of_one_name_are_told_apart_unless_a_setting_means_one():
     [
         ("shop,money,,\n,cost,sales,tax", ["shop", "money cost", "money sales", "money tax"]),
         (",2025,,2026\nshop,cost,tax,cost", ["shop", "2025 cost", "2025 tax", "2026 cost"]),
+        ("shop,sales,,tax\n,2025,2026,", ["shop", "sales 2025", "sales 2026", "tax"]),
         ("who,what,,\nshop,cost,sales,tax", ["shop", "cost", "sales", "tax"]),
     ],
 )
@@ -297,6 +299,23 @@ def test_a_heading_over_several_columns_joins_their_names(head, names, name):
         book.save(name)
     survey = surveyed(content if name.endswith("csv") else None, name)
     assert (list(survey.columns), len(survey.kept)) == (names, 9)
+
+
+def test_a_line_of_export_details_is_no_heading():
+    assert list(surveyed("Exported by,Bob\n,a,b,c\n0,1,2,3\n1,4,5,6\n").columns)[1:] == [*"abc"]
+
+
+def test_a_parquet_folder_s_parts_may_differ():
+    Path("t").mkdir()
+    parquet.write_table(pa.table({"a": [1], "b": [None]}), "t/1.parquet")
+    parquet.write_table(pa.table({"a": [2.5], "b": ["x"], "c": ["y"]}), "t/2.parquet")
+    assert contents(surveyed(None, "t")) == {"a": [1, 2.5], "b": ["", "x"], "c": ["", "y"]}
+
+
+def test_json_with_half_an_emoji_is_read_and_with_no_names_is_refused():
+    assert len(surveyed('{"a": "x"}\n' * 60 + '{"a": "\\ud83d"}\n', "t.jsonl").kept) == 61
+    with pytest.raises(InputError, match="no rows of data"):
+        surveyed("{}\n{}\n", "t.jsonl")
 
 
 def test_a_workbook_is_read_as_its_user_sees_it():

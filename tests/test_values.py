@@ -1,9 +1,11 @@
 """What a column's cells mean: numbers, units, dates, codes and classes."""
 
 from datetime import datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from ruamel.yaml import YAML
 from support import contents, dataset, surveyed
@@ -36,6 +38,8 @@ def undone(finding):
         (["18:55", "00:05", "6:55 PM"], [68_100, 300, 68_100]),
         (["4:43:41", "0:01:00", "1 day, 2:00:00"], [17_021, 60, 93_600]),
         (["58:12", "1:02:33", "1:23.5"], [3492, 3753, 83.5]),
+        (["3:45", "20:59", "1:02:03"], [225, 1259, 3723]),
+        (["18:55", "07:30", "09:15:30"], [68_100, 27_000, 33_330]),
         (["1h 30m", "45m", "PT2H"], [5400, 2700, 7200]),
         (["0 days 04:43:41", "-1 days +23:00:00", "2 days"], [17_021, -3600, 172_800]),
     ],
@@ -55,6 +59,10 @@ def test_an_amount_with_a_unit_or_a_duration_is_a_number(cells, numbers):
         ["22 LB", "6 CT", "1 GAL"],
         ["12A", "14B", "3K"],
         ["1st", "2nd", "3rd", *(f"{n}th" for n in range(4, 21))],
+        ["2G", "3G", "4G"] * 2,
+        [f"{n}B" for n in range(1, 30)],
+        ["Month-to-month"] * 20 + [f"{n} months" for n in range(2, 25)],
+        list(pd.date_range("2020-01-01", periods=90).strftime("%d-%b")),
         ["2:1", "0:0", "1:3"],
         ["1.10.2", "2.0.1", "10.4.11"],
     ],
@@ -133,6 +141,7 @@ def test_dates_written_as_numbers_are_dates_and_reach_the_audit(spelling, step):
         ("pay_to_date", 40_000, 45_000, "numeric"),
         ("date_fee", 30_000, 59_000, "numeric"),
         ("revenue", 1.3e9, 1.7e9, "numeric"),
+        ("revenue_per_month", 1.3e9, 1.7e9, "numeric"),
         ("budget", 20_200_000, 20_250_000, "numeric"),
         ("order_date", 43_000, 45_900, "datetime"),
         ("created_at", 1.3e9, 1.7e9, "datetime"),
@@ -172,6 +181,37 @@ def test_codes_keep_their_zeros_however_long_the_file_and_however_late_they_come
 def test_one_cell_in_another_unit_is_a_stray_word():
     typed = column([*(f"{n}.5 kg" for n in range(40)), "3 bags"])
     assert (typed.values[7], typed.gaps.sum()) == (7.5, 1)
+
+
+@pytest.mark.parametrize("stray", ["45000-50000", "c. 41900", "1.8 m", "5 tbd", "12:30"])
+def test_one_odd_cell_among_amounts_is_a_stray_word(stray):
+    typed = column([*(str(60_000 + 137 * (n % 50)) for n in range(199)), stray], target="a")
+    assert (typed.kind, typed.gaps.sum(), typed.style.unit) == ("numeric", 1, "")
+
+
+def test_a_value_far_beyond_training_s_is_read_as_the_others_are():
+    frame = pd.DataFrame({"a": [f"{100 * n:,}" for n in range(300)], "y": X})
+    rows = dataset(frame, "y").schema.encode({"a": ["450,000", "1,200"]})
+    assert rows.values[:, 0].tolist() == [450_000, 1200]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (pa.array([Decimal(n % 30) for n in range(300)], pa.decimal128(38, 0)), "numeric"),
+        (pa.array([str(n % 30) for n in range(300)]).dictionary_encode(), "numeric"),
+        (pa.array([{"b": n % 30} for n in range(300)]), "numeric"),
+        (pa.array([b"abc", b"de"] * 150), "categorical"),
+    ],
+    ids=["decimal", "dictionary", "struct", "bytes"],
+)
+def test_a_frame_of_arrow_s_types_is_read(cells, kind):
+    frame = pa.table({"a": cells, "y": X}).to_pandas(types_mapper=pd.ArrowDtype)
+    data = dataset(frame, "y")
+    assert data.schema.columns[0].kind == kind
+    assert (
+        data.schema.encode(data.schema.select(frame)).values.tolist() == data.rows.values.tolist()
+    )
 
 
 def test_one_padded_cell_does_not_make_codes_of_amounts():

@@ -78,7 +78,12 @@ def spellings_of(cells: Any) -> tuple[Array, list[str], Counter[str]]:
 
 def compact(cells: Any) -> Any:
     """Many Python objects of one plain type as an array, which is smaller and quicker to read."""
-    if len(cells) <= FEW or getattr(cells, "dtype", object) != object:  # noqa: E721
+    dtype = getattr(cells, "dtype", np.dtype(object))
+    if isinstance(dtype, pd.ArrowDtype) and dtype.kind in "OS":  # pandas cannot hash such cells
+        cells = pd.Series(cells.array.__arrow_array__().to_pylist(), cells.index, object)
+    elif dtype != np.dtype(object):
+        return cells
+    if len(cells) <= FEW:
         return cells
     column = pd.Series(cells, dtype=object)
     types = set(map(type, column.dropna().tolist()))
@@ -87,6 +92,13 @@ def compact(cells: Any) -> Any:
             array = pa.array(column, None if types else pa.float64())
             return pd.Series(pd.arrays.ArrowExtensionArray(array), index=column.index)
     return column
+
+
+def text_series(cells: pd.Series) -> pd.Series:
+    """The cells as text, for pandas' string methods."""
+    if text_array(cells) is not None:
+        return cells
+    return pd.Series([as_text(cell) for cell in cells.tolist()], cells.index, object)
 
 
 def text_array(cells: Any) -> pa.ChunkedArray | None:

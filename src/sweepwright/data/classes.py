@@ -11,7 +11,7 @@ from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.core.task import Task
 from sweepwright.data import kinds, units
-from sweepwright.data.cells import folded, spellings_of
+from sweepwright.data.cells import folded, spellings_of, text_series
 from sweepwright.data.columns import TRUTHS
 from sweepwright.data.parsing import Parsed
 from sweepwright.data.target import MAX_CLASSES, MOST_NUMERIC_CLASSES, tasks_of
@@ -39,7 +39,7 @@ def type_target(
         for level, spellings in typed.merged.items()
         if len(spellings) > 1 and level not in synonyms.values() and not _is_truth(level)
     ]
-    texts = cells.astype("str").str.strip().to_numpy() if doubtful else np.empty(0)
+    texts = text_series(cells).str.strip().to_numpy() if doubtful else np.empty(0)
     apart = [level for level in doubtful if not _is_one_class(level, typed, texts, features)]
     if not apart:
         return typed

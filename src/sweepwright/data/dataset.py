@@ -131,7 +131,8 @@ def assemble(survey: Survey, task: Task, target: Target | None, y: Array) -> Dat
         for name, column in cells.items()
     ]
     columns = [typed.categories or typed.number_column(survey.kept) for typed in tabular]
-    paths = {t.name: survey.paths[t.name] for t in survey.features if t.name in survey.paths}
+    used = {typed.name for typed in [*survey.features, *survey.roles.values()]}
+    paths = {name: path for name, path in survey.paths.items() if name in used}
     schema = Schema(columns, texts, survey.header, survey.habits, paths)
     rows = Rows(
         np.ascontiguousarray(values), tuple(text.encode(cells[text.name]) for text in texts)

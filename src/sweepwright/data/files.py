@@ -116,7 +116,7 @@ class TableFile:
                 frame = frame[~blank]
             check_size(rows := rows + len(frame), frame.shape[1])
             frames.append(Table.of(frame, self._reading))
-        if not rows:
+        if not rows or not frames[-1].columns:
             raise InputError(f"{self.path} has no rows of data. Add rows below the header.")
         findings = list(self.findings)
         if doubts:
@@ -166,8 +166,12 @@ class TableFile:
         ]
         # As text, so that a folder named zip=02134 keeps its zero.
         folders = dataset.partitioning(pa.schema([(k, pa.string()) for k in keys]), flavor="hive")
+        options = {"format": kind, "partitioning": folders, "partition_base_dir": str(self.path)}
+        table = dataset.dataset(parts, **options)
+        # A later part may have a further column, or values where the first has only nulls.
+        schemas = [table.schema, *(part.physical_schema for part in table.get_fragments())]
         table = dataset.dataset(
-            parts, format=kind, partitioning=folders, partition_base_dir=str(self.path)
+            parts, pa.unify_schemas(schemas, promote_options="permissive"), **options
         )
         check_size(0 if self._expected else table.count_rows(), len(table.schema))
         rows = chunk_rows(len(table.schema))

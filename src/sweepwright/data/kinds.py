@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.data.cells import GAP_WORDS, as_text, spellings_of
+from sweepwright.data import units
+from sweepwright.data.cells import GAP_WORDS, as_text, spellings_of, text_series
 from sweepwright.data.counted_dates import COMPACT, SPREADSHEET, counted, likely_counting
 from sweepwright.data.dates import YEAR, split_date
 from sweepwright.data.notation import ANY_NOTATION, Style
@@ -24,9 +25,10 @@ LONG_NUMBER = 1e15
 _ID_WORDS = {"id", "uuid", "guid"}
 _COUNTER_WORDS = {"no", "nr", "number", "row"}
 _DATE_WORDS = {"date", "datetime", "timestamp"}
-_TIME_WORDS = _DATE_WORDS | set(
-    "time ts dt epoch unix utc at on when day month period created updated modified".split()  # noqa: SIM905
-)
+_TIME_WORDS = _DATE_WORDS | {"ts", "dt", "epoch", "unix", "utc", "created", "updated", "modified"}
+# These name a time only at the end, as in paid_at.
+_LAST_WORDS = {"time", "at", "on", "when"}
+_PERIOD_WORDS = {"day", "month", "period"}
 
 
 def apparent_kind(name: str, cells: pd.Series, gap_words: list[str]) -> str:
@@ -54,15 +56,28 @@ def apparent_kind(name: str, cells: pd.Series, gap_words: list[str]) -> str:
     ):
         is_mostly = np.average(passed, weights=weights) >= 0.9 or (~passed).sum() <= FEW_WORDS
         if passed.all() or (is_mostly and passed.sum() > 10 * min((~passed).sum(), FEW_WORDS)):
-            return kind
+            return "categorical" if kind == "datetime" and _lack_years(texts) else kind
     words = np.average([len(text.split()) for text in texts], weights=weights)
     is_varied = len(texts) > max(10, 0.3 * weights.sum()) or (len(texts) > 100 and words >= 6)
     return "text" if is_varied and words >= 2.5 else "categorical"
 
 
+def _lack_years(texts: list[str]) -> bool:
+    """Whether the likes of 15-Feb count through a month's days, and so are no years."""
+    found = (re.fullmatch(r"(\d\d)-\D+|\D+-(\d\d)", text.strip()) for text in texts)
+    numbers = {int(match[1] or match[2]) for match in found if match}
+    return len(numbers) >= 10 and max(numbers) in (30, 31) and min(numbers) < 15
+
+
 def are_codes(cells: pd.Series, parsed: Parsed) -> bool:
     """Whole numbers are codes if they keep leading zeros, are very long, or mix with 12345-6789."""
-    if cells.dtype.kind == "f" or parsed.style.unit or (parsed.values % 1 > 0).any():
+    if parsed.style.unit not in units.PLAIN:
+        return _are_named_like_amounts(cells, parsed)
+    if (
+        cells.dtype.kind == "f"
+        or parsed.style.unit
+        or (np.abs(np.modf(parsed.values)[0]) > 0).any()
+    ):
         return False
     sample = thinned(
         cells[~np.isnan(parsed.values)] if np.isnan(parsed.values).any() else cells, SAMPLE
@@ -76,14 +91,25 @@ def are_codes(cells: pd.Series, parsed: Parsed) -> bool:
     is_even = count >= 0.8 * len(sample)
     if 2 * np.sum(np.abs(parsed.values) >= LONG_NUMBER) > np.sum(~np.isnan(parsed.values)):
         return True
-    if is_even and width >= 4 and any(re.search(r"\d\w*[ -]?\w{2}", word) for word in parsed.words):
+    # Such as 12345-6789 or K1A 0B1, but not a range.
+    code = rf"\d{{{width}}}[ -](?!\d{{{width}}}$)\d{{3,}}|[a-z]{{1,3}}\d[a-z\d]? ?\d[a-z\d]+"
+    if is_even and width >= 4 and any(re.fullmatch(code, word) for word in parsed.words):
         return True
     if cells.dtype.kind in "iu":
         return False
-    texts = cells.astype("str") if cells.dtype == object else cells
+    texts = text_series(cells)
     padded = texts[texts.str.match(r"\s*0[0-9]+\s*$", na=False).to_numpy(dtype=bool)]
     fits_in = is_even and (padded.str.strip().str.len() == width).any()
     return bool(fits_in or len(padded) >= 0.02 * len(cells))
+
+
+def _are_named_like_amounts(cells: pd.Series, parsed: Parsed) -> bool:
+    """Such as 3G and 4G, flat 12B, or 6 months beside a frequent Month-to-month."""
+    texts = spellings_of(thinned(cells.dropna(), SAMPLE))[2]
+    label = r"\d+[A-Za-z]{1,3}" if len(texts) <= min(10, texts.total() / 5) else r"\d+B"
+    return all(re.fullmatch(label, text) for text in texts) or len(parsed.bad_rows) > 0.15 * len(
+        cells
+    )
 
 
 def counting_of(name: str, values: Array) -> str | None:
@@ -95,11 +121,13 @@ def counting_of(name: str, values: Array) -> str | None:
         return None
     words = name_words(name)
     # pay_to_date is an amount.
-    is_named = bool(_TIME_WORDS & set(words)) and "to date" not in " ".join(words)
+    is_named = bool(_TIME_WORDS & set(words) or _LAST_WORDS & set(words[-1:]))
+    is_named = is_named and "to date" not in " ".join(words)
     seconds, different = counted(values, counting), len(pd.unique(values[:SAMPLE]))
     if counting == COMPACT:
         # Few other numbers are valid days, and rather more are valid months or hours.
-        least = 2 if is_named else 5 if 1e7 < values[0] < 1e8 else 13
+        least = 5 if 1e7 < values[0] < 1e8 else 13
+        least = 2 if is_named or _PERIOD_WORDS & set(words) else least
         return counting if different >= least and np.isfinite(seconds).mean() >= 0.99 else None
     first, last = seconds.min(), seconds.max()
     if last > time.time() + 5 * YEAR:
@@ -133,7 +161,7 @@ def are_unique_labels(cells: pd.Series) -> bool:
     present = cells.dropna()
     if len(present) < max(LEAST_ROWS_FOR_AN_ID, len(cells) / 2):
         return False
-    texts = present.map(as_text) if present.dtype == object else present
+    texts = text_series(present)
     return all(part.nunique() >= 0.95 * len(part) for part in (texts[:SAMPLE], texts))
 
 

@@ -122,6 +122,8 @@ def find_header(grid: Grid, reading: Reading, expected: Expected | None) -> Head
     findings = []
     if filled[0] < start:
         message = f"The table starts on line {start + 1}, below {shown(grid[filled[0]])}."
+        if given != top and first_row == start + 1 and present and not reading.names:
+            message += " The headings above it are part of its names."
         fix = pipeline_line("data", "skip_rows", 0)
         findings.append(Finding("skipped_rows", None, message, fix, True))
     if first_row > start + 1:
@@ -137,22 +139,32 @@ def shown(row: Iterable[Any]) -> str:
 
 
 def _read_names(grid: Grid, start: int, detects: bool) -> tuple[list[str], int, bool]:
-    """The names in one row or two, the place of the next row, and whether that may hold units."""
-    names, above = grid[start], grid[start - 1] if start else []
-    below = grid[start + 1] if start + 1 < len(grid) else []
-    if _filled(above) > 1 and not _repeats(joined := _joined(above, names)):
-        fills_blanks = _filled(joined[: len(names)]) > _filled(names) and not _holds_values(above)
-        names = joined if fills_blanks or _repeats(names) else names
-    if not detects or not _are_words_above_values(below, grid[start + 2 :]):
+    """The names, the place of the row after them, and whether that may hold units."""
+    names, below = grid[start], grid[start + 1] if start + 1 < len(grid) else []
+    if not detects:
         return names, start + 1, False
-    if any(word and not name for name, word in zip(names[1:], below[1:], strict=False)):
+    words = {place: word for place, word in enumerate(below) if word.lower() not in GAP_WORDS}
+    unnamed = {place for place, name in enumerate(names) if place and not name}
+    are_words = _are_words_above_values(below, grid[start + 2 :])
+    is_under_headings = words.keys() <= unnamed | {place - 1 for place in unnamed}
+    if words.keys() & unnamed and (are_words or (is_under_headings and not below[0])):
         return _joined(names, below), start + 2, False
-    words = [word for word in below if word.lower() not in GAP_WORDS]
-    are_units = all(
-        unit_name(word) in KNOWN or CURRENCY.fullmatch(word) or re.fullmatch(r"[(\[°].*", word)
-        for word in words
+    if _is_heading(grid[start - 1] if start else [], names):
+        names = _joined(grid[start - 1], names)
+    # A letter alone may well be a category.
+    are_units = are_words and not all(len(w) == 1 and w.isalpha() for w in words.values())
+    are_units = are_units and all(
+        unit_name(word) in KNOWN or CURRENCY.fullmatch(word) or word[0] in "([°"
+        for word in words.values()
     )
-    return names, start + 1 + are_units, not are_units
+    return names, start + 1 + are_units, are_words and not are_units
+
+
+def _is_heading(above: list[str], names: list[str]) -> bool:
+    """Whether the row above is needed to tell the names apart, or to fill them in."""
+    if _filled(above) < 2 or len(above) != len(names) or _repeats(joined := _joined(above, names)):
+        return False
+    return _repeats(names) or (_filled(joined) > _filled(names) and not _holds_values(above))
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:

@@ -71,7 +71,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Votes:
-    """`choice` is what most of a column's telling cells show. `example` is an open one."""
+    """`choice` is what most of a column's telling cells show. `example` is a middling open one."""
 
     choice: str | None
     telling: int
@@ -85,16 +85,18 @@ class Votes:
 
     @classmethod
     def of(cls, shown: Iterable[tuple[str, str | None]], enough: float = np.inf) -> "Votes":
-        counts, example = Counter[str](), None
+        counts, undecided = Counter[str](), []
         for text, choice in shown:
-            if choice:
+            if choice == EITHER:
+                undecided.append(text)
+            elif choice:
                 counts[choice] += 1
-                example = example or (text if choice == EITHER else None)
-                if choice != EITHER and counts[choice] >= enough:
+                if counts[choice] >= enough:
                     break
-        undecided = counts.pop(EITHER, 0)
         choice, telling = max(sorted(counts.items()), key=lambda pair: pair[1], default=(None, 0))
-        return cls(choice, telling, undecided, example)
+        undecided.sort(key=lambda text: (len(text), text))
+        example = undecided[len(undecided) // 2] if undecided else None
+        return cls(choice, telling, len(undecided), example)
 
 
 @dataclass(frozen=True)
@@ -174,12 +176,12 @@ class Notation:
         # Semicolons come from places that write decimal commas; tabs and bars from anywhere.
         usual = "." if has_commas or (has_point and self.separator != ";") else None
         trained = style.decimal or self.trained.decimal
-        if self.separator and self.separator == self.trained.separator:
+        if self.separator in (None, self.trained.separator):
             return trained or usual
-        mark = (usual or trained) if self.separator and self.trained.separator else trained or usual
-        return (
-            mark if mark is None or (mark == usual and has_point) else _nearer(example, mark, style)
-        )
+        # A file that is not separated as training's was may well have another mark.
+        if usual and (self.trained.separator or not trained):
+            return usual
+        return trained and _nearer(example, trained, style)
 
     @cached_property
     def _peer_marks(self) -> list[tuple[Style, Votes]]:

@@ -119,11 +119,11 @@ def _unit(amounts: list[tuple[float, str]], codes: Array, plain_cells: int) -> s
             counts[unit] += count
     cells = counts.total() + plain_cells
     del counts[""]
-    # Beside 1:02:33, a 58:12 counts minutes.
-    if counts.keys() == {units.CLOCK, units.ELAPSED} and any(
-        unit == units.CLOCK and number > 24 * 3600 for number, unit in amounts
-    ):
-        return units.LAP
+    if counts.keys() == {units.CLOCK, units.ELAPSED}:
+        short, long = (max(n for n, u in amounts if u == k) for k in (units.CLOCK, units.ELAPSED))
+        # Beside 1:02:33, a 20:12 counts minutes.
+        if short > min(3 * long, 24 * 3600):
+            return units.LAP
     return units.common_unit(counts, cells)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
-from sweepwright.data.cells import as_text
+from sweepwright.data.cells import as_text, text_series
 from sweepwright.data.layout import Header, shown
 from sweepwright.data.notation import ANY_NOTATION, Style
 from sweepwright.data.parsing import read_column
@@ -63,8 +63,7 @@ def has_content(column: pd.Series, is_unnamed: bool) -> Array:
     if column.dtype.kind not in "OU":
         return column.notna().to_numpy()
     pattern = r"[^\s,;|]" if is_unnamed else r"\S"
-    texts = column.astype("str") if column.dtype == object else column
-    return texts.str.contains(pattern, na=False).to_numpy(dtype=bool)
+    return text_series(column).str.contains(pattern, na=False).to_numpy(dtype=bool)
 
 
 def blank_rows(frame: pd.DataFrame, header: Header) -> Array:
@@ -105,8 +104,8 @@ def _repeats_header(frame: pd.DataFrame, header: Header) -> Array:
     repeats = np.full(len(frame), can_repeat)
     for place, name in reversed(named):
         if repeats.any():
-            texts = frame.iloc[:, place].astype("str").str.strip("\ufeff \t")
-            repeats &= (texts == name).to_numpy()
+            texts = text_series(frame.iloc[:, place]).str.strip("\ufeff \t")
+            repeats &= (texts == name).to_numpy(dtype=bool, na_value=False)
     return repeats
 
 
@@ -129,9 +128,12 @@ def _footer_start(frame: pd.DataFrame, header: Header) -> int:
 
 
 def _holds_a_sum(frame: pd.DataFrame) -> bool:
-    """Whether a number in the last row is as large as all above it. Earlier chunks may add more."""
+    """Whether a number in the last row adds up those above, or some that are elsewhere."""
     for name, cells in frame.items():
         values = read_column(cells, Style(str(name), "numeric"), ANY_NOTATION).values
-        if abs(values[-1]) >= 0.99 * abs(np.nansum(values[:-1])) > 0:
-            return True
+        total, above = abs(values[-1]), values[:-1][np.isfinite(values[:-1])]
+        if len(above) and total > 0:
+            towers = total >= max(np.abs(above).max(), 5 * np.median(np.abs(above)))
+            if towers or np.isclose(total, abs(above.sum()), rtol=0.01):
+                return True
     return False

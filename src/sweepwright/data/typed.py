@@ -12,7 +12,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.data import kinds, units
-from sweepwright.data.cells import GAP_WORDS, as_text, folded, spellings_of
+from sweepwright.data.cells import GAP_WORDS, as_text, folded, spellings_of, text_series
 from sweepwright.data.columns import GAP, TRUTHS, CategoryColumn, NumberColumn, learn_categories
 from sweepwright.data.dates import EARLIEST, LATEST, show_date, shown_order, split_date
 from sweepwright.data.limits import MAX_CELL_CHARACTERS, cell_too_long
@@ -74,13 +74,13 @@ class Typist:
 
     def feature(self, name: str, cells: pd.Series, kind: str) -> Typed:
         """Unless the user stated the `kind`, all of the cells may overrule it."""
-        is_stated = name in self.stated
+        is_stated, style = name in self.stated, None
         if kind in ("numeric", "datetime"):
             parsed = self.parse(name, cells, kind)
             is_plain = kind == "numeric" and not (is_stated or parsed.style.unit)
             if is_plain and kinds.counting_of(name, parsed.values):
                 parsed = self.parse(name, cells, "datetime")
-            elif is_plain and kinds.are_codes(cells, parsed):
+            elif kind == "numeric" and not is_stated and kinds.are_codes(cells, parsed):
                 kind = "categorical"
             if not is_stated and holds_many_words(parsed):
                 kind = "categorical"
@@ -92,15 +92,17 @@ class Typist:
                         Finding("dates", name, message, typed.as_kind("datetime"))
                     )
                 return typed
+            style = parsed.style
         if kind == "nested":
             return Typed(name, kind, cells.isna().to_numpy())
         if kind == "categorical" and (is_stated or not kinds.are_unique_labels(cells)):
             return self.categories(name, cells)
-        texts = (cells.map(as_text) if cells.dtype == object else cells).astype("str")
+        texts = text_series(cells)
         if texts.str.len().max() > MAX_CELL_CHARACTERS:
             raise cell_too_long(f"Column {name!r}")
         blank = texts.isna() | texts.str.strip().str.lower().isin(["", *self.gap_words])
-        return Typed(name, "text" if kind == "text" else "id", blank.to_numpy(), cells=cells)
+        kind = "text" if kind == "text" else "id"
+        return Typed(name, kind, blank.to_numpy(dtype=bool), style=style, cells=cells)
 
     def parse(self, name: str, cells: pd.Series, kind: str) -> Parsed:
         return read_column(cells, Style(name, kind, gap_words=self.gap_words), self.notation)

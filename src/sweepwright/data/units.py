@@ -54,7 +54,9 @@ def unit_name(word: str) -> str:
 
 def in_words(unit: str | None) -> str:
     """What follows an amount in a message."""
-    return "" if unit in (SCALED, FRACTION) else " seconds" if unit in (ELAPSED, LAP) else f" {unit}"
+    return (
+        "" if unit in (SCALED, FRACTION) else " seconds" if unit in (ELAPSED, LAP) else f" {unit}"
+    )
 
 
 def factor(unit: str, wanted: str) -> float:
@@ -67,8 +69,10 @@ def factor(unit: str, wanted: str) -> float:
 
 def common_unit(units: Counter[str], cells: int) -> str:
     """The unit that nine in ten of the `units` convert to, or "" if there is none."""
-    # A few odd ones among plain numbers are more likely slips, or house numbers.
-    if 2 * units.total() <= cells and not units.keys() & (KNOWN - {ELAPSED, CLOCK, "b"}):
+    # Among plain numbers, a few others are slips, unless they are such as 1.2K or 15%.
+    is_known = bool(units.keys() & (KNOWN - {ELAPSED, CLOCK, "b"}))
+    needed = 0 if units.keys() & {"k", "mn", PERCENT, FRACTION} else 0.1 if is_known else 0.5
+    if units.total() <= needed * cells:
         return ""
     candidates = [unit for unit, _ in units.most_common(1)]
     if units.keys() & {ELAPSED, CLOCK}:
