@@ -153,11 +153,12 @@ def read_regular(
     names = [str(place) for place in range(length)]
     # In Arrow's own memory: its threads abort the process if they free Python's during the exit.
     content = pa.scalar(block).as_buffer()
+    piece = max(len(content) // 8, length * CHARACTERS_A_COLUMN // 2)
     try:
         table = arrow_csv.read_csv(
             content,
-            arrow_csv.ReadOptions(column_names=names, block_size=len(content) // 2 + 2**16),
-            arrow_csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True),
+            arrow_csv.ReadOptions(column_names=names, block_size=piece),
+            arrow_csv.ParseOptions(delimiter=dialect.separator, newlines_in_values='"' in block),
             arrow_csv.ConvertOptions(
                 check_utf8=False,
                 column_types={

@@ -92,6 +92,7 @@ class TableFile:
             with suppress(delimited.NotPlainError):
                 table = self._gathered(self._chunks(frames), clock)
                 table.samples = {names[place]: cells for place, cells in found.samples.items()}
+                table.sampled_decimal = found.mark
                 return table
         return self._gathered(self.chunks(), clock)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sweepwright.core.arrays import Array
-from sweepwright.data.cells import EITHER
+from sweepwright.data.cells import EITHER, FEW
 from sweepwright.data.units import KNOWN, duration, unit_name
 
 CURRENCY = re.compile(
@@ -79,6 +79,7 @@ def plain_numbers(texts: pa.ChunkedArray, decimal: str) -> Array:
     for chunk in texts.chunks:
         with suppress(pa.ArrowInvalid):  # checking each cell first would double the time
             if decimal == "." or not pc.any(pc.match_substring(chunk, ".")).as_py():
+                _cast(chunk[:FEW], decimal)  # a cast is slow to fail, so words are found early
                 parts.append(_cast(chunk, decimal))
                 continue
         parts.append(

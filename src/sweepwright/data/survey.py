@@ -144,7 +144,7 @@ def _typed_columns(
         columns[target] = type_target(typist, target, cells, kinds[target], features)
     for name in table.samples.keys() & columns.keys():
         if style := columns[name].style:
-            style.decimal = typist.notation.decimal(style, table.samples[name])
+            style.decimal = table.sampled_decimal
     return {name: columns[name] for name in names}
 
 

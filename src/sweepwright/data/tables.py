@@ -37,6 +37,7 @@ class Table:
     is_headerless: bool = False
     findings: list[Finding] = field(default_factory=list)
     samples: dict[str, list[str]] = field(default_factory=dict)
+    sampled_decimal: str | None = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame, reading: Reading) -> "Table":
