@@ -47,6 +47,19 @@ def test_naming_algorithms_keeps_their_spaces():
 
 
 @pytest.mark.parametrize(
+    ("text", "sets"),
+    [
+        ("algorithms: [linear, knn]", []),
+        ("algorithms: linear, knn", []),
+        ("", ["algorithms=linear,knn"]),
+    ],
+)
+def test_a_setting_of_one_algorithm_keeps_the_others(text, sets):
+    pipeline = loaded(text, *sets, "algorithms.linear.alpha=2")
+    assert pipeline.algorithms == {"linear": {"alpha": 2}, "knn": None}
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("serch: {}", "Did you mean 'search'"),

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.constructor import SafeConstructor
 
-from sweepwright.config.pipeline import Pipeline
+from sweepwright.config.pipeline import Pipeline, algorithm_table
 from sweepwright.core.errors import InputError, suggestion
 from sweepwright.core.secrets import public_uri
 
@@ -49,12 +49,13 @@ def load_pipeline(source: str | Path | Mapping[str, Any] | None, *overrides: Tre
     else:
         tree = _extended(dict(source or {}), Path.cwd(), ())
     for layer in overrides:
-        if isinstance(named := layer.get("algorithms"), list):
+        if isinstance(named := layer.get("algorithms"), list | str):
             # Naming algorithms chooses among them, and keeps what the file says of each.
-            spaces = tree.pop("algorithms", None)
+            spaces = algorithm_table(tree.pop("algorithms", None))
             spaces = spaces if isinstance(spaces, dict) else {}
-            layer = layer | {"algorithms": {str(name): spaces.get(str(name)) for name in named}}
-        tree = merged(tree, _anchored(layer, Path.cwd()))
+            names = map(str, algorithm_table(named))
+            layer = layer | {"algorithms": {name: spaces.get(name) for name in names}}
+        tree = overridden(tree, _anchored(layer, Path.cwd()))
     for name in ("steps", "algorithms"):
         tree[name] = _plain(tree.get(name))
     return validated(Pipeline, {key: value for key, value in tree.items() if value is not None})
@@ -69,7 +70,7 @@ def parse_overrides(assignments: Iterable[str]) -> Tree:
             raise InputError(f"--set takes dotted.key=value, such as search.seed=1, not {key!r}.")
         is_mark = len(text) == 1 and not text.isalnum()
         value = text if is_mark else _parse(text, f"--set {key}")
-        tree = merged(tree, nested(key.strip(), "\t" if value in ("\\t", "tab") else value))
+        tree = overridden(tree, nested(key.strip(), "\t" if value in ("\\t", "tab") else value))
     return tree
 
 
@@ -77,6 +78,13 @@ def nested(dotted_key: str, value: Any) -> Tree:
     for part in reversed(dotted_key.split(".")):
         value = {part: value}
     return value
+
+
+def overridden(base: Tree, over: Tree) -> Tree:
+    """`merged`, where a setting of one algorithm leaves the others in a list of them."""
+    if isinstance(over.get("algorithms"), dict) and "algorithms" in base:
+        base = base | {"algorithms": algorithm_table(base["algorithms"])}
+    return merged(base, over)
 
 
 def merged(base: Tree, over: Tree) -> Tree:

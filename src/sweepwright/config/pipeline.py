@@ -36,7 +36,8 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _algorithms(value: Any) -> Any:
+def algorithm_table(value: Any) -> Any:
+    """Names, in a list or with commas between, as a mapping. Anything else as it is."""
     if isinstance(value, str):
         value = [name.strip() for name in value.split(",") if name.strip()]
     if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
@@ -55,7 +56,7 @@ Kind = Literal["numeric", "categorical", "datetime", "text", "id"]
 AlgorithmTable = dict[str, dict[str, Any] | None]
 Algorithms = Annotated[
     AlgorithmTable,
-    BeforeValidator(_algorithms, json_schema_input_type=AlgorithmTable | list[str] | str),
+    BeforeValidator(algorithm_table, json_schema_input_type=AlgorithmTable | list[str] | str),
 ]
 
 
