@@ -11,22 +11,14 @@ from typing import Any
 from sweepwright import __version__
 from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted
-from sweepwright.core.imports import include_working_folder
 from sweepwright.core.storable import STORABLE
+from sweepwright.store.trust import TRUST_VARIABLE, refuse_broken_trees, require_trust
 
 FORMAT_VERSION = 1
 STAMP = "sweepwright.json"
-TRUST_VARIABLE = "SWEEPWRIGHT_TRUST"
 STAMPED_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "skops")
 # Importing these registers every storable type.
 _MODULES = ("models.supervised", "models.clustering", "models.forecasting", "algorithms.registry")
-# What scikit-learn's own estimators hold, beyond the types that skops trusts by itself.
-_SKLEARN_PARTS = (
-    "sklearn.tree._tree.Tree",
-    "sklearn._loss.",
-    "sklearn.ensemble._hist_gradient_boosting.",
-    "sklearn.neural_network._stochastic_optimizers.",
-)
 
 
 def library_versions(extras: Iterable[str] = ()) -> dict[str, str]:
@@ -95,8 +87,9 @@ def load(path: Path, trust: Iterable[str] = ()) -> Any:
             others = [
                 name for name in skops.io.get_untrusted_types(file=path) if name not in trusted
             ]
-        _require_trust(others, [*trust, *os.environ.get(TRUST_VARIABLE, "").split(",")], path)
-        return skops.io.load(path, trusted=trusted + others)
+        require_trust(others, [*trust, *os.environ.get(TRUST_VARIABLE, "").split(",")], path)
+        refuse_broken_trees(content := skops.io.load(path, trusted=trusted + others), path)
+        return content
     except InputError:
         raise
     except Exception as error:
@@ -107,25 +100,3 @@ def load(path: Path, trust: Iterable[str] = ()) -> Any:
             f"{stamp['sweepwright']}. Install that, any package of your own that it uses, and: "
             f"pip install {pins}"
         ) from error
-
-
-def _require_trust(types: list[str], named: list[str], path: Path) -> None:
-    packages = {name.replace(":", ".").partition(".")[0] for name in named if name} - {
-        "builtins",
-        "sweepwright",
-    }
-    strangers = [
-        name
-        for name in types
-        if name not in named
-        and name.partition(".")[0] not in packages
-        and not name.startswith(_SKLEARN_PARTS)
-    ]
-    if strangers:
-        raise InputError(
-            f"{path} holds types that are not on the trusted list, "
-            "and loading them runs their code. "
-            f"If they are yours, name them: --trust {','.join(strangers)} "
-            f"(in Python, load(..., trust={strangers}); elsewhere, {TRUST_VARIABLE})."
-        )
-    include_working_folder()

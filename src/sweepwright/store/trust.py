@@ -1,0 +1,99 @@
+"""Which types a model file may hold, beyond those that skops trusts by itself."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from sweepwright.core.errors import InputError
+from sweepwright.core.imports import include_working_folder
+
+TRUST_VARIABLE = "SWEEPWRIGHT_TRUST"
+_TREE = "sklearn.tree._tree.Tree"
+_BINNED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
+# Exact names, since a module also holds whatever it imports.
+_SKLEARN_PARTS = {
+    _TREE,
+    _BINNED_TREE,
+    "sklearn._loss.loss.HalfTweedieLoss",
+    "sklearn._loss.loss.HalfTweedieLossIdentity",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+}
+
+
+def require_trust(types: Sequence[str], named: Sequence[str], path: Path) -> None:
+    """A class that the user `named` also vouches for what its top-level package defines."""
+    packages = {_package(name) for name in named if name} - {"builtins", "sweepwright"}
+    if packages:
+        include_working_folder()
+    strangers = [
+        name
+        for name in types
+        if name not in named and name not in _SKLEARN_PARTS and not _is_from(name, packages)
+    ]
+    if strangers:
+        raise InputError(
+            f"{path} holds types that are not on the trusted list, "
+            "and loading them runs their code. "
+            f"If they are yours, name them: --trust {','.join(strangers)} "
+            f"(in Python, load(..., trust={strangers}); elsewhere, {TRUST_VARIABLE})."
+        )
+
+
+def refuse_broken_trees(content: Any, path: Path) -> None:
+    """scikit-learn follows a tree's indices without a check, so bad ones would crash it."""
+    for part, columns in _parts(content):
+        name = f"{type(part).__module__}.{type(part).__name__}"
+        if name in (_TREE, _BINNED_TREE) and not _is_sound(part, columns):
+            raise InputError(f"{path} holds a tree that is damaged. Export the model again.")
+
+
+def _package(name: str) -> str:
+    return name.replace(":", ".").partition(".")[0]
+
+
+def _is_from(name: str, packages: set[str]) -> bool:
+    return _package(name) in packages and _package(resolve_name(name).__module__) in packages
+
+
+def _parts(content: Any) -> Iterator[tuple[Any, float]]:
+    """Every object inside, with the columns that the nearest estimator around it is given."""
+    pending, seen = [(content, np.inf)], set()
+    while pending:
+        part, columns = pending.pop()
+        if (id(part), columns) in seen:
+            continue
+        seen.add((id(part), columns))
+        yield part, columns
+        if isinstance(part, np.ndarray):
+            inner = list(part.flat) if part.dtype == object else []
+        elif isinstance(part, list | tuple | set):
+            inner = list(part)
+        else:
+            fields = part if isinstance(part, dict) else getattr(part, "__dict__", {})
+            inner = [] if isinstance(part, type) else list(fields.values())
+            columns = fields.get("n_features_in_", columns)
+        pending += [(item, columns) for item in inner]
+
+
+def _is_sound(tree: Any, columns: float) -> bool:
+    if hasattr(tree, "nodes"):
+        nodes = tree.nodes
+        is_split = nodes["is_leaf"] == 0
+        left, right, features = nodes["left"], nodes["right"], nodes["feature_idx"]
+        bitsets = nodes["bitset_idx"][nodes["is_categorical"] != 0]
+        if (bitsets >= len(tree.raw_left_cat_bitsets)).any():
+            return False
+    elif 0 < tree.node_count <= tree.capacity:
+        left, right, features = tree.children_left, tree.children_right, tree.feature
+        is_split = left != -1
+    else:
+        return False
+    places = np.arange(len(left))
+    # Children come after their parent, so that no path goes round.
+    is_fine = (places < np.minimum(left, right)) & (np.maximum(left, right) < len(places))
+    is_fine &= (features >= 0) & (features < columns) & np.isfinite(columns)
+    return len(places) > 0 and bool(is_fine[is_split].all())
