@@ -26,10 +26,22 @@ def drafted(path: Path) -> Iterator[Path]:
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
         elif path.exists():
+            if path.is_dir():
+                copy_extras(path, draft)
             path.replace(scratch / f"{path.name}.old")
         draft.replace(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def copy_extras(old: Path, new: Path) -> None:
+    """A folder that we write anew keeps what its user had put into it."""
+    for extra in old.iterdir():
+        if not (copy := new / extra.name).exists():
+            if extra.is_dir() and not extra.is_symlink():
+                shutil.copytree(extra, copy, symlinks=True)
+            else:
+                shutil.copy2(extra, copy, follow_symlinks=False)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -41,8 +53,18 @@ def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_text(encoding="utf-8"))
+def read_json(path: Path, fix: str = "Restore it from a copy.") -> Any:
+    with reading(path, fix):
+        return json.loads(path.read_text(encoding="utf-8"))
+
+
+@contextmanager
+def reading(path: Path, fix: str) -> Iterator[None]:
+    """Names a file of ours that was cut short or edited."""
+    try:
+        yield
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path} is damaged. {fix}") from error
 
 
 def refuse_existing(path: Path, force: bool) -> None:

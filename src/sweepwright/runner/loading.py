@@ -36,13 +36,15 @@ def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":
         from sweepwright.export.onnx_file import load_onnx
 
         return load_onnx(path)
-    if RunFolder(path).state_file.exists():
-        run = RunFolder.open(path)
-        if not run.model_folder.exists():
+    if (run := RunFolder(path)).state_file.exists():
+        # The model has a stamp of its own, so it outlives damage to the rest.
+        folders = [run.model_folder, run.replaced.model_folder]
+        if not any(folder.exists() for folder in folders):
+            RunFolder.open(path)
             raise InputError(
                 f"{path} has no model yet. Finish it with `sweepwright resume {path}`."
             )
-        path = run.model_folder
+        path = next(folder for folder in folders if folder.exists())
     return archive.load(path / MODEL_FILE if path.is_dir() else path, trust)
 
 

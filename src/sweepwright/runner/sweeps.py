@@ -1,7 +1,6 @@
 """`tune` and `resume`: a sweep with a run folder."""
 
 import math
-import shutil
 import signal
 import threading
 import time
@@ -13,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sweepwright.config.loading import load_pipeline, merged, nested, shareable, to_yaml
+from sweepwright.config.loading import load_pipeline, merged, nested, overridden, shareable, to_yaml
 from sweepwright.config.pipeline import Pipeline, Search
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import InputError
@@ -120,8 +119,8 @@ def tune(
         )
         with run.locked():
             run.refuse_if_taken(force)
-            run.begin(to_yaml(resolved), state)
-            return _record(run, setup, settings, executor, clock, uri, listener or Listener())
+            with run.begun(to_yaml(resolved), state):
+                return _record(run, setup, settings, executor, clock, uri, listener or Listener())
 
 
 def resume(
@@ -199,7 +198,7 @@ def _settings(source: Any, options: dict[str, Any], overrides: Mapping[str, Any]
         tree = merged(tree, nested(SHORTHANDS[key], value)) if value is not None else tree
     further: dict[str, Any] = {}
     for key, value in overrides.items():
-        further = merged(further, nested(key, value))
+        further = overridden(further, nested(key, value))
     settings = load_pipeline(source, tree, further)
     if settings.forecast and settings.task is None:
         settings = settings.model_copy(update={"task": Task.FORECASTING})
@@ -223,7 +222,7 @@ def _outdate_checkpoints(run: RunFolder, setup: "Setup", seconds: float | None, 
             f"This release reads the table of {run.path} in another way, so its best trials "
             f"must be fitted again. Give --time {math.ceil(needed)}s or more, or --trials."
         )
-    shutil.rmtree(run.checkpoints, ignore_errors=True)
+    run.clear_checkpoints()
     run.update_state(data=run.state()["data"] | {"as_read": identity.digest_rows(setup.data)})
 
 
@@ -282,6 +281,7 @@ def _record(
                 recorder.deliver(Clock(clock.left))
             raise
         summary = recorder.save(sweep)
+    run.drop_replaced()
     run.update_state(finished=summary["status"] == "finished")
     return Result(run.path, summary, trust)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.files import drafted
+from sweepwright.core.files import drafted, reading
 from sweepwright.core.results import Trial
 from sweepwright.ensemble.pool import Entry
 from sweepwright.evaluation.problem import Outcome
@@ -18,6 +18,7 @@ from sweepwright.store import archive
 from sweepwright.store.run import RunFolder
 
 SECONDS_FOR_A_WRITE = 0.04
+_FIX = "Delete it, and the sweep goes on without that trial's models."
 
 
 class Checkpointer(Listener):
@@ -94,10 +95,12 @@ def predictions_file(run: RunFolder, number: int) -> Path:
 
 def read_predictions(run: RunFolder, number: int) -> Array | None:
     path = predictions_file(run, number)
-    return np.load(path, allow_pickle=False) if path.exists() else None
+    with reading(path, _FIX):
+        return np.load(path, allow_pickle=False) if path.exists() else None
 
 
 def read_entries(run: RunFolder, trials: Iterable[Trial], trust: list[str]) -> list[Entry]:
+    """None are returned unless some have their models, since no winner could come of them."""
     entries = []
     for trial in trials:
         if (
@@ -106,8 +109,10 @@ def read_entries(run: RunFolder, trials: Iterable[Trial], trust: list[str]) -> l
         ):
             folds = None
             if (path := models_file(run, trial.number)).exists():
+                with reading(path, _FIX):
+                    archive.read_stamp(path)
                 folds = [
                     Outcome(model=model, cost=cost) for model, cost in archive.load(path, trust)
                 ]
             entries.append(Entry(trial, predictions, folds))
-    return entries
+    return entries if any(entry.folds for entry in entries) else []

@@ -11,7 +11,14 @@ from typing import Any
 
 from sweepwright import __version__
 from sweepwright.core.errors import InputError
-from sweepwright.core.files import DRAFT_PREFIX, read_json, write_json, write_text
+from sweepwright.core.files import (
+    DRAFT_PREFIX,
+    copy_extras,
+    read_json,
+    reading,
+    write_json,
+    write_text,
+)
 from sweepwright.core.results import Trial
 from sweepwright.store.archive import FORMAT_VERSION, check_format
 
@@ -28,10 +35,15 @@ class RunFolder:
         self.model_folder = path / "model"
         self.checkpoints = path / "checkpoints"
 
+    @property
+    def replaced(self) -> "RunFolder":
+        """The run that `--force` put aside, until this one has a model."""
+        return RunFolder(self.path / ".replaced")
+
     @classmethod
     def open(cls, path: Path) -> "RunFolder":
         run = cls(path)
-        if not run.state_file.is_file():
+        if not run.is_run():
             raise InputError(
                 f"{path} is not a run folder. Give the folder that `sweepwright tune` wrote."
             )
@@ -51,9 +63,15 @@ class RunFolder:
                 attempt += 1
                 path = base.with_name(f"{base.name}-{attempt}")
 
+    def is_run(self) -> bool:
+        """Other programs write a run.json too."""
+        state = self.state() if self.state_file.is_file() else None
+        return isinstance(state, dict) and {"format", "sweepwright"} <= state.keys()
+
     def refuse_if_taken(self, force: bool) -> None:
-        is_run = self.state_file.exists()
-        if self.path.is_file() or (not is_run and any(part.exists() for part in self._parts())):
+        is_run = self.is_run()
+        parts = [self.state_file, *self._files(), self.model_folder, self.checkpoints]
+        if self.path.is_file() or (not is_run and any(part.exists() for part in parts)):
             raise InputError(
                 f"{self.path} already exists and is not a run folder. Choose another --out."
             )
@@ -64,12 +82,33 @@ class RunFolder:
                 "or add --force to replace it."
             )
 
-    def begin(self, pipeline_text: str, state: dict[str, Any]) -> None:
-        """Clears an earlier run, and leaves any other file in the folder alone."""
-        for part in self._parts():
-            shutil.rmtree(part) if part.is_dir() else part.unlink(missing_ok=True)
+    @contextmanager
+    def begun(self, pipeline_text: str, state: dict[str, Any]) -> Iterator[None]:
+        """An earlier run comes back if this one ends before any trial is complete."""
+        if self.model_folder.exists():
+            self.drop_replaced()
+            self._move_to(self.replaced)
+        self._clear()
         write_json(self.state_file, {"format": FORMAT_VERSION, "sweepwright": __version__} | state)
         write_text(self.pipeline_file, pipeline_text)
+        try:
+            yield
+        finally:
+            has_results = self.model_folder.exists() or self._checkpoint_files()
+            if self.replaced.model_folder.exists() and not has_results:
+                self._clear()
+                self.replaced._move_to(self)
+                shutil.rmtree(self.replaced.path)
+
+    def drop_replaced(self) -> None:
+        """Once this run has a model."""
+        if self.replaced.model_folder.exists():
+            copy_extras(self.replaced.model_folder, self.model_folder)
+        shutil.rmtree(self.replaced.path, ignore_errors=True)
+
+    def clear_checkpoints(self) -> None:
+        for path in self._checkpoint_files():
+            path.unlink()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -104,13 +143,15 @@ class RunFolder:
             os.truncate(self.trials_file, self.trials_file.read_bytes().rfind(b"\n") + 1)
 
     def state(self) -> dict[str, Any]:
-        return read_json(self.state_file)
+        fix = "Restore it from a copy, or use another folder. A model beside it still predicts."
+        return read_json(self.state_file, fix)
 
     def update_state(self, **changes: Any) -> None:
         write_json(self.state_file, self.state() | changes)
 
     def summary(self) -> dict[str, Any] | None:
-        return read_json(self.summary_file) if self.summary_file.exists() else None
+        fix = f"Delete it, and `sweepwright resume {self.path}` writes it again."
+        return read_json(self.summary_file, fix) if self.summary_file.exists() else None
 
     def finished_summary(self) -> dict[str, Any]:
         if (summary := self.summary()) is None:
@@ -131,17 +172,29 @@ class RunFolder:
                 for line in log:
                     if line.endswith(b"\n"):
                         offset += len(line)
-                        yield Trial.from_json(line), offset
+                        with reading(self.trials_file, "Delete the line that is not JSON."):
+                            trial = Trial.from_json(line)
+                        yield trial, offset
 
     def trials(self) -> Iterator[Trial]:
         return (trial for trial, _ in self.trials_from(0))
 
-    def _parts(self) -> list[Path]:
-        files = [
-            self.summary_file,
-            self.trials_file,
-            self.report_file,
-            self.evidence_file,
-            self.pipeline_file,
-        ]
-        return [*files, self.model_folder, self.checkpoints]
+    def _files(self) -> list[Path]:
+        """All but the state, which is replaced in place so that the folder is always a run."""
+        written = [self.summary_file, self.trials_file, self.report_file, self.evidence_file]
+        return [*written, self.pipeline_file]
+
+    def _checkpoint_files(self) -> list[Path]:
+        return [p for p in self.checkpoints.glob("*") if re.fullmatch(r"\d+\.(npy|skops)", p.name)]
+
+    def _clear(self) -> None:
+        self.clear_checkpoints()
+        for path in self._files():
+            path.unlink(missing_ok=True)
+
+    def _move_to(self, other: "RunFolder") -> None:
+        other.checkpoints.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(self.state_file, other.state_file)
+        for path in [self.model_folder, *self._checkpoint_files(), *self._files()]:
+            if path.exists():
+                path.replace(other.path / path.relative_to(self.path))
