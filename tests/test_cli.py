@@ -118,6 +118,10 @@ def test_predict_writes_whole_or_not_at_all_and_overwrites_nothing(runs):
         "--force"
         in command("predict", run, run.parent / "table.csv", "--out", "bad.csv", code=2).stderr
     )
+    refused = command("predict", run, "bad.csv", "--out", "./bad.csv", "--force", code=2)
+    assert "is the table" in refused.stderr
+    costs = "costs={false_positive: 1, false_negative: 9}"
+    assert "costs is fixed" in command("predict", run, "bad.csv", "--set", costs, code=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from sweepwright.config.pipeline import Pipeline
+    from sweepwright.config.pipeline import Pipeline, Reading
     from sweepwright.store.run import RunFolder
 
 Run = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
@@ -37,6 +37,25 @@ def settings_from(
     return load_pipeline(
         None, {"data": {"path": file, "target": target}}, parse_overrides(sets or [])
     )
+
+
+def reading_from(sets: list[str] | None) -> "Reading":
+    """For a command that uses a finished model, to which no other setting can apply."""
+    from sweepwright.config.loading import parse_overrides
+    from sweepwright.config.pipeline import Reading
+    from sweepwright.core.errors import InputError
+
+    reading = settings_from(sets).data
+    for section, content in parse_overrides(sets or []).items():
+        keys = [f"data.{key}" for key in content or ()] if section == "data" else [section]
+        for key in keys:
+            if key.removeprefix("data.") not in Reading.model_fields:
+                allowed = ", ".join(f"data.{name}" for name in Reading.model_fields)
+                raise InputError(
+                    f"{key} is fixed once a model is trained, so set it in `sweepwright tune`. "
+                    f"Here --set takes how the file is read: {allowed}."
+                )
+    return reading
 
 
 def open_run(run: Path) -> "RunFolder":

@@ -19,7 +19,7 @@ from sweepwright.cli.options import (
     Trust,
     load_model,
     open_run,
-    settings_from,
+    reading_from,
     split_names,
 )
 from sweepwright.cli.output import show, show_json, show_table, tell
@@ -46,11 +46,14 @@ def predict(
     from sweepwright.export.tables import predictions, write_table
 
     if out is not None:
+        for source, what in ((file, "the table"), (Path(model), "the model")):
+            if out.exists() and source.exists() and _holds(source, out):
+                raise InputError(f"{out} is {what}, which would be lost. Choose another --out.")
         refuse_existing(out, force)
         if out.is_dir():
             raise InputError(f"{out} is a folder. Name a file in --out.")
     chunks = predictions(
-        load_model(model, trust), file, settings_from(sets).data, split_names(keep), interval, tell
+        load_model(model, trust), file, reading_from(sets), split_names(keep), interval, tell
     )
     if out is not None:
         with drafted(out) as draft:
@@ -62,6 +65,16 @@ def predict(
         write_table(chunks, whole := Path(folder) / "predictions.csv")
         with whole.open("rb") as written:
             shutil.copyfileobj(written, sys.stdout.buffer)
+
+
+def _holds(source: Path, out: Path) -> bool:
+    """Whether `out` is that file, or a part of that Parquet folder, run or model folder."""
+    from sweepwright.data.files import parts_of
+
+    is_inside = out.resolve().is_relative_to(source.resolve())
+    is_ours = out.suffix == ".skops" or out.name in ("run.json", "summary.json", "trials.jsonl")
+    is_model = (source / "run.json").exists() or (source / "MLmodel").exists()
+    return (is_inside and is_ours) if is_model else any(map(out.samefile, parts_of(source)))
 
 
 def evaluate(
@@ -76,9 +89,7 @@ def evaluate(
     from sweepwright.report.wording import number
     from sweepwright.tasks import assessment
 
-    result = assessment.evaluate(
-        load_model(model, trust), file, settings_from(sets).data, metric, tell
-    )
+    result = assessment.evaluate(load_model(model, trust), file, reading_from(sets), metric, tell)
     if as_json:
         return show_json(result)
     show(f"{result['metric']} is {number(result['score'])} on {result['rows']:,} rows.\n")
