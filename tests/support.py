@@ -175,10 +175,10 @@ def running(arguments, **options):
 
 
 @contextlib.contextmanager
-def serving(*arguments, port=None):
+def serving(*arguments, port=None, **options):
     """Starts a command that takes --port, and yields its address once it is healthy."""
     port = port or free_port()
-    with running([*arguments, "--port", port], stdout=subprocess.DEVNULL) as process:
+    with running([*arguments, "--port", port], stdout=subprocess.DEVNULL, **options) as process:
         url = f"http://127.0.0.1:{port}"
         wait_until(lambda: process.poll() is not None or answers(f"{url}/health"))
         assert process.poll() is None

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -6,11 +7,14 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
-from support import COMMAND, MARKUP, command, dataset, program, serving, table_for
+from fastapi.testclient import TestClient
+from support import COMMAND, MARKUP, command, dataset, free_port, program, serving, sweep, table_for
 
 from sweepwright.export.java import write_client
 from sweepwright.models.base import Model
+from sweepwright.serving import app
 
 TOKEN = {"Authorization": "Bearer sesame"}
 
@@ -78,6 +82,45 @@ def test_bad_requests_are_refused_with_their_cause(server, rows):
     )
 
 
+def test_a_long_text_among_short_ones_costs_no_more_than_its_size(server, rows):
+    long = rows[0] | {"review": "great box " * 4000}
+    short = server.post("/predict", json={"rows": rows}).json()["predictions"]
+    [process] = [p for p in psutil.Process().children() if "sesame" in p.cmdline()]
+    before = process.memory_info().rss
+    answers = server.post("/predict", json={"rows": [*rows * 20, long, *rows * 20]}).json()
+    assert process.memory_info().rss - before < 300 * 2**20
+    assert answers["predictions"][-40:] == [pytest.approx(row, rel=1e-5) for row in short]
+
+
+def test_a_long_answer_is_streamed_whole(runs, monkeypatch):
+    monkeypatch.setattr(app, "BLOCK_CELLS", 30)
+    model, rows = runs("binary").model, table_for("binary", 45).rename(columns={"size": MARKUP})
+    body = {"rows": json.loads(rows.to_json(orient="records"))}
+    reply = TestClient(app.create_app(model)).post("/predict", json=body)
+    assert "content-length" not in reply.headers
+    pd.testing.assert_frame_equal(
+        pd.DataFrame(reply.json()["predictions"]), model.predict_frame(rows)
+    )
+
+
+def test_a_model_whose_graph_does_not_run_is_served_through_python(tmp_path):
+    frame = table_for("binary", 80)[["count", "bought"]]
+    pipeline = {"algorithms": ["sklearn.linear_model.RidgeClassifier"]}
+    run = sweep(tmp_path, frame, "bought", pipeline, trials=1).path
+    refused = command("export", run, "--format", "onnx", "--out", "m.onnx", code=2)
+    assert "--format mlflow" in refused.stderr
+    port = free_port()
+    with (
+        Path("log").open("w") as log,
+        serving(*COMMAND, "serve", run, port=port, stderr=log) as url,
+    ):
+        with socket.create_connection(("127.0.0.1", port)) as leaving:
+            leaving.sendall(b"POST /predict HTTP/1.1\r\nHost: x\r\nContent-Length: 50\r\n\r\n{")
+        assert httpx.post(f"{url}/predict", json={"rows": [{"count": 1}]}).status_code == 200
+        assert httpx.get(f"{url}/health").json()["engine"] == "python"
+    assert "Traceback" not in Path("log").read_text()
+
+
 def test_the_openapi_schema_lists_the_model_s_columns(server):
     body = server.get("/openapi.json").json()["paths"]["/predict"]["post"]["requestBody"][
         "content"
@@ -102,6 +145,14 @@ def test_the_java_client_gets_what_predict_gives(runs):
             var answer = new SweepwrightClient(args[0]).predict(java.util.List.of(row, row)).get(1);
             System.out.println(answer.prediction());
             answer.probabilities().values().forEach(System.out::println);
+            // The default client offers an upgrade to HTTP/2.
+            var address = java.net.URI.create(args[0] + "/predict");
+            var body = java.net.http.HttpRequest.BodyPublishers.ofString("{\\"rows\\": []}");
+            var plain = java.net.http.HttpRequest.newBuilder(address).POST(body).build();
+            var client = java.net.http.HttpClient.newHttpClient();
+            for (int turn = 0; turn < 2; turn++)
+                System.out.println(client.send(
+                    plain, java.net.http.HttpResponse.BodyHandlers.ofString()).statusCode());
         }}"""
     )
     subprocess.run(
@@ -128,7 +179,8 @@ def test_the_java_client_gets_what_predict_gives(runs):
         "day": "2025-03-04",
         "review": 'a "great"\n box',
     }
-    label, *probabilities = check.split()
+    label, *probabilities, first_status, second_status = check.split()
+    assert first_status == second_status == "200"
     assert example.startswith("Prediction[prediction=")
     assert label == result.model.predict(row)[0]
     np.testing.assert_allclose(

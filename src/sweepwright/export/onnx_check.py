@@ -7,23 +7,33 @@ import onnx
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
+from sweepwright.core.graph import NotConvertibleError
 from sweepwright.data.columns import GAP, CategoryColumn
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.export.onnx_file import build_graph, open_session
 
 TOLERANCE = 1e-4
 ROWS_OF_EACH_KIND = 200
+_WAY_OUT = "Export another trial with --trial, or use --format mlflow."
 
 
 def checked_graph(
     model: Any, real_values: Array | None, interval: float = 0.9
 ) -> tuple[bytes, Any, float]:
     """Returns the graph, a session on it, and the largest difference that was seen."""
-    graph = build_graph(model, interval)
-    session = open_session(graph)
-    rows = _trial_rows(model.schema, real_values, graph)
-    names = [output.name for output in session.get_outputs()]
-    theirs = dict(zip(names, session.run(None, model.schema.onnx_feed(rows)), strict=True))
+    try:
+        graph = build_graph(model, interval)
+        session = open_session(graph)
+        rows = _trial_rows(model.schema, real_values, graph)
+        names = [output.name for output in session.get_outputs()]
+        theirs = dict(zip(names, session.run(None, model.schema.onnx_feed(rows)), strict=True))
+    except (InputError, NotConvertibleError):
+        raise
+    except Exception as error:  # the errors of protobuf and the runtime share no base class
+        raise InputError(
+            f"The model's ONNX graph does not run, or is over ONNX's limit of 2 GB "
+            f"({str(error)[:200]}). {_WAY_OUT}"
+        ) from error
     if model.task.has_classes:
         difference = np.abs(theirs["probabilities"] - model.outputs(rows)).max()
     else:
@@ -36,7 +46,7 @@ def checked_graph(
         raise InputError(
             f"The ONNX graph differs from Python by {difference:.2g}, "
             f"over the limit of {TOLERANCE:g}, so it "
-            "is not used. Export another trial with --trial, or use --format mlflow."
+            f"is not used. {_WAY_OUT}"
         )
     return graph, session, float(difference)
 

@@ -4,37 +4,46 @@ import asyncio
 import hmac
 import ipaddress
 import socket
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.openapi.utils import get_openapi
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
+from starlette.requests import ClientDisconnect
 
 from sweepwright import __version__
 from sweepwright.core.errors import InputError
 from sweepwright.core.graph import NotConvertibleError
+from sweepwright.data.schema import Rows
 from sweepwright.export.onnx_check import checked_graph
 from sweepwright.export.onnx_file import is_through_runtime, through_runtime
 from sweepwright.models.base import Model
 from sweepwright.serving.batching import Batcher
 from sweepwright.serving.contract import (
+    ANSWER_END,
+    ANSWER_START,
     MAX_BODY_BYTES,
     openapi_operation,
     read_request,
     refusal,
-    write_answer,
+    write_records,
 )
+from sweepwright.serving.protocol import NeverUpgrading
 
 # A larger body is read in a thread, so that it holds up no other request.
 QUICK_BODY_BYTES = 16_000
+QUICK_ANSWER_CELLS = 2000
+# A longer answer is streamed. One for forecasts, which may refuse any row, is never as long.
+BLOCK_CELLS = 300_000
 
 
 def create_app(model: Model, token: str | None = None) -> FastAPI:
     # FastAPI's documentation pages load scripts from the internet, so only the schema is served.
     app = FastAPI(openapi_url=None)
     batcher = Batcher(model)
+    block = BLOCK_CELLS // len(model.output_names())
     expected = f"Bearer {token}".encode()
 
     def turned_away(request: Request) -> Response | None:
@@ -47,6 +56,26 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
             401,
             {"WWW-Authenticate": "Bearer"},
         )
+
+    async def records(rows: Rows, interval: float | None) -> bytes:
+        answers = await batcher.answer(rows, interval)
+        if len(rows) * len(answers) < QUICK_ANSWER_CELLS:
+            return write_records(answers)
+        return await asyncio.to_thread(write_records, answers)
+
+    async def answer(rows: Rows, interval: float | None) -> Response:
+        if len(rows) <= block:
+            whole = ANSWER_START + await records(rows, interval) + ANSWER_END
+            return Response(whole, media_type="application/json")
+        first = await records(rows.take(slice(block)), interval)
+
+        async def parts() -> AsyncIterator[bytes]:
+            yield ANSWER_START + first
+            for start in range(block, len(rows), block):
+                yield b"," + await records(rows.take(slice(start, start + block)), interval)
+            yield ANSWER_END
+
+        return StreamingResponse(parts(), media_type="application/json")
 
     async def predict(request: Request) -> Response:
         if response := turned_away(request):
@@ -62,12 +91,12 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
                 if is_quick
                 else await asyncio.to_thread(read_request, model, body)
             )
-            return Response(
-                write_answer(await batcher.answer(rows, interval)), media_type="application/json"
-            )
+            return await answer(rows, interval)
         except InputError as error:
             return JSONResponse(refusal(error), 422)
 
+    # Nobody is left to read an answer.
+    app.add_exception_handler(ClientDisconnect, lambda request, error: Response(status_code=400))
     # A plain route skips FastAPI's dependency solving, which would cost more than the prediction.
     app.add_route("/predict", predict, methods=["POST"])
 
@@ -119,7 +148,9 @@ def serve(model: Any, host: str, port: int, token: str | None, tell: Callable[[s
         f"Serving on http://{host}:{listener.getsockname()[1]} (POST /predict, GET /health, "
         "GET /openapi.json)."
     )
-    config = uvicorn.Config(create_app(model, token or None), log_level="warning", access_log=False)
+    config = uvicorn.Config(
+        create_app(model, token or None), http=NeverUpgrading, log_level="warning", access_log=False
+    )
     uvicorn.Server(config).run([listener])
 
 

@@ -30,9 +30,10 @@ class Batcher:
     async def _drain(self) -> None:
         while self._waiting:
             batch = [self._waiting.popleft()]
-            interval = batch[0][1]
-            while self._waiting and self._waiting[0][1] == interval and len(batch) < MOST_ROWS:
+            size, interval = len(batch[0][0]), batch[0][1]
+            while self._waiting and self._waiting[0][1] == interval and size < MOST_ROWS:
                 batch.append(self._waiting.popleft())
+                size += len(batch[-1][0])
             results = await asyncio.to_thread(
                 self._answer_each, [rows for rows, _, _ in batch], interval
             )

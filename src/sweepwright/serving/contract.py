@@ -11,6 +11,7 @@ from sweepwright.models.intervals import check_level
 
 MAX_BODY_BYTES = 10 * 2**20
 MAX_ROWS = 100_000
+ANSWER_START, ANSWER_END = b'{"predictions":[', b"]}"
 _JSON_TYPES = {"numeric": ["number", "null"]}
 
 
@@ -60,12 +61,13 @@ def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
     return model.schema.encode(cells), interval
 
 
-def write_answer(answers: Answers) -> bytes:
+def write_records(answers: Answers) -> bytes:
+    """A JSON object for each row, with commas between."""
     records = [
         dict(zip(answers, values, strict=True))
         for values in zip(*(column.tolist() for column in answers.values()), strict=True)
     ]
-    return json.dumps({"predictions": records}, separators=(",", ":"), default=str).encode()
+    return json.dumps(records, separators=(",", ":"), default=str)[1:-1].encode()
 
 
 def refusal(error: InputError) -> dict[str, Any]:
