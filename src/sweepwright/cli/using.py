@@ -68,13 +68,14 @@ def predict(
 
 
 def _holds(source: Path, out: Path) -> bool:
-    """Whether `out` is that file, or a part of that Parquet folder, run or model folder."""
+    """Whether `out` is that file, or a part of that Parquet folder, run or exported folder."""
     from sweepwright.data.files import parts_of
+    from sweepwright.store.run import RunFolder
 
-    is_inside = out.resolve().is_relative_to(source.resolve())
-    is_ours = out.suffix == ".skops" or out.name in ("run.json", "summary.json", "trials.jsonl")
-    is_model = (source / "run.json").exists() or (source / "MLmodel").exists()
-    return (is_inside and is_ours) if is_model else any(map(out.samefile, parts_of(source)))
+    if (source / "MLmodel").exists():
+        return out.resolve().is_relative_to(source.resolve())
+    run = RunFolder(source)
+    return run.owns(out) if run.state_file.exists() else any(map(out.samefile, parts_of(source)))
 
 
 def evaluate(

@@ -68,10 +68,13 @@ class RunFolder:
         state = self.state() if self.state_file.is_file() else None
         return isinstance(state, dict) and {"format", "sweepwright"} <= state.keys()
 
+    def owns(self, path: Path) -> bool:
+        """Whether it is one of the run's own files, or lies in one of its folders."""
+        return any(path.resolve().is_relative_to(part.resolve()) for part in self._parts())
+
     def refuse_if_taken(self, force: bool) -> None:
         is_run = self.is_run()
-        parts = [self.state_file, *self._files(), self.model_folder, self.checkpoints]
-        if self.path.is_file() or (not is_run and any(part.exists() for part in parts)):
+        if self.path.is_file() or (not is_run and any(part.exists() for part in self._parts())):
             raise InputError(
                 f"{self.path} already exists and is not a run folder. Choose another --out."
             )
@@ -178,6 +181,9 @@ class RunFolder:
 
     def trials(self) -> Iterator[Trial]:
         return (trial for trial, _ in self.trials_from(0))
+
+    def _parts(self) -> list[Path]:
+        return [self.state_file, *self._files(), self.model_folder, self.checkpoints]
 
     def _files(self) -> list[Path]:
         """All but the state, which is replaced in place so that the folder is always a run."""
