@@ -19,6 +19,7 @@ from sweepwright.data.tables import holds_nested
 SAMPLE = 5000
 # Among many different numbers, this many words, however frequent, stand for "missing".
 FEW_WORDS = 2
+MOST_STRAYS = 0.15
 LEAST_ROWS_FOR_AN_ID = 20
 # A float keeps no more digits than this has.
 LONG_NUMBER = 1e15
@@ -70,27 +71,20 @@ def _lack_years(texts: list[str]) -> bool:
 
 
 def are_codes(cells: pd.Series, parsed: Parsed) -> bool:
-    """Whole numbers are codes if they keep leading zeros, are very long, or mix with 12345-6789."""
+    """Whether cells that read as numbers are labels: 02134, 3G, or those beside 12345-6789."""
     if parsed.style.unit not in units.PLAIN:
-        return _are_named_like_amounts(cells, parsed)
-    if (
-        cells.dtype.kind == "f"
-        or parsed.style.unit
-        or (np.abs(np.modf(parsed.values)[0]) > 0).any()
-    ):
+        return _are_labels_with_letters(cells) or len(parsed.bad_rows) > MOST_STRAYS * len(cells)
+    if cells.dtype.kind == "f" or parsed.style.unit:
         return False
-    sample = thinned(
-        cells[~np.isnan(parsed.values)] if np.isnan(parsed.values).any() else cells, SAMPLE
-    )
-    widths = Counter(
-        len(text) for c in sample.tolist() if (text := as_text(c).strip(" -")).isdigit()
-    )
-    if not widths or widths.total() < 0.9 * len(sample):
+    rows = np.flatnonzero(np.isfinite(parsed.values))
+    sample = [as_text(cell).strip(" -") for cell in cells.iloc[thinned(rows, SAMPLE)].tolist()]
+    widths = Counter(len(text) for text in sample if text.isdigit())
+    if not widths or widths.total() < 0.9 * len(sample) or (parsed.values[rows] % 1).any():
         return False
+    if np.mean(np.abs(parsed.values[rows]) >= LONG_NUMBER) > 0.5:
+        return True
     [(width, count)] = widths.most_common(1)
     is_even = count >= 0.8 * len(sample)
-    if 2 * np.sum(np.abs(parsed.values) >= LONG_NUMBER) > np.sum(~np.isnan(parsed.values)):
-        return True
     # Such as 12345-6789 or K1A 0B1, but not a range.
     code = rf"\d{{{width}}}[ -](?!\d{{{width}}}$)\d{{3,}}|[a-z]{{1,3}}\d[a-z\d]? ?\d[a-z\d]+"
     if is_even and width >= 4 and any(re.fullmatch(code, word) for word in parsed.words):
@@ -103,13 +97,11 @@ def are_codes(cells: pd.Series, parsed: Parsed) -> bool:
     return bool(fits_in or len(padded) >= 0.02 * len(cells))
 
 
-def _are_named_like_amounts(cells: pd.Series, parsed: Parsed) -> bool:
-    """Such as 3G and 4G, flat 12B, or 6 months beside a frequent Month-to-month."""
+def _are_labels_with_letters(cells: pd.Series) -> bool:
+    """A few such as 3G and 4G, or flats such as 12B."""
     texts = spellings_of(thinned(cells.dropna(), SAMPLE))[2]
     label = r"\d+[A-Za-z]{1,3}" if len(texts) <= min(10, texts.total() / 5) else r"\d+B"
-    return all(re.fullmatch(label, text) for text in texts) or len(parsed.bad_rows) > 0.15 * len(
-        cells
-    )
+    return all(re.fullmatch(label, text) for text in texts)
 
 
 def counting_of(name: str, values: Array) -> str | None:

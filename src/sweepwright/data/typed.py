@@ -154,7 +154,8 @@ class Typist:
 
 
 def holds_many_words(parsed: Parsed) -> bool:
-    return len(parsed.bad_rows) > 0.15 * len(parsed.values) and len(parsed.words) > kinds.FEW_WORDS
+    are_frequent = len(parsed.bad_rows) > kinds.MOST_STRAYS * len(parsed.values)
+    return are_frequent and len(parsed.words) > kinds.FEW_WORDS
 
 
 def _truth_synonyms(counts: Counter[str], gap_words: list[str]) -> dict[str, str]:

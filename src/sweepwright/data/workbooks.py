@@ -31,9 +31,8 @@ def read_sheet(
     header = find_header(
         [[as_text(c).strip() for c in row[left:]] for row in head], reading, expected
     )
-    for (top, column), (bottom, _) in (
-        [] if path.suffix.lower() == ".ods" else sheet.merged_cell_ranges
-    ):
+    merged = [] if path.suffix.lower() == ".ods" else sheet.merged_cell_ranges
+    for (top, column), (bottom, _) in merged:
         if header.first_row <= top < len(rows) and column < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 row[column] = rows[top][column]
