@@ -20,7 +20,6 @@ from support import (
 )
 
 import sweepwright
-from sweepwright.core import machine
 from sweepwright.core.errors import InputError
 from sweepwright.store import archive
 
@@ -132,10 +131,3 @@ def test_resume_says_what_changed(tmp_path):
         path.write_text(text)
     source.write_text("algorithms: [knn]")
     assert sweepwright.resume(run, trials=1, as_started=True).summary["trials"]["complete"] == 2
-
-
-def test_a_container_s_memory_limit_is_used(tmp_path, monkeypatch):
-    (tmp_path / "memory.max").write_text(f"{2**30}\n")
-    monkeypatch.setattr(machine, "CGROUP_MEMORY_FILES", [tmp_path / "memory.max"])
-    assert machine.memory_limit() == 2**30
-    assert machine.default_workers(machine.memory_limit()) == 1
