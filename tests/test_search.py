@@ -61,34 +61,9 @@ def test_bayesian_search_closes_in_on_an_optimum():
     )
 
 
-@pytest.mark.parametrize(
-    ("limit", "reasons"),
-    [
-        ({"fit_time": 8}, {"raise": "no luck", "crash": "exit code 3", "hang": "was killed"}),
-        ({"memory": "2GB"}, {"hoard": "out of memory"}),
-    ],
-)
-def test_a_fit_that_raises_crashes_hangs_or_hoards_costs_one_trial(limit, reasons):
-    model = fitted(
-        search="grid",
-        algorithms=own(trouble=[*reasons, None]),
-        n_jobs=1,
-        pipeline={"search": limit, "validation": {"folds": 2}},
-    )
-    given = {row["params"]["trouble"]: row["reason"] for row in model.leaderboard_}
-    assert model.summary_["trials"] == {"complete": 1, "pruned": 0, "failed": len(reasons)}
-    for trouble, reason in reasons.items():
-        assert reason in given[trouble]
-
-
 def test_when_every_trial_fails_the_reasons_are_grouped():
     with pytest.raises(InputError, match="3 × mine: RuntimeError: no luck"):
         fitted(algorithms=own(trouble="raise"), trials=3, n_jobs=1)
-
-
-def test_a_fit_that_will_not_stop_ends_with_the_budget_and_a_message():
-    with pytest.raises(InputError, match=r"too short for any model.*at least \d+ s"):
-        fitted(algorithms=own(trouble="hang"), time_budget=2, n_jobs=1)
 
 
 def test_listed_steps_are_searched_and_bind_the_default_sweep(tmp_path):
@@ -102,8 +77,3 @@ def test_listed_steps_are_searched_and_bind_the_default_sweep(tmp_path):
     used = [row["params"] for row in result.leaderboard if row["trial"] is not None]
     assert {params["encoding"] for params in used} == {"label"}
     assert {params["scaling"] for params in used} <= {"min_max", "mean"}
-
-
-def test_hanging_fits_in_every_slot_still_leave_a_model_by_the_deadline():
-    model = fitted(search="grid", algorithms=own(trouble=["hang", None]), time_budget=30, n_jobs=1)
-    assert model.summary_["trials"] == {"complete": 1, "pruned": 0, "failed": 1}

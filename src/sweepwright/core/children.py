@@ -4,12 +4,15 @@
 when one of its workers is killed.
 """
 
+import contextlib
 import os
 import signal
 import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import IO
 
 import psutil
@@ -36,8 +39,39 @@ def start_child(
     )
 
 
+def families(children: Iterable["subprocess.Popen[bytes]"]) -> dict[int, list[psutil.Process]]:
+    """Each child, by its id, with all that it has started.
+
+    In a virtual environment on Windows, the child is a launcher and Python is its child.
+    """
+    known, offspring = {}, defaultdict(list)
+    for process in psutil.Process().children(recursive=True):  # reads every process, so only once
+        with contextlib.suppress(psutil.Error):
+            offspring[process.ppid()].append(process)
+            known[process.pid] = process
+
+    def family(process: psutil.Process) -> list[psutil.Process]:
+        return [process, *(member for child in offspring[process.pid] for member in family(child))]
+
+    # An id that was waited for may be another process's by now.
+    living = [child.pid for child in children if child.returncode is None]
+    return {pid: family(known[pid]) for pid in living if pid in known}
+
+
+def kill_children(*children: "subprocess.Popen[bytes]") -> None:
+    """Kills them and all that they have started, without waiting."""
+    living = [child for child in children if child.returncode is None]
+    for family in families(living).values() if living else ():
+        for member in family:
+            with contextlib.suppress(psutil.Error):
+                member.kill()
+    for child in living:
+        child.kill()  # also where the system hides its list of processes
+
+
 def stop_child(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
+    """Kills it and all that it has started, and waits for its end."""
+    kill_children(process)
     process.wait()
 
 

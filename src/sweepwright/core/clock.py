@@ -12,11 +12,23 @@ class Clock:
     """Counts from `started` towards a budget in seconds, which may be infinite."""
 
     budget: float = math.inf
-    started: float = field(default_factory=time.monotonic)
+    # Looked up at each use, so that a simulated time can stand in.
+    started: float = field(default_factory=lambda: time.monotonic())
+    processor_started: float = field(default_factory=lambda: time.process_time())
 
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self.started
+
+    @property
+    def worked(self) -> float:
+        """The seconds for which this process had a processor. A busy machine does not add any."""
+        return min(time.process_time() - self.processor_started, self.elapsed)
+
+    @property
+    def waited(self) -> float:
+        """The seconds for which it had none."""
+        return self.elapsed - self.worked
 
     @property
     def left(self) -> float:

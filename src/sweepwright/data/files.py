@@ -104,9 +104,10 @@ class TableFile:
                 yield from tidied(frames, self._header, self._reading)
 
     def _gathered(self, chunks: Iterator[Chunk], clock: Clock | None) -> Table:
-        frames, doubts, rows = [], [], 0
+        frames, doubts, rows, reading = [], [], 0, Clock()
         for chunk in chunks:
-            if clock and clock.expired:
+            # Only a table that is itself too much for the budget: a busy machine is waited for.
+            if clock and clock.expired and reading.worked > clock.budget / 2:
                 size = sum(part.stat().st_size for part in parts_of(self.path))
                 raise too_little_time(clock.budget, clock.elapsed + 4 + size / BYTES_A_SECOND)
             if chunk.doubt:

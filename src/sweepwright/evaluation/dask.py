@@ -3,43 +3,25 @@
 import contextlib
 import logging
 import uuid
+from collections import Counter
+from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any
 
-import cloudpickle
-from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, LocalCluster
 
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import InputError
 from sweepwright.core.secrets import public_uri
+from sweepwright.evaluation.dask_cluster import Holder, Releaser, run_task
 from sweepwright.evaluation.executor import Executor
-from sweepwright.evaluation.problem import Outcome, Problem, Unit, run_unit
+from sweepwright.evaluation.problem import Outcome, Problem, Unit
 
 CONNECT_SECONDS = 10
+ANSWER_SECONDS = 2
 RECOUNT_SECONDS = 0.5
-
-
-class _Holder(WorkerPlugin):
-    """Carries the problem to every worker, also to one that joins later."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.packed = cloudpickle.dumps(problem)
-        self.problem: Problem | None = None
-
-    def setup(self, worker: Any) -> None:
-        import lightgbm  # noqa: F401
-        from threadpoolctl import threadpool_limits
-
-        self.problem, self.packed = cloudpickle.loads(self.packed), b""
-        self._limits = threadpool_limits(1)
-
-    def teardown(self, worker: Any) -> None:
-        self._limits.restore_original_limits()
-
-
-def _run(holder: str, unit: Unit) -> Outcome:
-    plugin: Any = get_worker().plugins[holder]
-    return run_unit(plugin.problem, unit)
+# How long units may wait behind aborted fits, with no fit beginning or ending.
+STUCK_SECONDS = 600
 
 
 class DaskExecutor(Executor):
@@ -66,50 +48,87 @@ class DaskExecutor(Executor):
                 "Start one with `dask scheduler`, "
                 "or correct search.dask."
             ) from error
+        self._address, self._most = public_uri(address), most
         self._name = f"sweepwright-{uuid.uuid4().hex}"
         self._futures: dict[tuple[int, int], Any] = {}
-        self._most, self._threads, self._counted = most, 0, Clock(0)
+        # By task: the worker that is fitting it, and since when. The client's thread writes it.
+        self._fitting: dict[str, tuple[str, Clock]] = {}
+        self._aborted: set[str] = set()
+        self._threads: dict[str, int] = {}
+        self._counted, self._heard = Clock(0), Clock()
+        self._recount(CONNECT_SECONDS)
 
     @property
     def slots(self) -> int:
-        if self._counted.expired and self._client.status == "running":
-            with contextlib.suppress(OSError):
-                self._threads = sum(self._client.nthreads().values())
-            self._counted = Clock(RECOUNT_SECONDS)
+        self._recount()
+        threads = self._usable_threads().total()
         # With no worker yet, one unit waits at the scheduler for the first to join.
-        return max(1, min(self._threads, self._most or self._threads))
+        return max(1, min(threads, self._most or threads))
+
+    @property
+    def has_workers(self) -> bool:
+        return bool(self._threads)
 
     def load(self, problem: Problem) -> None:
         try:
-            self._client.register_plugin(_Holder(problem), name=self._name)
+            self._client.subscribe_topic(self._name, self._hear)
+            self._client.register_plugin(Releaser(self._name, self._client.id), name=self._name)
+            self._client.register_plugin(Holder(problem), name=self._name)
         except Exception as error:
+            if self._client.status != "running":
+                self._lose_scheduler()
+                return
             raise InputError(
                 f"The Dask cluster cannot load this sweep ({error}). Install the same Sweepwright, "
                 "and any package of your own, on the scheduler and on every worker."
             ) from error
 
     def submit(self, unit: Unit) -> None:
+        task, usable = f"fit-{uuid.uuid4().hex}", self._usable_threads()
+        # The scheduler takes the thread of an aborted fit for free, and would queue this behind it.
+        workers = list(usable) if 0 < len(usable) < len(self._threads) else None
         try:
             future = self._client.submit(
-                partial(_run, self._name, unit), key=f"fit-{uuid.uuid4().hex}"
+                partial(run_task, self._name, task, unit),
+                key=task,
+                workers=workers,
+                allow_other_workers=workers is not None,
             )
-        except Exception as error:
-            self._finished.put((unit, Outcome(error=f"the Dask scheduler is gone: {error}"[:200])))
+        except Exception:
+            if self._client.status == "running":
+                raise
+            self._lose_scheduler()
             return
         self._futures[unit.key] = future
         future.add_done_callback(partial(self._report, unit))
 
+    def seconds_fitting(self, unit: Unit) -> float:
+        future = self._futures.get(unit.key)
+        fitting = self._fitting.get(future.key) if future else None
+        return fitting[1].elapsed if fitting else 0.0
+
     def abort(self, unit: Unit, reason: str) -> None:
         if future := self._futures.pop(unit.key, None):
-            future.cancel()
+            self._aborted.add(future.key)
+            future.release()  # cancels it, without waiting for the scheduler
             self._finished.put((unit, Outcome(error=reason)))
+
+    def collect(self, timeout: float) -> list[tuple[Unit, Outcome]]:
+        self._recount()
+        fitting = set(self._fitting.copy())
+        if self._client.status != "running":
+            self._lose_scheduler()
+        elif fitting and fitting <= self._aborted and self._heard.elapsed > STUCK_SECONDS:
+            self.lost = (
+                "The Dask workers are held by fits that hang, which Dask cannot stop. "
+                "Restart those workers"
+            )
+        return super().collect(timeout)
 
     def close(self) -> None:
         self._futures.clear()
-        if self._cluster is None:
-            with contextlib.suppress(Exception):
-                self._client.unregister_worker_plugin(self._name)
-        self._client.close(timeout=2)
+        with contextlib.suppress(OSError):
+            self._client.close(timeout=ANSWER_SECONDS)
         if self._cluster is not None:
             for nanny in self._cluster.workers.values():
                 with contextlib.suppress(Exception):
@@ -117,12 +136,48 @@ class DaskExecutor(Executor):
                     self._cluster.sync(nanny.process.process.kill)  # a fit would delay the close
             self._cluster.close()
 
+    def _recount(self, seconds: float = ANSWER_SECONDS) -> None:
+        if not self._counted.expired or self._client.status != "running":
+            return
+        fitting = self._fitting.copy()
+        with contextlib.suppress(OSError):
+            self._threads = self._client.nthreads(callback_timeout=seconds)
+            for task, fit in fitting.items():
+                # A fit whose worker has left waits for another.
+                if fit[0] not in self._threads and self._fitting.get(task) is fit:
+                    self._fitting.pop(task, None)
+        self._counted = Clock(RECOUNT_SECONDS)
+
+    def _usable_threads(self) -> Counter[str]:
+        """By worker, those that no aborted fit holds."""
+        fitting = self._fitting.copy()
+        held = Counter(fitting[task][0] for task in fitting if task in self._aborted)
+        return Counter(self._threads) - held
+
+    def _hear(self, event: tuple[float, dict[str, Any]]) -> None:
+        news, self._heard = event[1], Clock()
+        if news["fitting"]:
+            self._fitting[news["task"]] = news["worker"], self._heard
+        else:
+            self._fitting.pop(news["task"], None)
+
     def _report(self, unit: Unit, future: Any) -> None:
         try:
             outcome = future.result()
         except KilledWorker:
             outcome = Outcome(error="its worker crashed, each time that it was tried")
-        except BaseException as error:  # cancellation is not an Exception
+        except BaseException as error:
+            # A fit's own errors come as outcomes, so these are the cluster's.
+            if isinstance(error, CancelledError | OSError) or self._client.status != "running":
+                if self._futures.get(unit.key) is future:
+                    self._lose_scheduler()
+                return
             outcome = Outcome(error=f"{type(error).__name__}: {error}"[:500])
         if self._futures.get(unit.key) is future and self._futures.pop(unit.key, None):
             self._finished.put((unit, outcome))
+
+    def _lose_scheduler(self) -> None:
+        self.lost = (
+            f"The Dask scheduler at {self._address} went away or dropped this sweep. "
+            "Start it again, or correct search.dask in the run's pipeline.yaml"
+        )

@@ -9,21 +9,34 @@ from sweepwright.evaluation.problem import Outcome, Problem, Unit
 
 
 class Executor(ABC):
-    """Each submitted unit comes back from `collect` exactly once, unless the executor closes."""
+    """Each submitted unit comes back from `collect` once, unless the executor closes or is lost.
+
+    `lost` says why it can run no more units, which is no fault of the trials that it had.
+    """
 
     def __init__(self) -> None:
         self._finished: queue.SimpleQueue[tuple[Unit, Outcome]] = queue.SimpleQueue()
+        self.lost: str | None = None
 
     @property
     @abstractmethod
     def slots(self) -> int:
         """How many units can run at once, now."""
 
+    @property
+    def has_workers(self) -> bool:
+        """Whether anything is there to take a unit, sooner or later."""
+        return True
+
     @abstractmethod
     def load(self, problem: Problem) -> None: ...
 
     @abstractmethod
     def submit(self, unit: Unit) -> None: ...
+
+    @abstractmethod
+    def seconds_fitting(self, unit: Unit) -> float:
+        """How long its fit has run. It is 0 while the unit waits for a worker or travels."""
 
     @abstractmethod
     def abort(self, unit: Unit, reason: str) -> None:

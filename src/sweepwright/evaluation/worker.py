@@ -1,4 +1,7 @@
-"""A worker process. It reads a problem and then units from its input, and answers on its output."""
+"""A worker process. It reads a problem and then units from its input, and answers on its output.
+
+It answers each unit twice: with None as the fit begins, and then with the outcome.
+"""
 
 import os
 import pickle
@@ -23,6 +26,8 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
         except EOFError:
             return
         if isinstance(request, Unit):
+            pickle.dump(None, answers)
+            answers.flush()
             answer = run_unit(problem, request) if problem else Outcome(error="no data arrived")
             pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
             answers.flush()

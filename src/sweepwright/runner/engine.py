@@ -13,6 +13,7 @@ from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.clock import Clock, too_little_time
 from sweepwright.core.errors import InputError
 from sweepwright.core.results import Trial
+from sweepwright.core.task import Task
 from sweepwright.ensemble.pool import Entry, Pool
 from sweepwright.evaluation.executor import Executor
 from sweepwright.evaluation.problem import Outcome, Unit
@@ -73,7 +74,11 @@ def run_sweep(
             - listener.seconds_needed()
         )
         clock = Clock(min(left, SECONDS_AFTER_AN_INTERRUPT) if budget.stop.is_set() else left)
-        outcomes = coordinator.run_units(units, clock) if units else {}
+        # A forecast starts from the latest history, which no fold's model has seen.
+        needs_one = setup.data.task is Task.FORECASTING
+        outcomes = coordinator.run_units(units, clock, needs_one) if units else {}
+        if executor.lost and needs_one and not outcomes:
+            raise ConnectionError(executor.lost)
         executor.close()
         return outcomes
 
@@ -85,14 +90,21 @@ def run_sweep(
     coordinator.restore(earlier, list(entries))
     coordinator.search()
     if not pool.ranked:
-        raise (
-            KeyboardInterrupt
-            if budget.stop.is_set()
-            else _no_model(coordinator, setup, budget, reserve() + listener.seconds_needed())
-        )
+        if budget.stop.is_set():
+            raise KeyboardInterrupt
+        if executor.lost:
+            raise ConnectionError(executor.lost)
+        if not executor.has_workers:
+            raise InputError(
+                "The Dask cluster has no workers, so there is no model. "
+                "Start some with `dask worker`, or give them more time to join."
+            )
+        raise _no_model(coordinator, setup, budget, reserve() + listener.seconds_needed())
     if coordinator.is_exhausted:
         listener.message("The search ends early, since further trials had nothing real to gain.")
     conclusion = setup.conclude(pool, run_units)
+    if executor.lost:
+        listener.message(f"{executor.lost}. `sweepwright resume RUN` then runs the other trials.")
     families = [setup.spaces[trial.candidate.algorithm].family for trial, _ in conclusion.members]
     conclusion.model.about["extras"] = sorted({family.extra for family in families if family.extra})
     return Sweep(conclusion, _summary(setup, conclusion, coordinator, budget))
@@ -112,7 +124,7 @@ def _refitted(
     trials: list[Trial], setup: Setup, coordinator: Coordinator, budget: Budget, listener: Listener
 ) -> Iterator[Entry]:
     clock = Clock(REFIT_SHARE * budget.clock.left)
-    for trial in takewhile(lambda _: not budget.stop.is_set(), trials):
+    for trial in takewhile(lambda _: not coordinator.is_interrupted, trials):
         units = [Unit(trial.number, trial.candidate, fold) for fold in range(setup.folds)]
         outcomes = coordinator.run_units(units, clock)
         if len(outcomes) == len(units):
@@ -179,7 +191,8 @@ def _summary(
     if len(members) > 1:
         winner = {"algorithm": "ensemble", "trial": None, "params": {}}
     return {
-        "status": "interrupted" if budget.stop.is_set() else "finished",
+        "status": "interrupted" if coordinator.is_interrupted else "finished",
+        "late": coordinator.overtime.explanation(),
         "task": setup.data.task.value,
         "target": setup.data.target and setup.data.target.name,
         "metric": setup.metric.name,

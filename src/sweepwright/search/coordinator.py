@@ -14,6 +14,7 @@ from sweepwright.ensemble.pool import Entry, Pool
 from sweepwright.evaluation.executor import Executor
 from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.search.listener import Listener, Progress
+from sweepwright.search.overtime import Overtime
 from sweepwright.search.planner import Pace, Planner
 from sweepwright.search.pruning import Rule, median_rule, never, race_rule
 from sweepwright.search.running import Judge, RunningTrial
@@ -70,10 +71,12 @@ class Coordinator:
         self.best: Trial | None = None
         self.slowest_fit = 0.0
         self.is_exhausted = False
+        self.overtime = Overtime(budget.clock)
+        self._has_model = False
         self._done: set[int] = set()
         self._next_number = 0
         self._open: dict[int, RunningTrial] = {}
-        self._running: dict[tuple[int, int], tuple[Unit, Clock]] = {}
+        self._running: dict[tuple[int, int], Unit] = {}
         self._unabsorbed: dict[int, tuple[Trial, Entry | None]] = {}
         self._fold_scores: deque[list[float]] = deque(maxlen=100)
 
@@ -83,9 +86,10 @@ class Coordinator:
             self._planner.remember(trial.candidate)
             self._learn_from(trial)
         self._listener.released(*self._pool.add(*entries))
+        self._has_model = bool(entries)
 
     def search(self) -> None:
-        while (left := self._seconds_left()) > 0 and not self._budget.stop.is_set():
+        while (left := self._seconds_left()) > 0 and not self.is_interrupted:
             self._fill_slots(left)
             if not self._running:
                 is_early = left > EARLY_SHARE * self._budget.clock.budget
@@ -100,27 +104,38 @@ class Coordinator:
             self._listener.tick(
                 Progress(self._budget.clock.left, len(self._done), self._planned, self.best)
             )
-        for _, clock in self._running.values():
-            self.slowest_fit = max(self.slowest_fit, clock.elapsed)
+        for unit in self._running.values():
+            self.slowest_fit = max(self.slowest_fit, self._executor.seconds_fitting(unit))
         self._absorb(math.inf)
 
-    def run_units(self, units: list[Unit], clock: Clock) -> dict[tuple[int, int], Outcome]:
-        """Runs work that is no trial, such as a refit. What fails or comes late is left out."""
-        for unit, _ in self._running.values():
+    def run_units(
+        self, units: list[Unit], clock: Clock, needs_one: bool = False
+    ) -> dict[tuple[int, int], Outcome]:
+        """Runs work that is no trial, such as a refit. What fails or comes late is left out.
+
+        With `needs_one` there is no model without an outcome, so the first is waited for.
+        """
+        for unit in self._running.values():
             self._executor.abort(unit, "the search ended")
-        waiting, outcomes = deque(units), {}
+        waiting = deque(units)
+        outcomes: dict[tuple[int, int], Outcome] = {}
         wanted: set[int] = set()
-        while (waiting or self._running) and not clock.expired:
+        while (waiting or self._running) and not self._executor.lost:
+            left = clock.left
+            if left <= 0:
+                if outcomes or not needs_one or self.is_interrupted or not self._may_run_late():
+                    break
+                self.overtime.was_needed, left = True, self._budget.clock.budget
             while (
                 waiting
                 and len(self._running) < self._executor.slots
                 and waiting[0].key not in self._running
             ):
                 rounds_left = math.ceil(len(waiting) / self._executor.slots)
-                unit = replace(waiting.popleft(), seconds=SAFETY * clock.left / rounds_left)
+                unit = replace(waiting.popleft(), seconds=SAFETY * left / rounds_left)
                 wanted.add(id(unit))
                 self._submit(unit)
-            for unit, outcome in self._collect(clock.left):
+            for unit, outcome in self._collect(left):
                 if id(unit) in wanted and outcome.error is None:
                     outcomes[unit.key] = outcome
         return outcomes
@@ -129,17 +144,42 @@ class Coordinator:
     def unfinished(self) -> int:
         return len(self._open)
 
-    def _seconds_left(self) -> float:
+    @property
+    def is_interrupted(self) -> bool:
+        """By a signal, or by the loss of the executor. Open trials are left for a resume."""
+        return self._budget.stop.is_set() or self._executor.lost is not None
+
+    def _seconds_on_time(self) -> float:
         return self._budget.clock.left - self._reserve() - self._listener.seconds_needed()
+
+    def _seconds_left(self) -> float:
+        """A late model is better than none, so until there is one this includes overtime."""
+        left = self._seconds_on_time()
+        if self._has_model or not self._may_run_late():
+            return left
+        left = max(left, self.overtime.left)
+        if not self.overtime.has_begun or any(map(self._ends_soon, self._open.values())):
+            return max(left, LEAST_SECONDS_FOR_A_TRIAL)
+        return left
+
+    def _may_run_late(self) -> bool:
+        return self._executor.has_workers and self._budget.clock.left > -HUNG_SECONDS
+
+    def _ends_soon(self, trial: RunningTrial) -> bool:
+        """Whether its fits stop by themselves. A family that starts on few rows cannot."""
+        family = self._planner.spaces[trial.proposal.candidate.algorithm].family
+        return trial.proposal.paced and math.isinf(family.first_rows)
 
     def _collect(self, left: float) -> list[tuple[Unit, Outcome]]:
         finished = self._executor.collect(min(left, POLL_SECONDS))
+        if finished or any(map(self._executor.seconds_fitting, self._running.values())):
+            self.overtime.begin()
         for unit, _ in finished:
             del self._running[unit.key]
         return finished
 
     def _submit(self, unit: Unit) -> None:
-        self._running[unit.key] = unit, Clock()
+        self._running[unit.key] = unit
         self._executor.submit(unit)
 
     def _fill_slots(self, left: float, may_open: bool = True) -> None:
@@ -174,7 +214,7 @@ class Coordinator:
         if (
             len(self._done) + len(self._open) >= (self._planned or math.inf)
             or is_hopeless
-            or (self.best and left < LEAST_SECONDS_FOR_A_TRIAL)
+            or ((self._has_model or self._open) and left <= LEAST_SECONDS_FOR_A_TRIAL)
         ):
             return None
         learns = self._repeats and (self._planner.grid is None or self._budget.prunes)
@@ -223,6 +263,8 @@ class Coordinator:
         if trial.state == "complete":
             folds = [replace(fold, predictions=None, details={}) for fold in running.judged]
             entry = Entry(brief, np.vstack(running.predictions), folds)
+            if not self._has_model:
+                self._has_model, self.overtime.was_needed = True, self._seconds_on_time() < 0
         self._count(brief)
         self._unabsorbed[trial.number] = brief, entry
         self._listener.trial_finished(trial, entry)
@@ -252,8 +294,8 @@ class Coordinator:
             self._fold_scores.append(trial.fold_scores)
 
     def _abort_overdue(self) -> None:
-        for unit, clock in self._running.values():
-            if clock.elapsed > (limit := self._limit(unit)):
+        for unit in self._running.values():
+            if self._executor.seconds_fitting(unit) > (limit := self._limit(unit)):
                 self._executor.abort(
                     unit, f"a fit was killed after {limit:.3g} s (search.fit_time)"
                 )
@@ -263,7 +305,8 @@ class Coordinator:
             return self._budget.fit_seconds
         if math.isinf(self._budget.clock.budget):
             return max(HUNG_SECONDS, 50 * self.slowest_fit)
+        if not self._has_model and (unit.paced or self.overtime.left > 0):
+            return math.inf  # it may be the only model there will be
         if not unit.paced:
             return max(self._budget.clock.budget / 2, unit.seconds + 3)
-        # The first fit also waits for its worker to start, and may be the only model there will be.
-        return max(3 * unit.seconds, unit.seconds + 3) if self.best else math.inf
+        return max(3 * unit.seconds, unit.seconds + 3)

@@ -1,0 +1,58 @@
+"""The parts of a sweep that live on a Dask cluster's scheduler and workers."""
+
+import asyncio
+from typing import Any
+
+import cloudpickle
+from distributed import SchedulerPlugin, WorkerPlugin, get_worker
+
+from sweepwright.evaluation.problem import Outcome, Problem, Unit, run_unit
+
+
+class Holder(WorkerPlugin):
+    """Carries the problem to every worker, also to one that joins later."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.packed = cloudpickle.dumps(problem)
+        self.problem: Problem | None = None
+
+    def setup(self, worker: Any) -> None:
+        import lightgbm  # noqa: F401
+        from threadpoolctl import threadpool_limits
+
+        self.problem, self.packed = cloudpickle.loads(self.packed), b""
+        self._limits = threadpool_limits(1)
+
+    def teardown(self, worker: Any) -> None:
+        self._limits.restore_original_limits()
+
+
+class Releaser(SchedulerPlugin):
+    """Removes a sweep's `Holder` when its client leaves, since a killed client cannot."""
+
+    def __init__(self, sweep: str, client: str) -> None:
+        self._sweep, self._client = sweep, client
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client:
+            self._releasing = asyncio.create_task(self._release(scheduler))
+
+    async def _release(self, scheduler: Any) -> None:
+        try:
+            if self._sweep in scheduler.worker_plugins:
+                await scheduler.unregister_worker_plugin(comm=None, name=self._sweep)
+        finally:
+            scheduler.remove_plugin(self._sweep)
+
+
+def run_task(sweep: str, task: str, unit: Unit) -> Outcome:
+    """Tells the client when the fit begins and ends, since it may have waited in a queue."""
+    worker = get_worker()
+    holder: Any = worker.plugins.get(sweep)
+    if holder is None:
+        raise ConnectionError("a worker no longer has the table")
+    worker.log_event(sweep, {"task": task, "worker": worker.address, "fitting": True})
+    try:
+        return run_unit(holder.problem, unit)
+    finally:
+        worker.log_event(sweep, {"task": task, "worker": worker.address, "fitting": False})

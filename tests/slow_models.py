@@ -1,0 +1,23 @@
+"""An estimator whose fit lasts for as long as a test wants."""
+
+import os
+import time
+from pathlib import Path
+
+from sklearn.dummy import DummyRegressor
+
+
+class Gated(DummyRegressor):
+    """Waits for the file `gate`, and meanwhile leaves its process id in `gate`.waiting."""
+
+    def __init__(self, gate=None):
+        super().__init__()
+        self.gate = gate
+
+    def fit(self, X, y):
+        if self.gate:
+            Path(f"{self.gate}.part").write_text(str(os.getpid()))
+            Path(f"{self.gate}.part").replace(f"{self.gate}.waiting")
+            while not Path(self.gate).exists():
+                time.sleep(0.05)
+        return super().fit(X, y)

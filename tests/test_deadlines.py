@@ -1,0 +1,93 @@
+"""The deadline holds against a slow fit, and gives way to a busy machine."""
+
+import contextlib
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from support import HOUSES, sweep
+
+import sweepwright
+from sweepwright.core import clock
+from sweepwright.core.errors import InputError
+from sweepwright.search.listener import Listener
+
+BUDGET = 19
+
+
+class SimulatedTime(Listener):
+    """Passes only while a fit hangs, after a start-up of 3 s of which 1 s was spent waiting."""
+
+    def __init__(self):
+        self.now, self.worked = 100.0, 0.0
+
+    def monotonic(self):
+        return self.now
+
+    def process_time(self):
+        return self.worked
+
+    def message(self, text):
+        if text.startswith("Run folder"):
+            self.now, self.worked = self.now + 3, self.worked + 2
+
+    def tick(self, progress):
+        for file in Path().glob("*.waiting"):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if psutil.Process(int(file.read_text())).status() != psutil.STATUS_ZOMBIE:
+                    self.now += 0.5
+
+    @property
+    def elapsed(self):
+        return self.now - 100
+
+    def sweep(self, folder, gates):
+        pipeline = {"algorithms": {"mine": {"class": "slow_models.Gated", "gate": gates}}}
+        options = {"time": BUDGET, "trials": None, "started": self.now, "listener": self}
+        return sweep(folder, pd.read_csv(HOUSES), "price", pipeline, search="grid", **options)
+
+
+@pytest.fixture
+def simulated(monkeypatch):
+    monkeypatch.setattr(clock, "time", simulated := SimulatedTime())
+    return simulated
+
+
+def test_a_fit_that_will_not_stop_ends_with_the_budget_and_a_message(tmp_path, simulated):
+    with pytest.raises(InputError, match=r"too short for any model.*at least \d+ s"):
+        simulated.sweep(tmp_path, ["never", "nor_this"])
+    assert BUDGET - 2 <= simulated.elapsed <= BUDGET
+
+
+def test_hanging_fits_in_every_slot_still_leave_a_model_by_the_deadline(tmp_path, simulated):
+    summary = simulated.sweep(tmp_path, ["never", None]).summary
+    assert summary["trials"] == {"complete": 1, "pruned": 0, "failed": 1}
+    assert BUDGET / 2 <= simulated.elapsed <= BUDGET
+    assert summary["late"] is None
+
+
+FORECAST = {"forecast": {"time": "day", "horizon": 3}}
+
+
+@pytest.mark.parametrize(("pipeline", "trials"), [(None, None), (None, 50), (FORECAST, None)])
+def test_a_machine_that_held_the_sweep_past_its_budget_still_gives_a_model(
+    tmp_path, pipeline, trials
+):
+    days = pd.date_range("2024-01-01", periods=100)
+    frame = pd.DataFrame({"day": days, "y": np.random.default_rng(0).normal(days.day_of_week)})
+    # The minute since `started` passed with no work done, as when others have the processors.
+    options = {"time": BUDGET, "trials": trials, "started": time.monotonic() - 60}
+    result = sweep(tmp_path, frame, "y", pipeline, **options)
+    assert result.summary["status"] == "finished"
+    assert result.summary["trials"] == {"complete": 1, "pruned": 0, "failed": 0}
+    assert "budget of 19 s to finish a first model" in result.summary["late"]
+    assert "the machine was busy" in result.summary["late"]
+    assert sweepwright.load(result.path)
+
+
+def test_a_table_whose_reading_alone_is_too_much_gets_a_message(tmp_path):
+    with pytest.raises(InputError, match=r"too short for any model.*at least \d+ s"):
+        sweep(tmp_path, pd.read_csv(HOUSES), "price", time=1e-5)
