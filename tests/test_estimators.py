@@ -12,12 +12,12 @@ from sklearn.base import clone
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import estimator_checks_generator
+from support import sweep
 
-from sweepwright import AutoClassifier, AutoRegressor, estimators
+from sweepwright import AutoClassifier, AutoRegressor
 from sweepwright.core.errors import InputError
-from sweepwright.evaluation.executor import Executor
-from sweepwright.evaluation.problem import run_unit
 
+pytest_plugins = ["in_process"]
 QUICK = {"trials": 1, "algorithms": ["linear"], "n_jobs": 1}
 NOT_EQUIVALENT = "repeating a row changes the folds, so it is not the same as weighting it"
 EXPECTED_FAILURES = {
@@ -25,29 +25,6 @@ EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_sparse_data": NOT_EQUIVALENT,
     "check_supervised_y_no_nan": "rows with no target are left out",
 }
-
-
-class InProcess(Executor):
-    """Spares each of scikit-learn's hundred checks the start of a worker."""
-
-    slots = 1
-
-    def load(self, problem):
-        self.problem = problem
-
-    def submit(self, unit):
-        self._finished.put((unit, run_unit(self.problem, unit)))
-
-    def abort(self, unit, reason):
-        pass
-
-    def close(self):
-        pass
-
-
-@pytest.fixture
-def in_process(monkeypatch):
-    monkeypatch.setattr(estimators, "start_executor", lambda search: InProcess())
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -170,6 +147,33 @@ def test_other_shapes_of_table_give_the_model_of_the_plain_array(table, in_proce
     expected = AutoRegressor(**QUICK).fit(x, y).predict(x)
     np.testing.assert_allclose(model.predict(table(x)), expected)
     np.testing.assert_allclose(model.model_.predict(table(x[:3])), expected[:3], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        {"data": {"weight": "w"}},
+        {"validation": {"group": "w"}},
+        {"validation": {"time": "w", "holdout": 0.2}},
+        {"data": {"target": "y", "ignore": ["w"]}, "cleaning": {"ranges": {"y": [-2, 2]}}},
+    ],
+    ids=["weight", "group", "time", "target"],
+)
+def test_a_pipeline_gives_the_model_that_tune_gives(pipeline, tmp_path, in_process):
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": generator.normal(size=200), "w": generator.integers(1, 30, 200)})
+    frame["y"] = frame.x * frame.w / 10 + generator.normal(size=200)
+    tuned = sweep(tmp_path, frame, "y", pipeline, trials=1, algorithms=["linear"])
+    x = frame if "cleaning" in pipeline else frame[["x", "w"]]
+    model = AutoRegressor(pipeline=pipeline, **QUICK).fit(x, frame.y)
+    assert list(model.model_.feature_names_in_) == list(tuned.model.feature_names_in_)
+    assert model.summary_["estimate"] == pytest.approx(tuned.summary["estimate"])
+    np.testing.assert_allclose(model.predict(x), tuned.model.predict(frame), atol=1e-6)
+
+
+def test_weights_from_both_the_pipeline_and_fit_are_refused():
+    with pytest.raises(InputError, match="Give one"):
+        AutoRegressor(pipeline={"data": {"weight": "w"}}).fit([[1]], [1], sample_weight=[1])
 
 
 def test_a_sparse_matrix_too_large_to_be_dense_is_refused(in_process):

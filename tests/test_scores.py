@@ -1,3 +1,6 @@
+import html
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +16,6 @@ from sweepwright.core.scoring import Scorer
 from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.selection import greedy_weights, trimmed
 from sweepwright.models.calibration import calibrate
-from sweepwright.report import wording
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 4]), st.booleans())
@@ -79,7 +81,7 @@ def test_selection_blends_what_differs_and_drops_what_only_costs():
 
 
 def test_on_noise_the_estimate_is_near_chance_although_the_best_trial_is_not():
-    estimates, bests = [], []
+    estimates, bests, verdicts = [], [], []
     for seed in range(4):
         generator = np.random.default_rng(seed)
         frame = pd.DataFrame(generator.normal(size=(200, 30))).assign(
@@ -90,9 +92,10 @@ def test_on_noise_the_estimate_is_near_chance_although_the_best_trial_is_not():
         )
         estimates.append(model.summary_["estimate"]["value"])
         bests.append(model.leaderboard_[0]["score"])
+        verdicts.append(model.summary_["beats_baseline"])
     assert np.mean(estimates) == pytest.approx(0.5, abs=0.05)
     assert np.mean(bests) > np.mean(estimates)
-    assert "does not beat" in wording.against_what(model.summary_ | {"beats_baseline": False})
+    assert not any(verdicts)
 
 
 def test_intervals_cover_and_are_wider_where_the_noise_is():
@@ -122,13 +125,20 @@ def test_a_likely_group_gets_a_second_score_that_matches_splitting_by_it(tmp_pat
         }
     )
     frame["a"] += generator.normal(0, 0.01, 480)
-    plain = sweep(tmp_path / "plain", frame, "y").summary
+    result = sweep(tmp_path / "plain", frame, "y")
+    plain = result.summary
     grouped = sweep(tmp_path / "grouped", frame, "y", {"validation": {"group": "person"}}).summary
     (other,) = plain["other_splits"]
     assert (
         plain["estimate"]["value"] < 0.4 < 0.7 < min(other["score"], grouped["estimate"]["value"])
     )
     assert not grouped["beats_baseline"]
+    assert "That does not beat the baseline" in (tmp_path / "grouped/run/report.html").read_text()
+    page = html.unescape((result.path / "report.html").read_text())
+    headline = re.search("<strong>(.*?)</strong>", page)[1]
+    assert headline.startswith("On new rows with a 'person' that is in this table, expect rmse of")
+    assert f"{plain['estimate']['value']:.4g}" in headline
+    assert f"On unseen values of 'person', expect about {other['score']:.4g}" in headline
 
 
 def test_holdout_test_file_costs_and_time_split_together(tmp_path):

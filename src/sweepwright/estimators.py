@@ -20,6 +20,7 @@ from sweepwright.core.clock import Clock
 from sweepwright.core.errors import InputError
 from sweepwright.core.results import Trial
 from sweepwright.core.task import Task
+from sweepwright.data.cells import match_name
 from sweepwright.data.prepare import prepare
 from sweepwright.data.survey import survey_table
 from sweepwright.data.tables import Table, dense, unique_names
@@ -27,6 +28,7 @@ from sweepwright.runner.engine import run_sweep
 from sweepwright.runner.executors import start_executor
 from sweepwright.search.coordinator import Budget
 from sweepwright.search.listener import Listener
+from sweepwright.search.running import as_fitted
 from sweepwright.store.leaderboard import leaderboard
 from sweepwright.tasks.base import Resources
 from sweepwright.tasks.registry import make_setup
@@ -39,7 +41,7 @@ class _Collector(Listener):
         self.trials: list[Trial] = []
 
     def trial_finished(self, trial: Trial, entry: Any) -> None:
-        self.trials.append(trial)
+        self.trials.append(as_fitted(trial))
 
 
 class _AutoEstimator(BaseEstimator):
@@ -68,18 +70,19 @@ class _AutoEstimator(BaseEstimator):
         self.pipeline = pipeline
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Runs a sweep. Rows with the same value in `groups` stay in one fold."""
+        """Runs a sweep. Rows with the same value in `groups` stay in one fold.
+
+        The columns of `X` that `pipeline` names have the roles that they have on the command line.
+        """
         started = Clock().started
         settings = self._settings(sample_weight is not None, groups is not None)
         search = settings.search
         with start_executor(search) as executor:
-            frame, labels = self._training_table(X, y, sample_weight, groups)
+            frame, labels = self._training_table(X, y, sample_weight, groups, settings)
             table = Table.of(frame, settings.data)
             survey = survey_table(table, settings, find_ids=hasattr(X, "columns"))
             data = prepare(survey, settings, labels)
-            data.schema.header = [
-                name for name in data.schema.header if name not in (_TARGET, _WEIGHT, _GROUP)
-            ]
+            data.schema.header = data.schema.header[: self.n_features_in_]
             resources = Resources(search.pacing_seconds, executor.slots, checks_splits=False)
             setup = make_setup(
                 data, settings, resources, self.metric if callable(self.metric) else None
@@ -104,6 +107,18 @@ class _AutoEstimator(BaseEstimator):
         return self.model_.predict(rows)
 
     def _settings(self, has_weights: bool, has_groups: bool) -> Pipeline:
+        stated = load_pipeline(self.pipeline, {})
+        for setting, column, argument, is_given in (
+            ("data.weight", stated.data.weight, "sample_weight", has_weights),
+            ("validation.group", stated.validation.group, "groups", has_groups),
+        ):
+            if column and is_given:
+                raise InputError(f"The pipeline sets {setting}, and fit has {argument}. Give one.")
+        if stated.forecast or stated.task in (Task.CLUSTERING, Task.FORECASTING):
+            raise InputError(
+                f"{type(self).__name__} does not forecast or cluster. "
+                "Pass this pipeline to sweepwright.tune."
+            )
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
@@ -119,7 +134,8 @@ class _AutoEstimator(BaseEstimator):
         tree: dict[str, Any] = {
             "task": self._task,
             "search": {key: value for key, value in search.items() if value is not None},
-            "data": {"target": _TARGET, "weight": _WEIGHT if has_weights else None},
+            "data": {"target": stated.data.target or _TARGET}
+            | ({"weight": _WEIGHT} if has_weights else {}),
             "validation": {"group": _GROUP} if has_groups else {},
         }
         return load_pipeline(
@@ -127,7 +143,7 @@ class _AutoEstimator(BaseEstimator):
         )
 
     def _training_table(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, settings: Pipeline
     ) -> tuple[pd.DataFrame, Array | None]:
         if y is None:
             raise InputError(
@@ -144,12 +160,18 @@ class _AutoEstimator(BaseEstimator):
             )
         target = pd.Series(y).reset_index(drop=True).infer_objects()
         check_consistent_length(frame, target, sample_weight, groups)
-        columns, labels = self._target_column(target)
-        added = {_TARGET: columns, _WEIGHT: sample_weight, _GROUP: groups}
-        extra = pd.DataFrame(
-            {name: column_or_1d(cells) for name, cells in added.items() if cells is not None}
-        )
-        return pd.concat([frame.rename(columns=str).reset_index(drop=True), extra], axis=1), labels
+        frame = frame.rename(columns=str).reset_index(drop=True)
+        name = settings.data.target or _TARGET
+        # Classes that the pipeline merges are read as a file's would be.
+        is_merged = any(match_name(column, [name]) for column in settings.cleaning.merge)
+        values, labels = (target.to_numpy(), None) if is_merged else self._target_column(target)
+        # `y` takes the place of a target that is still in `X`, which would give the answer away.
+        added = {match_name(name, list(frame.columns)) or name: values}
+        added |= {_WEIGHT: sample_weight, _GROUP: groups}
+        for column, cells in added.items():
+            if cells is not None:
+                frame[column] = column_or_1d(cells)
+        return frame, labels
 
     def _target_column(self, target: pd.Series) -> tuple[Any, Array | None]:
         return target.to_numpy(), None
@@ -200,7 +222,8 @@ class AutoClassifier(ClassifierMixin, _AutoEstimator):
     Parameters
     ----------
     time_budget : seconds, or a text such as "5m". 60 s when `trials` is unset too.
-    metric : a metric's name, an import path, or a function of (y_true, y_pred).
+    metric : a metric's name, ours or scikit-learn's; a scorer; a function of (y_true, y_pred); or
+        the import path of either.
     trials : how many trials to run. With a count, a fit repeats exactly.
     search : "bayes", "random" or "grid".
     algorithms : a list of names, or a mapping from names to spaces as in a pipeline file.

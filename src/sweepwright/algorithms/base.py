@@ -61,7 +61,10 @@ class Job:
 
 @dataclass(frozen=True)
 class Fit:
-    """`held_out` replaces the predictor's own output for the validation rows. See `BestRound`."""
+    """`held_out` replaces the predictor's own output for the validation rows. See `BestRound`.
+
+    `paced` has each setting that the clock may change, as it was asked for and as it was used.
+    """
 
     predictor: Any
     held_out: Array | None = None
@@ -69,6 +72,7 @@ class Fit:
     curves: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
     weight_path: list[tuple[int, Array]] = field(default_factory=list)
     cut_short: bool = False
+    paced: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

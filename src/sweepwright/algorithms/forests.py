@@ -32,9 +32,9 @@ def _grow(splitter: str, bootstrap: bool, params: Params, job: Job) -> Fit:
         if job.classes
         else DecisionTreeRegressor
     )
-    trees = []
+    trees, wanted = [], params.get("n_estimators", 1)
     with config_context(skip_parameter_validation=True):
-        for _ in range(params.get("n_estimators", 1)):
+        for _ in range(wanted):
             weight = job.train.weight
             if bootstrap:
                 draws = np.bincount(generator.integers(len(y), size=len(y)), minlength=len(y))
@@ -43,7 +43,8 @@ def _grow(splitter: str, bootstrap: bool, params: Params, job: Job) -> Fit:
             trees.append(tree.fit(x, y, sample_weight=weight, check_input=False))
             if job.clock.left < 0.15 * job.clock.elapsed:  # packing and predicting take time too
                 break
-    return Fit(average_of(trees, job.classes), cut_short=len(trees) < params.get("n_estimators", 1))
+    paced = {"n_estimators": (wanted, len(trees))} if job.paced else {}
+    return Fit(average_of(trees, job.classes), cut_short=len(trees) < wanted, paced=paced)
 
 
 _DEPTH = Setting(None, COUNT, words=(None,))

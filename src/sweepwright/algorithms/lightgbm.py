@@ -39,6 +39,8 @@ CHECK_EVERY = 4
 ZERO = float(np.float32(1e-35))
 # The learning rate times the rounds that a fit needs, on the high side.
 TRAVEL = 12.0
+# Draws of the columns, in sets that cover them all, that must give no split before a fit ends.
+EMPTY_DRAWS = 20
 # Lines of the text format that predicting does not read.
 _STATISTICS = ("split_gain", "leaf_weight", "leaf_count", "internal_", "tree_sizes")
 
@@ -93,14 +95,19 @@ def fit(params: Params, job: Job) -> Fit:
         return "", 0.0, False
 
     rounds, boosting = job.rounds or params["n_estimators"], Clock()
-    for done in range(1, rounds + 1):
-        is_last = booster.update() or done == rounds or job.clock.left < 0.08 * boosting.elapsed
-        if watch and (done % CHECK_EVERY == 0 or done == 1 or is_last):
+    draws = math.ceil(EMPTY_DRAWS / params["colsample_bytree"])
+    for _ in range(rounds):
+        # `update` is true when its sample of rows and columns gave no split. The next one may.
+        is_spent = all(booster.update() and not job.clock.expired for _ in range(draws))
+        done = booster.current_iteration()
+        is_finished = is_spent or done >= rounds
+        is_late = job.clock.left < 0.08 * boosting.elapsed
+        if watch and (done % CHECK_EVERY == 0 or done == 1 or is_finished or is_late):
             booster.eval_valid(check)
-            is_last |= done - watch.round > max(16, 1.2 / rate, 0.2 * watch.round)
-        if is_last:
+            is_finished |= done - watch.round > max(16, 1.2 / rate, 0.2 * watch.round)
+        if is_finished or is_late:
             break
-        if job.paced and not job.rounds and done in (3, 16):
+        if job.paced and done in (3, 16):
             # Where too few rounds would fit in the time, each must do more.
             affordable = min(rounds, done * job.clock.left / boosting.elapsed)
             rate = max(params["learning_rate"], min(0.25, TRAVEL / affordable))
@@ -110,8 +117,8 @@ def fit(params: Params, job: Job) -> Fit:
     text = "\n".join(line for line in lines if not line.startswith(_STATISTICS))
     work = best * job.outputs * math.log2(params["num_leaves"] + 1) * 0.005
     model = Boosted(zlib.compress(text.encode() + b"\n", 1), job.classes, work)
-    fitted = stopped_fit(model, watch, cut_short=job.clock.left < 0.08 * boosting.elapsed)
-    return replace(fitted, rounds=round(best * rate / params["learning_rate"]))
+    fitted = stopped_fit(model, watch, cut_short=not is_finished)
+    return replace(fitted, paced={"learning_rate": (params["learning_rate"], rate)})
 
 
 def _options(params: Params, job: Job) -> Params:

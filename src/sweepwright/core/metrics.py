@@ -23,6 +23,7 @@ class Metric:
 
     The truth of a classification is class numbers; of two classes, 1 is the positive one.
     `loss` is the smooth stand-in that stops fits and weighs an ensemble.
+    A user's own metric gets the classes in their sorted order, and has its own `positive` one.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Metric:
     bounds: tuple[float, float] = (0.0, math.inf)
     tunes_threshold: bool = False
     is_custom: bool = False
+    positive: int | None = None
 
     def as_loss(self, score: float) -> float:
         return -score if self.higher_is_better else score
@@ -172,15 +174,24 @@ DEFAULT_METRICS = {
 }
 
 
-def find_metric(name: str | Callable[..., float] | None, task: Task, labels: Array) -> Metric:
-    """The metric of that name or import path, or the task's default."""
-    if callable(name) or (name and name not in METRICS and ("." in name or ":" in name)):
+def find_metric(
+    name: str | Callable[..., float] | None,
+    task: Task,
+    labels: Array,
+    positive: int = 1,
+    is_stated: bool = False,
+) -> Metric:
+    """The metric of that name or import path, or the task's default.
+
+    `positive` is the positive one of two `labels`, and `is_stated` says that the user chose it.
+    """
+    name = name or DEFAULT_METRICS[task]
+    if callable(name) or name.lower() not in METRICS:
         from sweepwright.core.custom_metric import custom_metric
 
-        return custom_metric(name if callable(name) else import_object(name), task, labels)
-    name = (name or DEFAULT_METRICS[task]).lower()
-    if name not in METRICS:
-        raise unknown("metric", name, METRICS)
+        function, title = (name, None) if callable(name) else _named_function(name)
+        return custom_metric(function, task, labels, positive, is_stated, title)
+    name = name.lower()
     if task not in METRICS[name].tasks:
         suitable = ", ".join(other for other, metric in METRICS.items() if task in metric.tasks)
         raise InputError(
@@ -188,3 +199,21 @@ def find_metric(name: str | Callable[..., float] | None, task: Task, labels: Arr
             f"Choose one of {suitable}, or set --task."
         )
     return METRICS[name]
+
+
+def scorer_names() -> list[str]:
+    """scikit-learn's names, such as `neg_mean_absolute_error` and `f1_macro`."""
+    from sklearn.metrics import get_scorer_names
+
+    return get_scorer_names()
+
+
+def _named_function(name: str) -> tuple[Callable[..., float], str | None]:
+    """What an import path or a scorer's name stands for, and that name if it is a scorer's."""
+    from sklearn.metrics import get_scorer
+
+    if "." in name or ":" in name:
+        return import_object(name), None
+    if name.lower() not in scorer_names():
+        raise unknown("metric", name, dict.fromkeys([*METRICS, *scorer_names()]))
+    return get_scorer(name.lower()), name.lower()

@@ -10,11 +10,21 @@ from sweepwright.core.metrics import Metric, confusion, judged_values, row_losse
 THRESHOLDS = 200
 
 
+def floor_of(truth: Array) -> float | None:
+    """A target that was never negative is not predicted to be."""
+    return 0.0 if truth.min() >= 0 else None
+
+
+def at_least(values: Array, least: float | None) -> Array:
+    return values if least is None else np.maximum(values, least)
+
+
 @dataclass(frozen=True)
 class Scorer:
     """Predictions have a column for each class, or one column of numbers.
 
     Rows with the same number in `groups` are not independent, and are resampled together.
+    A number below `least` is scored as `least`, which is what the model would give.
     """
 
     metric: Metric
@@ -22,6 +32,7 @@ class Scorer:
     weight: Array | None = None
     positive: int = 1
     groups: Array | None = None
+    least: float | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -44,7 +55,10 @@ class Scorer:
     def score(self, predictions: Array, leaning: Array | None = None) -> float:
         """`leaning` multiplies the probabilities before a class is chosen. None tunes it here."""
         if self.metric.reads == "numbers":
-            return self.metric.function(self.truth, predictions[:, 0].astype(float), self.weight)
+            numbers = at_least(predictions[:, 0].astype(float), self.least)
+            return self.metric.function(self.truth, numbers, self.weight)
+        if self.metric.is_custom:  # it knows its own positive class
+            return self.metric.function(self.truth, predictions, self.weight)
         if self.metric.reads == "classes":
             predictions = predictions * (self.leaning(predictions) if leaning is None else leaning)
         truth, predictions = self._positive_last(predictions)

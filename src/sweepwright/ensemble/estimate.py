@@ -1,11 +1,12 @@
 """The winner's expected score on new data, with its interval, beside its rivals."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.core.scoring import Scorer
+from sweepwright.core.scoring import Scorer, at_least
 from sweepwright.ensemble.winner import held_out_parts
 
 RESAMPLES = 60
@@ -14,6 +15,9 @@ Z_95 = 1.96
 # Resampling rows leaves out that the folds share training rows, and that the model varies too.
 FOLD_DEPENDENCE = 1.25
 LUCKY_ERRORS = 1.5
+# The interval allows for the worst error in this many tables of the same size, up to this many
+# times the worst that was seen.
+TABLES, MOST_STRETCH = 20, 10.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ def estimate(scorer: Scorer, honest: Array, rivals: dict[str, Array]) -> Estimat
         copies = np.bincount(generator.integers(count, size=count), minlength=count)[owners]
         drawn = np.repeat(np.arange(len(rows)), copies)
         judge = sample.take(drawn)
-        draws.append([judge.score(predictions[drawn], plain) for predictions in contenders])
+        draws.append([_score_or_nan(judge, predictions[drawn]) for predictions in contenders])
     usable = np.array([draw for draw in draws if np.isfinite(draw).all()] or [scores.tolist()])
     everyone = (
         len(scorer)
@@ -66,10 +70,42 @@ def estimate(scorer: Scorer, honest: Array, rivals: dict[str, Array]) -> Estimat
     luck = _luck_in(leads["baseline"], errors["baseline"])
     leads["baseline"] -= luck
     value = scores[0] + metric.as_loss(luck)
-    ends = [min(value, scores[0]) - margin, max(value, scores[0]) + margin]
+    worse = math.hypot(margin, _tail_risk(scorer, honest)) if metric.reads == "numbers" else margin
+    below, above = (worse, margin) if metric.higher_is_better else (margin, worse)
+    ends = [min(value, scores[0]) - below, max(value, scores[0]) + above]
     low, high = np.clip(ends, *metric.bounds)
     beats = {name: bool(leads[name] > Z_95 * errors[name]) for name in rivals}
     return Estimate(float(value), float(low), float(high), beats)
+
+
+def _score_or_nan(scorer: Scorer, predictions: Array) -> float:
+    try:
+        return scorer.score(predictions, np.ones(predictions.shape[1]))
+    except Exception:  # a user's own metric may refuse a resample, such as one that lacks a class
+        return math.nan
+
+
+def _tail_risk(scorer: Scorer, predictions: Array) -> float:
+    """How far the score would move if the worst error were the worst of `TABLES` such tables.
+
+    Resampling never draws an error larger than those seen, and with a long tail most tables lack
+    the few that make up much of the true score. Hill's estimator tells how the tail goes on.
+    """
+    predictions = at_least(predictions.astype(float), scorer.least)
+    losses = scorer.losses(predictions[:, 0])
+    sizes = np.sqrt(losses) if scorer.metric.loss == "squared" else losses
+    ordered = np.sort(sizes[sizes > 0])
+    count = math.isqrt(len(ordered))
+    if count < 2:
+        return 0.0
+    start, tail = ordered[-count - 1], ordered[-count:]
+    log_unseen = np.log(start) + np.log(tail / start).mean() * np.log(count * TABLES)
+    stretch = np.exp(np.clip(log_unseen - np.log(tail[-1]), 0, np.log(MOST_STRETCH)))
+    worst, stretched = sizes.argmax(), predictions.copy()
+    # Upwards, since a floor or a metric of logarithms would not take it downwards.
+    stretched[worst] = scorer.truth[worst] + stretch * abs(predictions[worst] - scorer.truth[worst])
+    change = _score_or_nan(scorer, stretched) - _score_or_nan(scorer, predictions)
+    return abs(change) if math.isfinite(change) else 0.0
 
 
 def _luck_in(lead: float, error: float) -> float:

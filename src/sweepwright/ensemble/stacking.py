@@ -22,6 +22,9 @@ MOST_DOUBT = 15.0
 TRIAL_FLOOR = 3e-3
 # A trial that lowers the loss by less is fitting noise.
 LEAST_GAIN = 0.6
+# Of a term's own curvature. Where the errors are near zero, that dwarfs the ridges above, and
+# trials that predict alike would leave nothing to tell their weights apart.
+LEAST_RIDGE = 1e-9
 NEWTON_STEPS = 3
 MOST_ROWS = 30_000
 MOST_CELLS = 300_000
@@ -121,6 +124,7 @@ def _derivatives(
 
 def _sparse_ridge(curvature: Array, pull: Array, ridge: Array, least: Array) -> Array:
     """Drops, one by one, the term whose gain is furthest below its `least`."""
+    ridge = np.maximum(ridge, LEAST_RIDGE * curvature.diagonal())
     penalised, kept = curvature + np.diag(ridge), np.arange(len(pull))
     while True:
         inverse = np.linalg.inv(penalised[np.ix_(kept, kept)])

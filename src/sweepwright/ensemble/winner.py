@@ -1,12 +1,13 @@
 """Chooses the winner, and repeats that choice out of sample to learn what it is really worth."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.optional import OptionalSteps
 from sweepwright.core.scoring import Scorer
 from sweepwright.ensemble.pool import NOISY_ROWS, Entry, Pool
 from sweepwright.ensemble.selection import PRICE_OF_SPEED, greedy_weights, trimmed
@@ -27,7 +28,8 @@ MOST_SCORED_CELLS = 3_000_000
 class Winner:
     """`honest` predicts each row with a winner that was chosen without that row.
 
-    A member with no weight in the average is there for the `correction`.
+    A member with no weight in the average is there for the `correction`. `skipped` tells of the
+    steps that failed.
     """
 
     members: list[tuple[Entry, float]]
@@ -35,6 +37,7 @@ class Winner:
     honest: Array
     runner_up: Entry | None
     correction: Correction | None = None
+    skipped: tuple[str, ...] = ()
 
     def kept_folds(self) -> list[list[Outcome]]:
         """For each member, the fold models to predict with.
@@ -56,11 +59,22 @@ class Winner:
 
 
 def choose_winner(pool: Pool, scorer: Scorer, corrects: bool = False) -> Winner:
+    """Falls back on the best trial as it is, whose own score then flatters it a little."""
+    best, optional = pool.ranked[0], OptionalSteps()
+    winner = optional.attempt(
+        "The choice among the trials", lambda: _chosen(pool, scorer, optional, corrects)
+    )
+    winner = winner or Winner([(best, 1.0)], best.calibrated(), best.calibrated(), None)
+    return replace(winner, skipped=tuple(optional.skipped))
+
+
+def _chosen(pool: Pool, scorer: Scorer, optional: OptionalSteps, corrects: bool) -> Winner:
     if pool.scorer is None or len(pool.ranked) == 1:
         return _best_trial(pool, scorer)
-    ensemble = _ensemble(pool, scorer)
+    plain = ensemble = _ensemble(pool, scorer)
     if corrects and len(scorer) >= LEAST_ROWS_TO_CORRECT:
-        ensemble = _corrected(ensemble, pool, scorer)
+        corrected = optional.attempt("The correction", lambda: _corrected(plain, pool, scorer))
+        ensemble = corrected or plain
     if not scorer.metric.is_custom:
         return ensemble
     # The ensemble is weighted by a stand-in loss, which a user's own metric may disagree with.

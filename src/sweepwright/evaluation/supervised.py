@@ -30,7 +30,7 @@ _CACHE_LOCK = threading.Lock()
 
 @storable
 class FoldModel:
-    """Fold models with the same `features_key` have equal `features`."""
+    """`features_key` names the fold, the sample of rows and the recipe of `features`."""
 
     features_key: str
     features: Features | None
@@ -85,14 +85,18 @@ class SupervisedProblem:
             unit.rounds,
         )
         fit = family.fit(family.with_defaults(candidate.params), job)
+        if scale is not None and scale.bend != "none" and self.loss == "squared":
+            scale = replace(scale, gain=self._gain(fit.predictor, scale, matrices))
         model = FoldModel(key, matrices.features, fit.predictor, scale)
         predictions = None
         if valid is not None:
             predictions = fit.predictor.predict(valid.x) if fit.held_out is None else fit.held_out
-            predictions = self._in_own_units(model, predictions, matrices)
+            predictions = (
+                predictions.astype(np.float32) if scale is None else scale.back(predictions)
+            )
             if not np.isfinite(predictions).all():
                 raise TrialError("its predictions are not all finite numbers")
-        details: dict[str, Any] = {}
+        details: dict[str, Any] = {"paced": fit.paced}
         if unit.fold <= 0:
             details["curves"] = {name: _shortened(curve) for name, curve in fit.curves.items()}
         details |= describe_coefficients(
@@ -114,16 +118,16 @@ class SupervisedProblem:
             weight /= weight.mean()
         return Part(x, y if scale is None else scale.forward(y), weight)
 
-    def _in_own_units(self, model: FoldModel, predictions: Array, matrices: Matrices) -> Array:
-        if (scale := model.scale) is None:
-            return predictions.astype(np.float32)
-        if scale.bend != "none" and self.loss == "squared":
-            chosen = sample_rows(len(matrices.rows), 1000)
-            fitted = model.predict_matrix(matrices.train[chosen]) + scale.shift
-            scale.gain = float(
-                np.sum(self.y[matrices.rows[chosen]] + scale.shift) / (fitted.sum() + 1e-300)
-            )
-        return scale.back(predictions)
+    def _gain(self, predictor: Predictor, scale: TargetScale, matrices: Matrices) -> float:
+        """Measured on training rows, so that a refit on all rows has it too."""
+        chosen = sample_rows(len(matrices.rows), 1000)
+        rows = matrices.rows[chosen]
+        fitted = scale.back(predictor.predict(matrices.train[chosen]))[:, 0]
+        true_mean, fitted_mean = (
+            np.average(values + scale.shift, weights=take(self.weight, rows))
+            for values in (self.y[rows], fitted)
+        )
+        return float(true_mean / (fitted_mean + 1e-300))
 
     def _matrices(self, key: str, unit: Unit, recipe: dict[str, Any]) -> Matrices:
         if (cached := self._cache.get(key)) is not None:

@@ -1,15 +1,18 @@
 """An ensemble: each member averages its fold models, and models with equal steps share a matrix."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.data.schema import GraphRows, Rows
+from sweepwright.data.schema import GraphRows, Rows, Schema
+from sweepwright.evaluation.coefficients import average_equation, describe_coefficients
 from sweepwright.evaluation.supervised import FoldModel
 from sweepwright.features.recipe import Features
 from sweepwright.models.calibration import Calibration
@@ -83,6 +86,15 @@ class Blend:
         average = (members * self.weights[:, None]).sum(keepdims=False)
         return self.correction.to_onnx(members, average) if self.correction else average
 
+    def equation(self, schema: Schema) -> dict[str, Any]:
+        """Empty unless it is an average of straight equations, with no sigmoid between members."""
+        models = [replace(m, features=b.features) for b in self.branches for m in b.models]
+        has_classes = models[0].scale is None
+        if self.correction or (has_classes and len(self.weights) > 1):
+            return {}
+        equations = [describe_coefficients(model, schema, []) for model in models]
+        return average_equation(equations, (self.weights @ self.averaging).tolist())
+
     def of_first_fold(self) -> "Blend":
         """The models that never saw the first fold's rows, or all if the winner was refitted."""
         branches = [b for b in self.branches if json.loads(b.models[0].features_key)[0] == 0]
@@ -91,15 +103,38 @@ class Blend:
 
 
 def blend_of(members: list[Member], correction: Correction | None = None) -> Blend:
-    branches: dict[str, Branch] = {}
+    branches: list[Branch] = []
     for place, member in enumerate(members):
         for model in member.models:
             assert model.features is not None
-            branch = branches.setdefault(model.features_key, Branch(model.features, [], []))
+            branch = next((branch for branch in branches if _has_steps_of(branch, model)), None)
+            if branch is None:
+                branches.append(branch := Branch(model.features, [], []))
             branch.models.append(replace(model, features=None))
             branch.members.append(place)
     calibrations = [member.calibration for member in members if member.calibration]
     powers = np.array([[calibration.power] for calibration in calibrations])
     together = Calibration(powers, calibrations[0].floor) if calibrations else None
     weights = np.array([member.weight for member in members])
-    return Blend(list(branches.values()), weights, together, correction)
+    return Blend(branches, weights, together, correction)
+
+
+def _has_steps_of(branch: Branch, model: FoldModel) -> bool:
+    """The key is not enough: a resumed sweep's earlier trials may come from another release."""
+    is_alike = branch.models[0].features_key == model.features_key
+    return is_alike and _are_equal(branch.features, model.features)
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    if type(first) is not type(second):
+        return False
+    if is_dataclass(first):
+        return all(
+            _are_equal(getattr(first, field.name), getattr(second, field.name))
+            for field in fields(first)
+        )
+    if isinstance(first, list | tuple):
+        return len(first) == len(second) and all(map(_are_equal, first, second))
+    if sparse.issparse(first):
+        return first.shape == second.shape and not (first != second).nnz
+    return np.array_equal(first, second, equal_nan=np.asarray(first).dtype.kind == "f")

@@ -65,10 +65,15 @@ class Spread:
         )
 
 
+def even_spread(residuals: Array) -> Spread:
+    """The same width for every row."""
+    return Spread(None, np.empty(0, int), conformal(np.abs(residuals)))
+
+
 def learn_spread(values: Array, residuals: Array) -> Spread:
     errors = np.abs(residuals)
     if len(errors) < LEAST_ROWS or not values.shape[1] or not errors.any():
-        return Spread(None, np.empty(0, int), conformal(errors))
+        return even_spread(residuals)
     rows = sample_rows(
         len(errors), max(2500, MOST_CELLS // min(values.shape[1] + 10, MOST_COLUMNS))
     )

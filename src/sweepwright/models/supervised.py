@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.graph import Graph
+from sweepwright.core.graph import Graph, Tensor
+from sweepwright.core.scoring import at_least
 from sweepwright.core.storable import storable
 from sweepwright.data.cells import as_text
 from sweepwright.data.schema import Rows
@@ -63,12 +64,15 @@ class Classifier(ClassifierMixin, Model):
 
 @storable
 class Regressor(RegressorMixin, Model):
+    """No prediction or bound is below `least`."""
+
     target: Target
     blend: Blend
     spread: Spread
+    least: float | None = None
 
     def outputs(self, rows: Rows) -> Array:
-        return self.blend.predict(rows) if len(rows) else np.empty((0, 1))
+        return at_least(self.blend.predict(rows), self.least) if len(rows) else np.empty((0, 1))
 
     def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
         """A lower and an upper bound for each row."""
@@ -79,17 +83,21 @@ class Regressor(RegressorMixin, Model):
         prediction = self.outputs(rows)[:, 0]
         if interval is None:
             return {"prediction": prediction}
-        return with_interval(
-            prediction, self.spread.conformal.factor(interval) * self.spread.relative(rows.values)
-        )
+        reach = self.spread.conformal.factor(interval) * self.spread.relative(rows.values)
+        answers = with_interval(prediction, reach)
+        return answers | {"lower": at_least(answers["lower"], self.least)}
 
     def to_onnx(self, graph: Graph, interval: float) -> None:
         rows = self.schema.to_onnx(graph)
         prediction, relative = self.blend.to_onnx(rows), self.spread.to_onnx(rows.values)
         factor = self.spread.conformal.factor(interval)
-        for name, value in with_interval(
-            prediction, factor if relative is None else relative * factor
-        ).items():
+        reach = factor if relative is None else relative * factor
+
+        def floored(value: Tensor) -> Tensor:
+            return value if self.least is None else value.op("Max", self.least)
+
+        answers = with_interval(floored(prediction), reach)
+        for name, value in (answers | {"lower": floored(answers["lower"])}).items():
             graph.output(name, value, float)
 
 

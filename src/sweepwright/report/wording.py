@@ -56,9 +56,26 @@ def how_good(summary: Summary) -> str:
             f"with a {metric} of {number(estimate['value'])} ({meaning}), {likely}."
         )
     where = "future times" if summary["task"] == "forecasting" else "new rows"
-    return (
+    others = summary.get("other_splits", [])
+    if others:
+        where += " " + " and ".join(_rows_of(other)[0] for other in others)
+    sentences = [
         f"On {where}, expect {metric} of about {number(estimate['value'])} ({meaning}), {likely}."
-    )
+    ]
+    for other in others:
+        result = f"expect about {number(other['score'])}"
+        if other["score"] is None:
+            result = f"it may be far worse; set validation.{other['split']} to score that"
+        sentences.append(f"On {_rows_of(other)[1]}, {result}.")
+    return " ".join(sentences)
+
+
+def _rows_of(other: Summary) -> tuple[str, str]:
+    """The rows that the shuffled score holds for, and those that the other split's does."""
+    column = repr(other["column"])
+    if other["split"] == "group":
+        return f"with a {column} that is in this table", f"unseen values of {column}"
+    return f"from this table's span of {column}", f"rows that are later by {column}"
 
 
 def against_what(summary: Summary) -> str:
@@ -70,9 +87,18 @@ def against_what(summary: Summary) -> str:
             else "The table has no real groups: that is not clearly above"
         )
         return f"{verdict} {baseline}."
-    if summary["beats_baseline"]:
-        return f"That beats {baseline}."
-    return f"That does not beat {baseline}, by more than chance: do not rely on this model."
+    others = summary.get("other_splits", [])
+    subject = "The first" if others else "That"
+    if not summary["beats_baseline"]:
+        return (
+            f"{subject} does not beat {baseline}, by more than chance: do not rely on this model."
+        )
+    sentences = [f"{subject} beats {baseline}."]
+    sign = 1 if summary["higher_is_better"] else -1
+    for other in others:
+        if other["score"] is not None and sign * other["score"] <= sign * summary["baseline"]:
+            sentences.append(f"On {_rows_of(other)[1]}, the model does not.")
+    return " ".join(sentences)
 
 
 def what_to_watch(summary: Summary) -> str:
@@ -107,22 +133,29 @@ def further_scores(summary: Summary) -> list[str]:
                 f"On the {name} ({summary[key]['rows']:,} rows), "
                 f"{metric} is {number(summary[key]['score'])}."
             )
-    for other in summary.get("other_splits", []):
-        where = (
-            f"unseen values of {other['column']!r}"
-            if other["split"] == "group"
-            else f"rows that are later by {other['column']!r}"
-        )
-        result = f"{metric} is {number(other['score'])}"
-        if other["score"] is None:
-            result = f"there was no time to score it; set validation.{other['split']}"
-        sentences.append(f"On {where}, {result}.")
     if abs(summary.get("threshold", 0.5) - 0.5) > 1e-9:
         sentences.append(
             f"It predicts {summary['positive']!r} when that probability is over "
             f"{summary['threshold']:.3g}."
         )
-    return sentences
+    return sentences + _mishaps(summary)
+
+
+def _mishaps(summary: Summary) -> list[str]:
+    sentences = [summary["late"]] if summary.get("late") else []
+    if numbers := summary.get("not_refitted"):
+        trials = f"trial{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+        unseen = "some of the rows" if summary["task"] == "clustering" else "the latest rows"
+        sentences.append(
+            f"The last fit of {trials}, on all rows, did not finish. The model holds a fold's fit "
+            f"instead, which has not seen {unseen}; `sweepwright resume` with --time fits it again."
+        )
+    if summary.get("cut_short"):
+        sentences.append(
+            "The deadline stopped the winner's last fit early, so it may do worse than this; "
+            "`sweepwright resume` with --time fits it again."
+        )
+    return sentences + summary.get("skipped", [])
 
 
 def equation(summary: Summary) -> str | None:
@@ -137,7 +170,8 @@ def equation(summary: Summary) -> str | None:
         f" {'-' if value < 0 else '+'} {abs(value):.6g} × [{name}]"
         for name, value in summary["coefficients"].items()
     )
-    return f"{left} = {summary['intercept']:.6g}{''.join(terms)}"
+    floor = "" if summary.get("least") is None else f", and at least {summary['least']:g}"
+    return f"{left} = {summary['intercept']:.6g}{''.join(terms)}{floor}"
 
 
 def next_steps(summary: Summary) -> list[tuple[str, str]]:

@@ -8,9 +8,9 @@ from sweepwright.core.files import write_json
 from sweepwright.core.results import Trial
 from sweepwright.core.secrets import public_uri
 from sweepwright.ensemble.pool import Entry
-from sweepwright.evaluation.coefficients import average_equation
 from sweepwright.runner.engine import Sweep
 from sweepwright.search.listener import Listener, Progress
+from sweepwright.search.running import as_fitted
 from sweepwright.store import archive, mlflow_model
 from sweepwright.store.checkpoints import Checkpointer
 from sweepwright.store.run import RunFolder
@@ -45,7 +45,7 @@ class Recorder(Listener):
 
     def trial_finished(self, trial: Trial, entry: Entry | None) -> None:
         self._trials += 1
-        self._checkpointer.trial_finished(trial, entry)
+        self._checkpointer.trial_finished(as_fitted(trial), entry)
 
     def refitted(self, entry: Entry) -> None:
         self._checkpointer.refitted(entry)
@@ -81,7 +81,7 @@ class Recorder(Listener):
         self._checkpointer.flush()
         mlflow_model.save_folder(conclusion.model, run.model_folder)
         archive.dump(conclusion.evidence, run.evidence_file)
-        summary |= _equation(run, summary) | {"run": str(run.path)}
+        summary["run"] = str(run.path)
         self._write_summary(summary)
         is_interrupted = summary["status"] == "interrupted"
         tracking = self._tracker.seconds_needed(0) if self._tracker else 0.0
@@ -139,16 +139,3 @@ class Recorder(Listener):
 
         if self._clock.budget >= LEAST_BUDGET_FOR_CHARTS:
             page.preload_charts()
-
-
-def _equation(run: RunFolder, summary: dict[str, Any]) -> dict[str, Any]:
-    """An average of straight equations is one too, unless a sigmoid comes between."""
-    weights = {member["trial"]: member["weight"] for member in summary["members"]}
-    algorithms = {member["algorithm"] for member in summary["members"]}
-    is_average = not summary.get("corrected") and (
-        len(weights) == 1 or summary["task"] == "regression"
-    )
-    if algorithms - {"linear", "gradient_descent"} or not is_average:
-        return {}
-    members = [trial for trial in run.trials() if trial.number in weights]
-    return average_equation([t.details for t in members], [weights[t.number] for t in members])

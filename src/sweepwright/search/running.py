@@ -3,12 +3,13 @@
 import math
 import statistics
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.metrics import Metric
 from sweepwright.core.results import State, Trial
+from sweepwright.core.space import Params
 from sweepwright.evaluation.coefficients import average_equation
 from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.search.planner import Proposal
@@ -20,6 +21,9 @@ class Judge(Protocol):
 
     metric: Metric
     folds: int
+
+    @property
+    def paced(self) -> dict[int, Params]: ...
 
     def score(self, predictions: list[Array], first_fold: int = 0) -> float: ...
 
@@ -102,6 +106,9 @@ class RunningTrial:
         ):
             reason = "the deadline stopped its fits early"
         rounds = [outcome.rounds for outcome in self.judged if outcome.rounds]
+        details = self._details()
+        if "paced" in details:  # the pool keeps its trials without their details
+            self.judge.paced[self.number] = details["paced"]
         return Trial(
             self.number,
             self.proposal.candidate,
@@ -113,9 +120,31 @@ class RunningTrial:
             self.scores,
             round(statistics.mean(rounds)) if rounds else None,
             reason,
-            self._details(),
+            details,
         )
 
     def _details(self) -> dict[str, Any]:
-        """The first fold's curves, and the equation of the folds' average."""
-        return self.judged[0].details | average_equation([fold.details for fold in self.judged])
+        """The first fold's curves, the equation of the folds' average, and what pacing changed."""
+        folds = [fold.details for fold in self.judged]
+        details = folds[0] | average_equation(folds)
+        changed = {}
+        for name, (asked, _) in details.pop("paced", {}).items():
+            used = [fold["paced"][name][1] for fold in folds if "paced" in fold]
+            if any(value != asked for value in used):
+                mean = statistics.fmean(used)
+                changed[name] = round(mean) if isinstance(asked, int) else float(f"{mean:.3g}")
+        return details | ({"paced": changed} if changed else {})
+
+
+def as_fitted(trial: Trial) -> Trial:
+    """The trial with the settings that its fits used, which is how it is recorded.
+
+    The search itself goes on from those that it asked for, since a later trial may have more time.
+    """
+    details = dict(trial.details)
+    return with_settings(replace(trial, details=details), details.pop("paced", {}))
+
+
+def with_settings(trial: Trial, params: Params) -> Trial:
+    candidate = replace(trial.candidate, params=trial.candidate.params | params)
+    return replace(trial, candidate=candidate)

@@ -10,7 +10,7 @@ import numpy as np
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.metrics import METRICS, Metric, cost_metric, find_metric
+from sweepwright.core.metrics import METRICS, Metric, cost_metric, find_metric, scorer_names
 from sweepwright.core.scoring import Scorer
 from sweepwright.data.cells import find_column
 from sweepwright.data.files import TableFile
@@ -77,11 +77,11 @@ def evaluate(
     metrics = {name: metric for name, metric in METRICS.items() if model.task in metric.tasks}
     if costs := model.about.get("costs"):
         metrics["cost"] = cost_metric(**costs)
-    name = model.about["metric"] if model.about["metric"] in metrics else None
-    chosen = (
-        metrics[name]
-        if name and not metric_name
-        else find_metric(metric_name, model.task, model.target.classes)
+    if not metric_name and model.about["metric"] in [*metrics, *scorer_names()]:
+        metric_name = model.about["metric"]
+    target, is_stated = model.target, model.about.get("positive") is not None
+    chosen = metrics.get(metric_name or "") or find_metric(
+        metric_name, model.task, target.classes, target.positive, is_stated
     )
     outputs = model.outputs(rows)
     scores = {

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from sweepwright.core.errors import InputError
 from sweepwright.core.metrics import Metric
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.core.scoring import Scorer
+from sweepwright.core.space import Params
 from sweepwright.data.dataset import Dataset
 from sweepwright.ensemble.estimate import Estimate
 from sweepwright.ensemble.pool import Entry, Pool
 from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Problem, Unit
 from sweepwright.models.base import Model
+from sweepwright.search.running import with_settings
 from sweepwright.search.spaces import FamilySpace
 
 RunUnits = Callable[[list[Unit]], dict[tuple[int, int], Outcome]]
@@ -82,8 +85,16 @@ class Setup(ABC):
     def training_rows(self) -> int:
         return len(self.data.rows)
 
+    @cached_property
+    def paced(self) -> dict[int, Params]:
+        """By trial, the settings that its fits changed to keep to their time."""
+        return {}
+
+    def as_fitted(self, trial: Trial) -> Trial:
+        return with_settings(trial, self.paced.get(trial.number, {}))
+
     def refit_unit(self, trial: Trial) -> Unit:
-        return Unit(trial.number, trial.candidate, ALL_ROWS, rounds=trial.rounds)
+        return Unit(trial.number, self.as_fitted(trial).candidate, ALL_ROWS, rounds=trial.rounds)
 
 
 class ScoredSetup(Setup):
@@ -108,6 +119,15 @@ def refuse_row_validation(pipeline: Pipeline, reason: str) -> None:
     }
     if given := [name for name, value in settings.items() if value]:
         raise InputError(f"{reason}, so it takes no {given[0]}. Remove that setting.")
+
+
+def whole_refits(outcomes: dict[tuple[int, int], Outcome]) -> dict[int, Outcome]:
+    """The fits on all rows, by trial. One that was cut short is not what the folds scored."""
+    return {
+        number: outcome
+        for (number, fold), outcome in outcomes.items()
+        if fold == ALL_ROWS and not outcome.cut_short
+    }
 
 
 def current_members(pool: Pool) -> list[Entry]:

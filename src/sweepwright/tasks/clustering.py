@@ -23,7 +23,6 @@ from sweepwright.evaluation.clustering import (
     real_clusters,
     silhouettes,
 )
-from sweepwright.evaluation.problem import ALL_ROWS
 from sweepwright.features.base import STATISTIC_ROWS, Lesson
 from sweepwright.features.recipe import feature_steps, fit_features
 from sweepwright.features.selection import principal_axes
@@ -36,6 +35,7 @@ from sweepwright.tasks.base import (
     current_members,
     refuse_row_validation,
     seconds_to_fit,
+    whole_refits,
 )
 
 RESAMPLES = 4
@@ -101,7 +101,7 @@ class ClusteringSetup(Setup):
     def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion:
         best, *others = pool.ranked
         trial, score = best.trial, best.trial.score or 0.0
-        refit = run_units([self.refit_unit(trial)]).get((trial.number, ALL_ROWS))
+        refit = whole_refits(run_units([self.refit_unit(trial)])).get(trial.number)
         model = self.single_model(
             trial, (refit or (best.folds or [])[0]).opened_model(), best.predictions
         )
@@ -127,6 +127,7 @@ class ClusteringSetup(Setup):
         extras = {
             "clusters": len(np.unique(model.rule.labels)),
             "silhouette": float(best.predictions[:, 1].mean()),
+            "not_refitted": [] if refit else [trial.number],
         }
         runner_up = others[0].trial if others else None
         return Conclusion(

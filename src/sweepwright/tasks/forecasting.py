@@ -14,7 +14,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.metrics import find_metric
 from sweepwright.core.results import Candidate, Trial
-from sweepwright.core.scoring import Scorer
+from sweepwright.core.scoring import Scorer, floor_of
 from sweepwright.data.calendar import infer_calendar
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.panel import build_panel, infer_season
@@ -22,7 +22,6 @@ from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.pool import Pool
 from sweepwright.ensemble.winner import choose_winner
 from sweepwright.evaluation.forecasting import BackTest, ForecastingProblem, Outlook
-from sweepwright.evaluation.problem import ALL_ROWS
 from sweepwright.models.forecasting import USUAL_INTERVAL, Forecaster
 from sweepwright.models.intervals import conformal
 from sweepwright.search.spaces import build_spaces
@@ -33,6 +32,7 @@ from sweepwright.tasks.base import (
     current_members,
     refuse_row_validation,
     seconds_to_fit,
+    whole_refits,
 )
 
 SHOWN_SERIES = 4
@@ -108,6 +108,7 @@ class ForecastingSetup(ScoredSetup):
             self.metric,
             self._panel.values[self._series, self._columns],
             groups=self._series * self.folds + folds,
+            least=floor_of(data.y),
         )
         season = f"a season of {self._season}" if self._season > 1 else "no season"
         self.validation = (
@@ -172,12 +173,13 @@ class ForecastingSetup(ScoredSetup):
     def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion:
         winner = choose_winner(pool, self.scorer)
         outcomes = run_units([self.refit_unit(entry.trial) for entry, _ in winner.members])
-        members = [
-            (e, weight) for e, weight in winner.members if (e.trial.number, ALL_ROWS) in outcomes
-        ]
+        whole = whole_refits(outcomes)
+        # No fold has seen the latest history, so a refit that was cut short is the last resort.
+        refitted = whole or {number: outcome for (number, _), outcome in outcomes.items()}
+        members = [(e, weight) for e, weight in winner.members if e.trial.number in refitted]
         total = sum(weight for _, weight in members)
         weights = {entry.trial.number: weight / total for entry, weight in members}
-        outlooks = [outcomes[number, ALL_ROWS].opened_model() for number in weights]
+        outlooks = [refitted[number].opened_model() for number in weights]
         if not members:
             raise InputError(
                 "There was no time to fit the winner on the latest history. "
@@ -201,7 +203,7 @@ class ForecastingSetup(ScoredSetup):
             self.scorer.score(rivals["baseline"]),
             "repeating the last season" if self._season > 1 else "repeating the last value",
             winner.runner_up.trial if winner.runner_up else None,
-            {"forecast": described},
+            {"forecast": described, "cut_short": not whole, "skipped": winner.skipped},
             {
                 "series": [
                     self._picture(model, place, predictions)
@@ -258,7 +260,7 @@ class ForecastingSetup(ScoredSetup):
             weights,
             scales[:, -1:] * growth,
             conformal(errors / growth[self._steps - 1]),
-            0.0 if self.data.y.min() >= 0 else -1e300,
+            -1e300 if self.scorer.least is None else self.scorer.least,
             about={"target": self._target.name, "metric": self.metric.name},
         )
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,20 +13,21 @@ from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import InputError
 from sweepwright.core.metrics import Metric, cost_metric, find_metric
+from sweepwright.core.optional import OptionalSteps
 from sweepwright.core.results import Trial
-from sweepwright.core.scoring import Scorer
+from sweepwright.core.scoring import Scorer, at_least, floor_of
 from sweepwright.core.task import Task
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
 from sweepwright.data.target import Target
 from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.pool import Pool
-from sweepwright.ensemble.winner import choose_winner
-from sweepwright.evaluation.problem import ALL_ROWS
+from sweepwright.ensemble.winner import Winner, choose_winner
+from sweepwright.evaluation.problem import Outcome
 from sweepwright.evaluation.supervised import SupervisedProblem
 from sweepwright.models.blend import Blend, Member, blend_of
-from sweepwright.models.calibration import calibrate
-from sweepwright.models.intervals import learn_spread
+from sweepwright.models.calibration import Calibration, calibrate
+from sweepwright.models.intervals import even_spread, learn_spread
 from sweepwright.models.supervised import Classifier, Regressor
 from sweepwright.search.planner import read_portfolio
 from sweepwright.search.spaces import build_spaces
@@ -38,6 +40,7 @@ from sweepwright.tasks.base import (
     ScoredSetup,
     current_members,
     seconds_to_fit,
+    whole_refits,
 )
 
 EVIDENCE_ROWS = 2000
@@ -59,6 +62,10 @@ class SupervisedSetup(ScoredSetup):
         self._target, self._pipeline, seed = data.target, pipeline, pipeline.search.seed
         self._seconds = resources.seconds
         self.metric = _metric(pipeline, data.task, data.target, metric)
+        if self.metric.positive is not None:
+            self._target = replace(self._target, positive=self.metric.positive)
+            data = replace(data, target=self._target)
+        least = None if data.task.has_classes else floor_of(data.y)
         self._untouched: dict[str, tuple[Rows, Array, Array | None]] = {}
         if pipeline.validation.holdout:
             data, held = folding.set_aside(data, pipeline.validation.holdout, seed)
@@ -83,7 +90,7 @@ class SupervisedSetup(ScoredSetup):
         self.validation = folding.describe_splits(data, splits, pipeline)
         self._order = np.concatenate([split.valid for split in splits])
         self._everyone = Scorer(
-            self.metric, data.y, data.weight, self._target.positive, data.groups
+            self.metric, data.y, data.weight, self._target.positive, data.groups, least
         )
         self.scorer = self._everyone.take(self._order)
         is_unset = resources.checks_splits and not (
@@ -159,6 +166,7 @@ class SupervisedSetup(ScoredSetup):
 
     def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion:
         winner = choose_winner(pool, self.scorer, self._corrects)
+        optional = OptionalSteps(list(winner.skipped))
         # Forward folds never train on the latest rows, which matter most.
         refits = [
             self.refit_unit(entry.trial)
@@ -168,29 +176,31 @@ class SupervisedSetup(ScoredSetup):
         outcomes = run_units(
             refits + [unit for opinion in self._opinions for unit in opinion.units(winner.members)]
         )
-        members = []
-        for (entry, weight), folds in zip(winner.members, winner.kept_folds(), strict=True):
-            used = [outcomes.get((entry.trial.number, ALL_ROWS), folds[0])] if refits else folds
-            models = [fold.opened_model() for fold in used]
-            members.append(Member(models, weight, entry.calibration))
-        blend = blend_of(members, winner.correction)
-        model = self._model(blend, winner.predictions, winner.honest)
-        finish = model.calibration.apply if isinstance(model, Classifier) else np.asarray
+        refitted = whole_refits(outcomes)
+        blend = self._blend(winner, refitted)
+        model = self._model(blend, winner.predictions, winner.honest, optional)
+        finish: Callable[[Array], Array] = partial(at_least, least=self.scorer.least)
+        if isinstance(model, Classifier):
+            finish = model.calibration.apply
         rivals = {"baseline": self._baseline()} | (
             {"runner_up": winner.runner_up.calibrated()} if winner.runner_up else {}
         )
         honest = finish(winner.honest)
-        extras: dict[str, Any] = {
-            name: {
-                "rows": len(y),
-                "score": score_model(model, self.metric, model.outputs(rows), y, weight),
-            }
-            for name, (rows, y, weight) in self._untouched.items()
-        }
-        extras["other_splits"] = [
-            o.result(winner.members, outcomes, self._everyone) for o in self._opinions
-        ]
+        extras = self._untouched_scores(model, optional)
+        extras |= optional.attempt("The equation", partial(blend.equation, self.data.schema)) or {}
+        others = (
+            optional.attempt(
+                f"The score when split by {opinion.column!r}",
+                partial(opinion.result, winner.members, outcomes, self._everyone),
+            )
+            for opinion in self._opinions
+        )
+        extras["other_splits"] = [other for other in others if other]
+        extras["not_refitted"] = [unit.trial for unit in refits if unit.trial not in refitted]
+        extras["skipped"] = optional.skipped
         extras["corrected"] = winner.correction is not None
+        if isinstance(model, Regressor):
+            extras["least"] = model.least
         if isinstance(model, Classifier):
             extras["classes"] = self._target.labels
         if isinstance(model, Classifier) and self.data.task is Task.BINARY:
@@ -201,7 +211,7 @@ class SupervisedSetup(ScoredSetup):
         is_single = len(winner.members) == 1
         return Conclusion(
             model,
-            [(entry.trial, weight) for entry, weight in winner.members],
+            [(self.as_fitted(entry.trial), weight) for entry, weight in winner.members],
             winner.members[0][0].trial.score or 0.0
             if is_single
             else self.scorer.score(finish(winner.predictions)),
@@ -216,23 +226,57 @@ class SupervisedSetup(ScoredSetup):
         )
 
     def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Classifier | Regressor:
-        return self._model(blend_of([Member([fitted])]), predictions, predictions)
+        return self._model(blend_of([Member([fitted])]), predictions, predictions, OptionalSteps())
 
-    def _model(self, blend: Blend, predictions: Array, honest: Array) -> Classifier | Regressor:
+    def _blend(self, winner: Winner, refitted: dict[int, Outcome]) -> Blend:
+        members = []
+        for (entry, weight), folds in zip(winner.members, winner.kept_folds(), strict=True):
+            # Of forward folds, the first has seen the most rows.
+            used = (
+                folds if self.data.times is None else [refitted.get(entry.trial.number, folds[0])]
+            )
+            members.append(
+                Member([fold.opened_model() for fold in used], weight, entry.calibration)
+            )
+        return blend_of(members, winner.correction)
+
+    def _untouched_scores(
+        self, model: Classifier | Regressor, optional: OptionalSteps
+    ) -> dict[str, Any]:
+        def score(rows: Rows, y: Array, weight: Array | None) -> dict[str, Any]:
+            outputs = model.outputs(rows)
+            return {"rows": len(y), "score": score_model(model, self.metric, outputs, y, weight)}
+
+        scores = {
+            name: optional.attempt(f"The {name} score", partial(score, *labelled))
+            for name, labelled in self._untouched.items()
+        }
+        return {name: found for name, found in scores.items() if found}
+
+    def _model(
+        self, blend: Blend, predictions: Array, honest: Array, optional: OptionalSteps
+    ) -> Classifier | Regressor:
         data, costs = self.data, self._pipeline.costs
         about = {
             "target": self._target.name,
             "metric": self.metric.name,
             "weight": self._pipeline.data.weight,
+            "positive": self._pipeline.data.positive,
             "costs": costs and costs.model_dump(),
         }
         if not data.task.has_classes:
-            rows = sample_rows(len(self._order), 20_000)
-            spread = learn_spread(
-                data.rows.values[self._order[rows]], (self.scorer.truth - honest[:, 0])[rows]
+            rows, least = sample_rows(len(self._order), 20_000), self.scorer.least
+            residuals = (self.scorer.truth - at_least(honest[:, 0], least))[rows]
+            spread = optional.attempt(
+                "Fitting the bounds' width to each row",
+                partial(learn_spread, data.rows.values[self._order[rows]], residuals),
+            ) or even_spread(residuals)
+            return Regressor(
+                data.schema, data.task.value, self._target, blend, spread, least, about=about
             )
-            return Regressor(data.schema, data.task.value, self._target, blend, spread, about=about)
-        calibration = calibrate(honest, self.scorer.truth, self.scorer.weight)
+        calibration = optional.attempt(
+            "The calibration", partial(calibrate, honest, self.scorer.truth, self.scorer.weight)
+        ) or Calibration(1.0, 0.0)
         leaning = self.scorer.leaning(calibration.apply(predictions))
         return Classifier(
             data.schema, data.task.value, self._target, blend, calibration, leaning, about=about
@@ -271,8 +315,9 @@ def _metric(
 ) -> Metric:
     name, costs = pipeline.search.metric, pipeline.costs
     if costs is None and name != "cost":
-        return find_metric(function or name, task, target.classes)
-    if costs is None or task is not Task.BINARY or name not in (None, "cost"):
+        is_stated = pipeline.data.positive is not None
+        return find_metric(function or name, task, target.classes, target.positive, is_stated)
+    if costs is None or task is not Task.BINARY or (function or name) not in (None, "cost"):
         raise InputError(
             "Costs need two classes, the metric `cost` (or none), and a section such as "
             "costs: {false_positive: 1, false_negative: 5}."
