@@ -1,4 +1,4 @@
-"""An estimator whose fit lasts for as long as a test wants."""
+"""Estimators whose fits last for as long as a test wants."""
 
 import os
 import time
@@ -20,4 +20,16 @@ class Gated(DummyRegressor):
             Path(f"{self.gate}.part").replace(f"{self.gate}.waiting")
             while not Path(self.gate).exists():
                 time.sleep(0.05)
+        return super().fit(X, y)
+
+
+class Starved(DummyRegressor):
+    """Has a processor for a fifth of its 1.5 s, as it would among four others."""
+
+    def fit(self, X, y):
+        for _ in range(15):
+            until = time.monotonic() + 0.02
+            while time.monotonic() < until:
+                pass
+            time.sleep(0.08)
         return super().fit(X, y)

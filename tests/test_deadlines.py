@@ -88,6 +88,16 @@ def test_a_machine_that_held_the_sweep_past_its_budget_still_gives_a_model(
     assert sweepwright.load(result.path)
 
 
+def test_a_first_trial_that_others_crowd_out_is_finished(tmp_path):
+    pipeline = {
+        "algorithms": {"mine": {"class": "slow_models.Starved"}},
+        "validation": {"folds": 2},
+    }
+    summary = sweep(tmp_path, pd.read_csv(HOUSES), "price", pipeline, time=3, trials=1).summary
+    assert summary["trials"]["complete"] == 1
+    assert "the machine was busy" in summary["late"]
+
+
 def test_a_table_whose_reading_alone_is_too_much_gets_a_message(tmp_path):
     with pytest.raises(InputError, match=r"too short for any model.*at least \d+ s"):
         sweep(tmp_path, pd.read_csv(HOUSES), "price", time=1e-5)

@@ -127,8 +127,14 @@ class DaskExecutor(Executor):
 
     def close(self) -> None:
         self._futures.clear()
-        with contextlib.suppress(OSError):
-            self._client.close(timeout=ANSWER_SECONDS)
+        # A client that is trying to reconnect logs its own closing as an error, with a traceback.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            with contextlib.suppress(OSError):
+                self._client.close(timeout=ANSWER_SECONDS)
+        finally:
+            log.disabled = was_disabled
         if self._cluster is not None:
             for nanny in self._cluster.workers.values():
                 with contextlib.suppress(Exception):

@@ -45,6 +45,10 @@ class Executor(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def fitting_processes(self) -> list[list[int]]:
+        """For each fit that is running on this machine, the ids of its processes."""
+        return []
+
     def make_room(self, table_bytes: int) -> None:  # noqa: B027
         """A chance to give up slots whose copies of the table would not fit in memory."""
 

@@ -144,6 +144,10 @@ class LocalExecutor(Executor):
         clock = next((slot.fitting for slot in self._slots if slot.unit is unit), None)
         return clock.elapsed if clock else 0.0
 
+    def fitting_processes(self) -> list[list[int]]:
+        workers = (slot.process.pid for slot in self._slots if slot.fitting)
+        return [[member.pid for member in self._families.get(pid, [])] for pid in workers]
+
     def abort(self, unit: Unit, reason: str) -> None:
         for slot in self._slots:
             slot.abort(unit, reason)

@@ -157,7 +157,9 @@ class Coordinator:
         left = self._seconds_on_time()
         if self._has_model or not self._may_run_late():
             return left
-        left = max(left, self.overtime.left)
+        left = max(
+            left + self.overtime.lost_share * self._budget.clock.elapsed, self.overtime.grace
+        )
         if not self.overtime.has_begun or any(map(self._ends_soon, self._open.values())):
             return max(left, LEAST_SECONDS_FOR_A_TRIAL)
         return left
@@ -172,8 +174,10 @@ class Coordinator:
 
     def _collect(self, left: float) -> list[tuple[Unit, Outcome]]:
         finished = self._executor.collect(min(left, POLL_SECONDS))
-        if finished or any(map(self._executor.seconds_fitting, self._running.values())):
-            self.overtime.begin()
+        if not self._has_model and (
+            finished or any(map(self._executor.seconds_fitting, self._running.values()))
+        ):
+            self.overtime.watch(self._executor.fitting_processes())
         for unit, _ in finished:
             del self._running[unit.key]
         return finished
@@ -305,8 +309,9 @@ class Coordinator:
             return self._budget.fit_seconds
         if math.isinf(self._budget.clock.budget):
             return max(HUNG_SECONDS, 50 * self.slowest_fit)
-        if not self._has_model and (unit.paced or self.overtime.left > 0):
+        if not self._has_model and (unit.paced or self.overtime.grace > 0):
             return math.inf  # it may be the only model there will be
-        if not unit.paced:
-            return max(self._budget.clock.budget / 2, unit.seconds + 3)
-        return max(3 * unit.seconds, unit.seconds + 3)
+        if unit.paced:
+            return max(3 * unit.seconds, unit.seconds + 3)
+        limit = max(self._budget.clock.budget / 2, unit.seconds + 3)
+        return limit if self._has_model else limit / (1 - self.overtime.lost_share)
