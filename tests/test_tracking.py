@@ -1,20 +1,67 @@
 import json
+import re
+import shutil
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
+import alembic.command
 import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+import sqlalchemy
+from fastapi.testclient import TestClient
 from mlflow import MlflowClient
+from mlflow.pyfunc import scoring_server
+from mlflow.store.db import utils as mlflow_database
 from playwright.sync_api import expect
-from support import COMMAND, HOUSES, command, finished_trials, free_port, serving, sweep, wait_until
+from slow_proxy import slow_proxy
+from support import (
+    COMMAND,
+    HOUSES,
+    command,
+    finished_trials,
+    serving,
+    sweep,
+)
 
+import sweepwright
 from sweepwright.core.secrets import public_uri, scrubbed
 
 SLOW = "algorithms={mine: {class: own_models.Shrunk, nap: 0.1, shrink: {low: 1, high: 99}}}"
+MODEL_FILES = [
+    "MLmodel",
+    "code/sweepwright.zip",
+    "conda.yaml",
+    "data/model.skops",
+    "python_env.yaml",
+    "requirements.txt",
+]
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def descent(tmp_path_factory):
+    """A sweep with trials of every state, and its store: the default, in an awkward folder."""
+    (folder := tmp_path_factory.mktemp("descent") / "my%20data").mkdir()
+    rates = {"low": 1e-4, "high": 900, "log": True}
+    pipeline = {
+        "algorithms": {"gradient_descent": {"learning_rate": rates, "epochs": 40}},
+        "search": {"ensemble": False},
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        result = sweep(folder, pd.read_csv(HOUSES), "price", pipeline, overrides={}, trials=14)
+    assert (folder / "mlflow.db").exists()
+    return result, json.loads((result.path / "run.json").read_text())["tracking_uri"]
+
+
+def copy_store(descent, name="mlflow.db"):
+    """Quicker than making a new one."""
+    return f"sqlite:///{shutil.copy(descent[0].path.parent / 'mlflow.db', Path.cwd() / name)}"
 
 
 def children(uri, parent_id):
@@ -25,14 +72,10 @@ def children(uri, parent_id):
     return sorted(found, key=lambda run: int(run.data.tags["sweepwright.trial"]))
 
 
-def test_a_sweep_is_a_parent_with_a_child_for_each_trial(tmp_path):
-    pipeline = {"algorithms": {"gradient_descent": {"learning_rate": [0.1, 900], "epochs": 40}}}
-    result = sweep(
-        tmp_path, pd.read_csv(HOUSES), "price", pipeline, tracked=True, search="grid", trials=None
-    )
-    uri, parent_id = f"sqlite:///{tmp_path}/mlflow.db", result.summary["mlflow_run_id"]
-    client = MlflowClient(uri)
-    parent, (good, diverged) = client.get_run(parent_id), children(uri, parent_id)
+def test_a_sweep_is_a_parent_with_a_child_for_each_trial(descent):
+    result, uri = descent
+    client, parent_id = MlflowClient(uri), result.summary["mlflow_run_id"]
+    parent, trials = client.get_run(parent_id), children(uri, parent_id)
     assert (parent.info.status, len(parent.data.params["data.digest"])) == ("FINISHED", 64)
     assert {a.path for a in client.list_artifacts(parent_id)} == {
         "pipeline.yaml",
@@ -41,26 +84,64 @@ def test_a_sweep_is_a_parent_with_a_child_for_each_trial(tmp_path):
         "report.html",
         "model",
     }
-    assert (good.data.params["learning_rate"], good.data.metrics["score"]) == (
-        "0.1",
-        result.leaderboard[0]["score"],
-    )
-    assert len(client.get_metric_history(good.info.run_id, "train_loss")) == 40
-    assert (diverged.info.status, diverged.data.tags["reason"]) == (
-        "FAILED",
-        "learning rate too high",
-    )
-    assert "0 were added" in command("sync", result.path).stdout
+    assert {(t.data.tags["state"], t.info.status, "score" in t.data.metrics) for t in trials} == {
+        ("complete", "FINISHED", True),
+        ("pruned", "FINISHED", False),
+        ("failed", "FAILED", False),
+    }
+    assert "learning rate too high" in {trial.data.tags.get("reason") for trial in trials}
+    (winner,) = [trial for trial in trials if "winner" in trial.data.tags]
+    best = result.leaderboard[0]
+    assert winner is trials[best["trial"]]
+    assert winner.data.metrics["score"] == best["score"]
+    assert winner.data.params["learning_rate"] == str(best["params"]["learning_rate"])
+    assert parent.data.tags["best.learning_rate"] == winner.data.params["learning_rate"]
+    assert len(client.get_metric_history(winner.info.run_id, "curves/train_loss")) == 40
 
 
-def test_odd_names_are_tracked_and_the_user_s_active_run_is_left_alone(tmp_path):
+def test_an_extended_sweep_has_one_winner_and_a_deleted_experiment_is_left_deleted(descent):
+    client = MlflowClient(uri := copy_store(descent))
+    client.delete_experiment("1")
+    space = {"gradient_descent": {"learning_rate": [0.001, 0.1], "epochs": 40}}
+    pipeline = {"algorithms": space, "search": {"ensemble": False, "method": "grid"}}
+    first = sweep(Path.cwd(), pd.read_csv(HOUSES), "price", pipeline, tracked=True, trials=1)
+    assert sweepwright.resume("run", trials=1).summary["winner"]["trial"] == 1
+    parent = client.get_run(first.summary["mlflow_run_id"])
+    assert client.get_experiment(parent.info.experiment_id).name == "sweepwright-2"
+    assert client.get_experiment("1").lifecycle_stage == "deleted"
+    assert parent.data.tags["best.learning_rate"] == "0.1"
+    assert [
+        (trial.info.run_name, trial.data.tags.get("winner"))
+        for trial in children(uri, parent.info.run_id)
+    ] == [("0 gradient_descent", None), ("winner: 1 gradient_descent", "true")]
+    fetched = Path(client.download_artifacts(parent.info.run_id, "model/data/model.skops"))
+    assert fetched.read_bytes() == Path("run/model/data/model.skops").read_bytes()
+
+
+def test_a_store_from_an_older_mlflow_is_never_migrated():
+    engine = sqlalchemy.create_engine(uri := f"sqlite:///{Path.cwd()}/mlflow.db")
+    mlflow_database.InitialBase.metadata.create_all(engine)
+    config = mlflow_database._get_alembic_config(uri)
+    with engine.begin() as config.attributes["connection"]:
+        alembic.command.upgrade(config, "+10")
+    engine.dispose()
+    before = Path("mlflow.db").read_bytes()
+    sweep(Path.cwd(), pd.read_csv(HOUSES), "price", tracked=True, algorithms="linear", trials=1)
+    for arguments in (["sync", "run"], ["export", "run", "--register", "houses"], ["ui", "run"]):
+        assert f"mlflow db upgrade {uri}" in command(*arguments, code=2).stderr
+    with pytest.raises(ValueError, match="mlflow db upgrade"):
+        sweepwright.load("models:/houses/1")
+    assert Path("mlflow.db").read_bytes() == before
+
+
+def test_odd_names_are_tracked_and_the_user_s_active_run_is_left_alone(tmp_path, descent):
     generator = np.random.default_rng(0)
     frame = (
-        pd.DataFrame(generator.normal(size=(60, 2000)))
+        pd.DataFrame(generator.normal(size=(60, 600)))
         .add_prefix("column ")
         .assign(y=np.arange(60) % 2)
     )
-    uri = f"sqlite:///{tmp_path}/mlflow.db"
+    uri = copy_store(descent)
     mlflow.set_tracking_uri(uri)
     try:
         with mlflow.start_run() as mine:
@@ -72,10 +153,15 @@ def test_odd_names_are_tracked_and_the_user_s_active_run_is_left_alone(tmp_path)
                 pipeline,
                 tracked=True,
                 trials=1,
+                algorithms="linear",
                 metric="own_models.precision_at_ten",
             )
             assert mlflow.active_run() is mine
             assert not mlflow.get_run(mine.info.run_id).data.params
+            assert (
+                len(mlflow.get_run(result.summary["mlflow_run_id"]).data.params["data.columns"])
+                == 5000
+            )
     finally:
         mlflow.set_tracking_uri(None)
     assert "p_10" in children(uri, result.summary["mlflow_run_id"])[0].data.metrics
@@ -106,64 +192,44 @@ def test_two_sweeps_make_and_share_one_store():
         assert len(children(f"sqlite:///{Path.cwd()}/mlflow.db", summary["mlflow_run_id"])) == 4
 
 
-def test_a_server_that_stops_in_mid_sweep_loses_nothing_and_sees_no_secret_leak(tmp_path):
-    port = free_port()
-    server = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--backend-store-uri",
-        "sqlite:///server.db",
-        "--workers",
-        1,
-    ]
-    uri = f"http://ann:s3cr3t@127.0.0.1:{port}"
-    arguments = [
-        *COMMAND,
-        "tune",
-        "--data",
-        HOUSES,
-        "--target",
-        "price",
-        "--trials",
-        30,
-        "--out",
-        "run",
-        "--set",
-        SLOW,
-        "--set",
-        f"tracking.uri={uri}",
-    ]
-
-    def tracked():
-        client = MlflowClient(public_uri(uri))
-        return client.search_runs(
-            [experiment.experiment_id for experiment in client.search_experiments()]
+def test_a_slow_server_that_refuses_and_stops_loses_nothing_and_sees_no_secret_leak(descent):
+    server = [sys.executable, "-m", "mlflow", "server", "--workers", 1]
+    with (
+        serving(*server, "--backend-store-uri", copy_store(descent, "server.db")) as url,
+        slow_proxy(url) as proxy,
+    ):
+        proxy.stops_at = ("runs/create", 4)
+        uri = proxy.url.replace("//", "//ann:s3cr3t@")
+        settings = [SLOW, f"tracking.uri={uri}", "tracking.experiment=far"]
+        tuned = command(
+            *("tune", "--data", HOUSES, "--target", "price", "--trials", 6, "--out", "run"),
+            *(part for setting in settings for part in ("--set", setting)),
         )
+        output = tuned.stdout + tuned.stderr
+        assert output.count("sweepwright sync") == 1
+        assert "s3cr3t" not in output
+        assert not [
+            p for p in Path("run").rglob("*") if p.is_file() and b"s3cr3t" in p.read_bytes()
+        ]
 
-    with serving(*server, port=port):
-        process = subprocess.Popen(
-            list(map(str, arguments)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
-        wait_until(lambda: len(tracked()) >= 3)
-    output = process.communicate()[0]
-    assert process.returncode == 0
-    assert output.count("sweepwright sync") == 1
-    assert "run sync again" in command("sync", "run", code=1).stderr
-    assert "s3cr3t" not in output
-    assert not [
-        path for path in Path("run").rglob("*") if path.is_file() and b"s3cr3t" in path.read_bytes()
-    ]
-    with serving(*server, port=port):
-        command("sync", "run")
-        command("sync", "run")
+        proxy.stops_at = ("model.skops", 1)
+        assert "run sync again" in command("sync", "run", code=1).stderr
+        proxy.stops_at = None
+        assert "has all 6 trials; 0 were added" in command("sync", "run").stdout
+        assert proxy.refused > 5
+        uploads = [path.partition("/artifacts/model/")[2] for path in proxy.passed]
+        assert list(filter(None, uploads)) == MODEL_FILES
+
+        client = MlflowClient(url)
         parent_id = json.loads(Path("run/summary.json").read_text())["mlflow_run_id"]
-        delivered = children(public_uri(uri), parent_id)
+        assert len(client.search_runs([client.get_run(parent_id).info.experiment_id])) == 7
         assert [
-            (int(run.data.tags["sweepwright.trial"]), run.info.status) for run in delivered
-        ] == [(n, "FINISHED") for n in range(30)]
-        assert len(tracked()) == 31
+            (int(run.data.tags["sweepwright.trial"]), run.info.status)
+            for run in children(url, parent_id)
+        ] == [(n, "FINISHED") for n in range(6)]
+        fetched = Path(client.download_artifacts(parent_id, "model", "."))
+        for name in MODEL_FILES:
+            assert (fetched / name).read_bytes() == Path("run/model", name).read_bytes()
 
 
 def test_a_server_that_never_answers_does_not_hold_the_sweep():
@@ -194,10 +260,60 @@ def test_credentials_are_scrubbed(uri):
     assert "ss" not in public_uri(uri) + scrubbed(f"{uri} as p@ss", uri)
 
 
-def test_the_ui_shows_the_sweep_and_its_trials(runs, page):
-    result = runs("binary")
-    with serving(*COMMAND, "ui", result.path) as url:
-        page.goto(f"{url}/#/experiments/1/runs")
-        expect(page.get_by_role("link", name="run", exact=True).first).to_be_visible(timeout=60_000)
-        page.goto(f"{url}/#/experiments/1/runs/{result.summary['mlflow_run_id']}")
-        expect(page.get_by_text("0 linear").first).to_be_visible(timeout=60_000)
+def test_mlflow_serves_csv_and_other_cases_as_it_does_json(tmp_path):
+    codes = ["NA", "", "02134", "2134", "EU"]
+    frame = pd.DataFrame({"region": codes * 20, "y": np.tile([0.0, 10, 20, 30, 40], 20)})
+    frame = frame.assign(size=np.arange(100) % 7, y=frame.y + np.arange(100) % 7)
+    result = sweep(tmp_path, frame, "y", algorithms="linear", trials=1)
+    rows = frame.drop(columns="y")[:5]
+    expected = list(result.model.predict(rows))
+    assert min(np.diff(expected)) > 5
+    app = TestClient(scoring_server.init(mlflow.pyfunc.load_model("run/model")))
+
+    def post(**request):
+        reply = app.post("/invocations", **request).json()
+        return reply.get("message") or pytest.approx(
+            [a["prediction"] for a in reply["predictions"]]
+        )
+
+    for table in (rows, rows.rename(columns=str.upper)):
+        csv = table.to_csv(index=False)
+        assert post(content=csv, headers={"Content-Type": "text/csv"}) == expected
+        assert post(json={"dataframe_records": table.to_dict("records")}) == expected
+        assert post(json={"instances": table.to_dict("records")}) == expected
+        assert post(json={"inputs": table.to_dict("list")}) == expected
+        assert post(json={"inputs": table.to_dict("records")[0]}) == expected[:1]
+    assert "needs the column 'size'" in post(json={"dataframe_records": [{"region": "EU"}]})
+
+
+def test_a_new_visitor_finds_the_winner_and_the_registered_model(descent, page, monkeypatch):
+    result, uri = descent
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", registry := copy_store(descent, "registry.db"))
+    refusal = command("export", result.path, "--register", "a@b@c", code=2).stderr
+    assert "NAME@ALIAS" in refusal
+    command("export", result.path, "--register", "houses@champion")
+    assert not MlflowClient(uri, uri).search_registered_models()
+    assert MlflowClient(uri, registry).get_model_version_by_alias("houses", "champion")
+    monkeypatch.chdir(result.path.parent)
+    rows = pd.read_csv(HOUSES)
+    loaded = sweepwright.load("models:/houses@champion")
+    assert list(loaded.predict(rows)) == list(result.model.predict(rows))
+
+    best = result.leaderboard[0]
+    with Path("ui.log").open("w") as log, serving(*COMMAND, "ui", stderr=log):
+        (address,) = re.findall(r"http://\S+", Path("ui.log").read_text())
+        page.goto(address)
+        page.get_by_role("link", name="run", exact=True).click(timeout=60_000)
+        description = page.locator("p", has_text="Winner:")
+        expect(description).to_contain_text(f"learning_rate={best['params']['learning_rate']}")
+        expect(description).to_contain_text("epochs=40")
+        with page.expect_popup() as popup:
+            description.get_by_role("link").click()
+        page = popup.value
+        expect(page.get_by_text(f"winner: {best['trial']} gradient_descent").first).to_be_visible()
+        page.get_by_role("tab", name="Model metrics").click()
+        expect(page.get_by_role("heading", level=4).first).to_contain_text("train_loss")
+        page.get_by_role("link", name="Models", exact=True).click()
+        page.get_by_role("link", name="registered houses").click(timeout=60_000)
+        expect(page.get_by_text("v1", exact=True)).to_be_visible()
+        expect(page.get_by_text("estimate_high")).to_be_visible()

@@ -68,7 +68,6 @@ def ui(
     port: int = 5000,
 ) -> None:
     """Start MLflow's UI on the store that tune wrote."""
-    from sweepwright.tracking.address import resolve_uri
     from sweepwright.tracking.ui import start_ui
 
-    start_ui(resolve_uri(open_run(run).state()["tracking_uri"] if run else None), port, tell)
+    start_ui(open_run(run) if run else None, port, tell)

@@ -21,7 +21,7 @@ from sweepwright.store import archive, mlflow_model
 from sweepwright.store.checkpoints import read_predictions
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.run import RunFolder
-from sweepwright.tracking.address import resolve_uri, with_credentials
+from sweepwright.tracking.address import recorded_uri, resolve_uri
 from sweepwright.tracking.tracker import Tracker
 
 FORMATS = ("mlflow", "skops", "onnx", "java")
@@ -45,7 +45,12 @@ def export(
         raise InputError("Say where the model should go: --out PATH, or --register NAME.")
     if out is not None:
         _refuse_taken(out, run, kind, force)
-    summary = run.finished_summary() if trial is None else run.summary() or {}
+    if register is not None:
+        from sweepwright.tracking.registry import Registration
+
+        registration = Registration(register)
+    if trial is None:
+        run.finished_summary()
     is_copy = trial is None and kind in ("mlflow", "skops")
     model = None if is_copy else load(run.path, trust) if trial is None else refit_trial(run, trial)
     with tempfile.TemporaryDirectory() as scratch:
@@ -54,17 +59,8 @@ def export(
             mlflow_model.save_folder(model, folder := Path(scratch) / "model")
         if out is not None:
             _write(kind, out, model, folder, run, interval, tell)
-        if register:
-            from sweepwright.tracking import registry
-
-            state = run.state()
-            uri = (
-                with_credentials(state["tracking_uri"]) if state["tracking_uri"] else resolve_uri()
-            )
-            version = registry.register(
-                folder, register, uri, state["experiment"], summary.get("mlflow_run_id")
-            )
-            tell(f"Registered {version} in {public_uri(uri)}.")
+        if register is not None:
+            tell(registration.register(folder, run, trial))
 
 
 def refit_trial(run: RunFolder, number: int) -> Any:
@@ -100,14 +96,15 @@ def sync(run: RunFolder, uri: str | None = None) -> dict[str, Any]:
     """Returns what the tracker reported: the parent's `run_id`, and the trials `delivered` and
     `added`."""
     with run.locked():
-        recorded = run.state()["tracking_uri"]
-        uri = with_credentials(recorded) if recorded and not uri else resolve_uri(uri)
+        uri = resolve_uri(uri) if uri else recorded_uri(run.state())
         tracker = Tracker(run, uri)
         if not tracker.finish(Clock()):
+            if tracker.news.get("refused"):
+                raise InputError(tracker.news["error"])
             reason = tracker.news.get("error") or "it does not answer"
             raise ConnectionError(
                 f"Cannot deliver to {public_uri(uri)}: {reason}. Nothing is lost; "
-                "run sync again later."
+                "run sync again later, and it goes on from here."
             )
         run.update_state(tracking_uri=public_uri(uri))
         if summary := run.summary():

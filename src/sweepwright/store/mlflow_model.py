@@ -3,16 +3,25 @@
 import sys
 import tempfile
 import warnings
-from importlib import metadata
+import zipfile
+from collections.abc import Iterator
+from functools import cache
+from importlib import metadata, resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
+from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted
 from sweepwright.store import archive
 
 MODEL_FILE = Path("data") / "model.skops"
+CODE_FILE = Path("code") / "sweepwright.zip"
 # What predicting imports beside the stamped libraries.
 _ALSO_NEEDED = ("mlflow", "pydantic", "pyarrow", "charset-normalizer", "cloudpickle")
+
+# MLflow hides this warning of its own import in a way that fails while another thread is busy.
+warnings.filterwarnings("ignore", message=".*Any type hint is inferred as AnyType")
 
 
 def preload() -> None:
@@ -24,6 +33,7 @@ def preload() -> None:
 def save_folder(model: Any, path: Path) -> None:
     """The folder carries this package's code, since no index has it to install."""
     import mlflow.pyfunc
+    from mlflow.models import Model
 
     extras = model.about.get("extras", [])
     versions = archive.library_versions(extras) | {
@@ -41,7 +51,7 @@ def save_folder(model: Any, path: Path) -> None:
             str(draft),
             loader_module=__name__,
             data_path=str(placeholder),
-            code_paths=[str(Path(__file__).parents[1])],
+            mlflow_model=(description := Model()),
             signature=_signature(model),
             conda_env={
                 "name": "model",
@@ -51,6 +61,28 @@ def save_folder(model: Any, path: Path) -> None:
             metadata={"sweepwright_format": archive.FORMAT_VERSION, "task": model.task_name},
         )
         archive.dump(model, draft / MODEL_FILE, extras)
+        # MLflow puts this path on `sys.path`, and Python imports from an archive there.
+        _write_code(draft / CODE_FILE)
+        description.flavors["python_function"]["code"] = CODE_FILE.as_posix()
+        description.save(draft / "MLmodel")
+
+
+def _write_code(path: Path) -> None:
+    """One file, as each costs a request to a server. Its bytes depend on the code alone, so a
+    process that imports from it outlives a `resume`."""
+    path.parent.mkdir()
+    with zipfile.ZipFile(path, "w") as code:
+        for name, content in _package_files(resources.files("sweepwright"), "sweepwright"):
+            code.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def _package_files(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
+    """Not by path, since this package may itself be running from such an archive."""
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_file():
+            yield f"{prefix}/{entry.name}", entry.read_bytes()
+        elif entry.name != "__pycache__":
+            yield from _package_files(entry, f"{prefix}/{entry.name}")
 
 
 def _signature(model: Any) -> Any:
@@ -72,8 +104,48 @@ class _Predictor:
         self.model = model
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
-        return self.model.predict_frame(model_input, (params or {}).get("interval") or None)
+        from mlflow.exceptions import MlflowException
+
+        try:
+            return self.model.predict_frame(model_input, (params or {}).get("interval") or None)
+        except InputError as error:  # MLflow's server shows the message of its own errors only
+            raise MlflowException.invalid_parameter_value(str(error)) from error
+
+
+@cache
+def _pass_rows_as_written() -> None:
+    """Before a model sees its rows, MLflow refuses a name in another case, and reads a CSV's `NA`
+    as blank and `02134` as a number. It has no setting for either, so both steps are wrapped.
+    Other models go through them as before."""
+    import pandas as pd
+    from mlflow.exceptions import MlflowException
+    from mlflow.pyfunc import scoring_server
+    from mlflow.types.schema import AnyType
+
+    pyfunc: Any = sys.modules["mlflow.pyfunc"]  # `mlflow.pyfunc` may be a lazy stand-in
+    validate = getattr(pyfunc, "_validate_prediction_input", None)
+    parse_csv = getattr(scoring_server, "parse_csv_input", None)
+    if validate is None or parse_csv is None:  # the model must still load in a later MLflow
+        return
+
+    def is_ours(schema: Any) -> bool:
+        return schema is not None and all(isinstance(c.type, AnyType) for c in schema.inputs)
+
+    def validate_params(data: Any, params: Any, schema: Any, *others: Any, **options: Any) -> Any:
+        return validate(data, params, None if __name__ in others else schema, *others, **options)
+
+    def parse_cells(csv_input: Any, schema: Any = None) -> Any:
+        if not is_ours(schema):
+            return parse_csv(csv_input, schema)
+        try:
+            return pd.read_csv(csv_input, dtype=str, keep_default_na=False)
+        except ValueError as error:
+            raise MlflowException.invalid_parameter_value(f"This is not CSV: {error}") from error
+
+    pyfunc._validate_prediction_input = validate_params
+    scoring_server.parse_csv_input = parse_cells
 
 
 def _load_pyfunc(data_path: str) -> _Predictor:
+    _pass_rows_as_written()
     return _Predictor(archive.load(Path(data_path)))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from sweepwright.core.children import adopt_parent
+from sweepwright.core.errors import InputError
 from sweepwright.core.secrets import scrubbed
 from sweepwright.store.run import RunFolder
 
@@ -29,24 +30,23 @@ def follow(requests: IO[bytes], answers: IO[bytes]) -> None:
         answers.write(json.dumps(news).encode() + b"\n")
         answers.flush()
 
-    def tell_progress() -> None:
-        assert delivery is not None
-        tell(run_id=delivery.run_id, delivered=delivery.delivered, added=delivery.added, error=None)
-
     threading.Thread(target=wait_for_the_end, daemon=True).start()
+    tell(started=True)
     while True:
         is_last = over.is_set()
         try:
-            if delivery is None:
-                delivery = Delivery(RunFolder(Path(order["folder"])), order["uri"])
-                tell_progress()
-            delivery.send_trials(tell_progress)
+            delivery = delivery or Delivery(RunFolder(Path(order["folder"])), order["uri"], tell)
+            delivery.send_trials()
             if is_last:
                 delivery.send_results()
                 tell(done=True)
+        except InputError as error:  # waiting will not help, so its advice is passed on whole
+            delivery = None
+            tell(error=str(error), refused=True)
         except Exception as error:
             delivery = None
-            tell(error=scrubbed(f"{type(error).__name__}: {error}", order["uri"])[:300])
+            reason = scrubbed(f"{type(error).__name__}: {error}", order["uri"])[:300]
+            tell(error=reason, refused=False, uploading=0)
         if is_last:
             return
         over.wait(POLL_SECONDS if delivery else RETRY_SECONDS)

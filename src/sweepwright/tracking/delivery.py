@@ -1,195 +1,212 @@
 """Brings an MLflow store up to date with a run folder. Doing it twice adds nothing."""
 
+import hashlib
 import json
-import math
-import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Run
 
 from sweepwright.core.results import Trial
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.run import RunFolder
-from sweepwright.tracking.client import connect, experiment_id
+from sweepwright.tracking import entries
+from sweepwright.tracking.client import (
+    PARENT_TAG,
+    SWEEP_TAG,
+    TRAINING_PAGES,
+    TRIAL_TAG,
+    connect,
+    experiment_id,
+    tagged_runs,
+)
+from sweepwright.tracking.entries import milliseconds
+from sweepwright.tracking.outcome import Outcome, trial_scores, trial_settings
+from sweepwright.tracking.persistence import PersistentClient
 
-SWEEP_TAG, TRIAL_TAG, PARENT_TAG = "sweepwright.sweep", "sweepwright.trial", "mlflow.parentRunId"
-LONGEST_KEY, LONGEST_VALUE = 240, 5000
-MOST_FINDINGS = 20
+NAME_TAG, DESCRIPTION_TAG = "mlflow.runName", "mlflow.note.content"
+# Which model is being uploaded, and how many of its files have arrived.
+UPLOAD_TAG = "sweepwright.upload"
+MOST_COEFFICIENTS = 20
 
 
 class Delivery:
-    """Asks the store what it has already, so a broken delivery is mended by making a new one."""
+    """Asks the store what it has already, so a broken delivery is mended by making a new one.
 
-    def __init__(self, run: RunFolder, uri: str) -> None:
-        self._run, self._state, self._client = run, run.state(), connect(uri)
+    `tell` takes news for the tracker. With no arguments it says that the store has answered.
+    """
+
+    def __init__(self, run: RunFolder, uri: str, tell: Callable[..., None]) -> None:
+        self._run, self._state, self._tell = run, run.state(), tell
+        self._client = cast(MlflowClient, PersistentClient(connect(uri), tell))
         self._experiment = experiment_id(self._client, self._state["experiment"])
-        self._offset = 0
-        self._children: dict[int, Any] = {}
-        self.delivered = self.added = 0
-        parents = list(self._search(SWEEP_TAG, self._state["id"]))
-        self.run_id: str = (parents[0] if parents else self._create_parent()).info.run_id
-        for child in self._search(PARENT_TAG, self.run_id) if parents else []:
-            # A request that timed out may still have been carried out.
-            if (
-                self._children.setdefault(int(child.data.tags.get(TRIAL_TAG, -1)), child.info)
-                is not child.info
-                and TRIAL_TAG in child.data.tags
-            ):
-                self._client.delete_run(child.info.run_id)
+        self._offset = self._delivered = self._added = 0
+        self._children: dict[int, str] = {}
+        self._ended: set[int] = set()
+        self._winners: dict[int, str] = {}
+        parent = next(self._tagged(SWEEP_TAG, self._state["id"]), None) or self._create_parent()
+        self._run_id: str = parent.info.run_id
+        self._parent_tags: dict[str, str] = parent.data.tags
+        for child in list(self._tagged(PARENT_TAG, self._run_id)):
+            self._take_stock(child)
         self._describe_parent()
+        tell(run_id=self._run_id, delivered=0, added=0, error=None)
 
-    def send_trials(self, on_progress: Callable[[], None] = lambda: None) -> None:
+    def send_trials(self) -> None:
+        """Sends the trials that have finished since the last call."""
         for trial, offset in self._run.trials_from(self._offset):
-            known = self._children.pop(trial.number, None)
-            if known is None or known.status == "RUNNING":
-                self._send_trial(trial, known and known.run_id)
-                self.added += 1
-            self._offset, self.delivered = offset, self.delivered + 1
-            on_progress()
+            if trial.number not in self._ended:
+                self._send_trial(trial)
+                self._added += 1
+            self._offset, self._delivered = offset, self._delivered + 1
+            self._tell(delivered=self._delivered, added=self._added)
 
     def send_results(self) -> None:
+        """Sends what the sweep ended with, and ends the parent."""
         client, run, summary = self._client, self._run, self._run.summary()
-        client.log_text(self.run_id, json.dumps(run_leaderboard(run), indent=1), "leaderboard.json")
+        leaderboard = json.dumps(run_leaderboard(run), indent=1)
+        client.log_text(self._run_id, leaderboard, "leaderboard.json")
         if summary is None:
-            client.set_terminated(self.run_id, "FAILED")
+            client.set_terminated(self._run_id, "FAILED")
             return
-        figures = {summary["metric"]: summary["estimate"]["value"], "baseline": summary["baseline"]}
-        figures |= {f"estimate_{end}": summary["estimate"][end] for end in ("low", "high")}
-        figures |= {f"trials_{state}": count for state, count in summary["trials"].items()}
-        figures |= {
-            f"{name}_score": summary[name]["score"]
-            for name in ("holdout", "test")
-            if name in summary
-        }
-        tags = {
-            f"finding.{place}.{f['kind']}": f["message"]
-            for place, f in enumerate(summary["findings"][:MOST_FINDINGS], 1)
-        }
-        tags["winner"] = summary["winner"]["algorithm"]
-        moment = _milliseconds(summary["ended_at"])
-        self._log(
-            self.run_id, [(name, value, 0) for name, value in figures.items()], {}, tags, moment
-        )
+        outcome = Outcome.of(run, summary)
+        self._mark_winner(outcome.winner)
+        self._send_outcome(outcome)
         client.log_dict(
-            self.run_id, summary | {"mlflow_run_id": self.run_id}, run.summary_file.name
+            self._run_id, summary | {"mlflow_run_id": self._run_id}, run.summary_file.name
         )
+        self._send_model()
         if run.report_file.exists():
-            client.log_artifact(self.run_id, str(run.report_file))
-        client.log_artifacts(self.run_id, str(run.model_folder), "model")
-        client.set_terminated(
-            self.run_id, "FINISHED" if summary["status"] == "finished" else "KILLED", moment
-        )
+            self._upload(run.report_file)
+        status = "FINISHED" if summary["status"] == "finished" else "KILLED"
+        client.set_terminated(self._run_id, status, milliseconds(summary["ended_at"]))
 
-    def _search(self, tag: str, value: str) -> Iterator[Any]:
-        if not re.fullmatch(r"[\w-]+", value):
-            raise ValueError(f"{value!r} is not a run's id")
-        token = None
-        while True:
-            page = self._client.search_runs(
-                [self._experiment],
-                f"tags.`{tag}` = '{value}'",
-                max_results=200,
-                order_by=["attributes.start_time ASC"],
-                page_token=token,
-            )
-            yield from page
-            if not (token := page.token):
-                return
+    def _tagged(self, tag: str, value: str) -> Iterator[Run]:
+        return tagged_runs(self._client, self._experiment, {tag: value})
 
-    def _create_parent(self) -> Any:
+    def _take_stock(self, child: Run) -> None:
+        if TRIAL_TAG not in child.data.tags:
+            return
+        number = int(child.data.tags[TRIAL_TAG])
+        if number in self._children:  # a request that timed out was carried out after all
+            self._client.delete_run(child.info.run_id)
+            return
+        self._children[number] = child.info.run_id
+        if child.info.status != "RUNNING":
+            self._ended.add(number)
+        if "winner" in child.data.tags:
+            self._winners[number] = child.info.run_name
+
+    def _create_parent(self) -> Run:
         tags = {
             SWEEP_TAG: self._state["id"],
             "data.digest": self._state["data"]["digest"],
             "task": self._state["task"],
         }
+        started = milliseconds(self._state["started_at"])
         return self._client.create_run(
-            self._experiment,
-            _milliseconds(self._state["started_at"]),
-            tags,
-            self._run.path.resolve().name,
+            self._experiment, started, tags, self._run.path.resolve().name
         )
 
     def _describe_parent(self) -> None:
         data, pipeline = self._state["data"], self._state["pipeline"]
-        self._log(
-            self.run_id, [], dict(_flattened(pipeline)) | {"data.digest": data["digest"]}, {}, 0
-        )
+        params = dict(_flattened(pipeline)) | {"data.digest": data["digest"]}
+        self._client.log_batch(self._run_id, params=entries.params(params), synchronous=True)
         source = json.dumps({"uri": pipeline["data"]["path"]})
-        dataset = Dataset(data["name"][:LONGEST_KEY], data["digest"][:32], "local", source)
+        dataset = Dataset(data["name"][: entries.LONGEST_KEY], data["digest"][:32], "local", source)
         self._client.log_inputs(
-            self.run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])]
+            self._run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])]
         )
-        self._client.log_artifact(self.run_id, str(self._run.pipeline_file))
+        self._upload(self._run.pipeline_file)
 
-    def _send_trial(self, trial: Trial, run_id: str | None) -> None:
-        ended, algorithm = _milliseconds(trial.ended_at), trial.candidate.algorithm
-        if run_id is None:
+    def _send_trial(self, trial: Trial) -> None:
+        ended, algorithm = milliseconds(trial.ended_at), trial.candidate.algorithm
+        if trial.number not in self._children:
             tags = {
-                PARENT_TAG: self.run_id,
+                PARENT_TAG: self._run_id,
                 TRIAL_TAG: str(trial.number),
                 "state": trial.state,
                 "algorithm": algorithm,
             }
             tags |= {"reason": trial.reason} if trial.reason else {}
-            started = ended - _milliseconds(trial.seconds)
-            run_id = self._client.create_run(
-                self._experiment, started, tags, f"{trial.number} {algorithm}"
-            ).info.run_id
-        points: list[tuple[str, Any, int]] = [
-            ("score", trial.score, 0),
-            ("seconds", trial.seconds, 0),
-        ]
-        points += (
-            [(self._state["metric"], trial.score, 0)]
-            if self._state["metric"] != "score" and trial.state == "complete"
-            else []
-        )
-        points += [("fold_score", score, fold) for fold, score in enumerate(trial.fold_scores)]
-        points += [
-            (name, loss, step)
-            for name, curve in trial.details.get("curves", {}).items()
-            for step, loss in curve
-        ]
-        if 0 < len(coefficients := trial.details.get("coefficients", {})) <= 20:
-            points += [(f"coefficient.{name}", value, 0) for name, value in coefficients.items()]
-            points += [("intercept", trial.details["intercept"], 0)]
-        self._log(run_id, points, {"algorithm": algorithm} | trial.candidate.settings, {}, ended)
+            started = ended - milliseconds(trial.seconds)
+            child = self._client.create_run(self._experiment, started, tags, _name(trial))
+            self._children[trial.number] = child.info.run_id
+        figures = trial_scores(trial, self._state["metric"]) | {"seconds": trial.seconds}
+        if 0 < len(coefficients := trial.details.get("coefficients", {})) <= MOST_COEFFICIENTS:
+            figures |= {f"coefficient.{name}": value for name, value in coefficients.items()}
+            figures["intercept"] = trial.details["intercept"]
+        metrics = entries.figures(figures, trial.ended_at)
+        metrics += entries.curve("fold_score", list(enumerate(trial.fold_scores)), trial.ended_at)
+        metrics += _curves(trial, "curves")
+        run_id = self._children[trial.number]
+        params = entries.params(trial_settings(trial))
+        self._client.log_batch(run_id, metrics, params, synchronous=True)
         self._client.set_terminated(
             run_id, "FAILED" if trial.state == "failed" else "FINISHED", ended
         )
 
-    def _log(
-        self,
-        run_id: str,
-        points: list[tuple[str, Any, int]],
-        params: dict[str, Any],
-        tags: dict[str, str],
-        moment: int,
-    ) -> None:
-        """The client splits a batch by MLflow's limits on counts. Those on length are kept here."""
-        keys = {name: _key(name) for name in {name for name, _, _ in points}}
-        metrics = [
-            Metric(keys[name], value, moment, step)
-            for name, value, step in points
-            if value is not None and math.isfinite(value)
-        ]
-        shortened = {_key(name): str(value)[:LONGEST_VALUE] for name, value in params.items()}
-        self._client.log_batch(
-            run_id,
-            metrics,
-            [Param(*pair) for pair in shortened.items()],
-            [RunTag(_key(name), text[:LONGEST_VALUE]) for name, text in tags.items()],
-            synchronous=True,
+    def _mark_winner(self, winner: Trial) -> None:
+        """In its name too, which is all that the UI's list of runs shows at first."""
+        for number, name in self._winners.items():
+            if number != winner.number:  # it won before the sweep was extended
+                self._client.update_run(self._children[number], name=name.removeprefix("winner: "))
+                self._client.delete_tag(self._children[number], "winner")
+        tags = entries.tags({"winner": "true", NAME_TAG: f"winner: {_name(winner)}"})
+        self._client.log_batch(self._children[winner.number], tags=tags, synchronous=True)
+
+    def _send_outcome(self, outcome: Outcome) -> None:
+        summary = outcome.summary
+        counts = {f"trials_{state}": count for state, count in summary["trials"].items()}
+        winner_id = self._children[outcome.winner.number]
+        link = f"#/experiments/{self._experiment}/runs/{winner_id}{TRAINING_PAGES}"
+        tags = outcome.tags()
+        # A description that the user has written stays.
+        if self._parent_tags.get(DESCRIPTION_TAG, "**Winner: ").startswith("**Winner: "):
+            tags[DESCRIPTION_TAG] = outcome.description(link)
+        for name in self._parent_tags.keys() - entries.texts(tags).keys():
+            if name.startswith("best."):  # a setting of an earlier winner
+                self._client.delete_tag(self._run_id, name)
+        metrics = entries.figures(outcome.figures() | counts, summary["ended_at"])
+        # Metrics cannot be removed, so a later winner's curves need names of their own.
+        metrics += _curves(outcome.winner, f"curves of trial {outcome.winner.number}")
+        self._client.log_batch(self._run_id, metrics, tags=entries.tags(tags), synchronous=True)
+
+    def _send_model(self) -> None:
+        """Goes on from the first file that has not arrived."""
+        folder = self._run.model_folder
+        # This file holds an id that is new with each model.
+        model = hashlib.sha256((folder / "MLmodel").read_bytes()).hexdigest()[:12]
+        earlier_model, _, arrived = self._parent_tags.get(UPLOAD_TAG, "").partition(" ")
+        start = int(arrived) if earlier_model == model else 0
+        files = sorted(
+            path
+            for path in folder.rglob("*")
+            if path.is_file() and "__pycache__" not in path.relative_to(folder).parts
         )
+        for count, path in enumerate(files[start:], start + 1):
+            self._upload(path, path.parent.relative_to(self._run.path).as_posix())
+            self._client.set_tag(self._run_id, UPLOAD_TAG, f"{model} {count}", synchronous=True)
+
+    def _upload(self, path: Path, folder: str | None = None) -> None:
+        self._tell(uploading=path.stat().st_size)
+        self._client.log_artifact(self._run_id, str(path), folder)
+        self._tell(uploading=0)
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[^\w. -]|\.{2,}|^\.", "_", name)[:LONGEST_KEY]
+def _name(trial: Trial) -> str:
+    name = f"{trial.number} {trial.candidate.algorithm}"
+    return f"{name} (pruned)" if trial.state == "pruned" else name
 
 
-def _milliseconds(seconds: float) -> int:
-    return round(seconds * 1000)
+def _curves(trial: Trial, section: str) -> list[Metric]:
+    """The UI draws a named section ahead of the charts of one bar."""
+    metrics = []
+    for name, points in trial.details.get("curves", {}).items():
+        metrics += entries.curve(f"{section}/{entries.key(name)}", points, trial.ended_at)
+    return metrics
 
 
 def _flattened(tree: dict[str, Any]) -> Iterator[tuple[str, Any]]:

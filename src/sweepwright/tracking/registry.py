@@ -1,58 +1,137 @@
 """Puts a model in MLflow's registry, and fetches one from a store."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import json
+import re
+import time
 from pathlib import Path
+from typing import Any
 
 import mlflow
+from mlflow import MlflowClient
+from mlflow.entities import LoggedModelOutput
 from mlflow.exceptions import MlflowException
 
 from sweepwright.core.errors import InputError
-from sweepwright.core.secrets import public_uri, scrubbed
-from sweepwright.tracking.address import resolve_uri, sqlite_path
-from sweepwright.tracking.client import connect, experiment_id
+from sweepwright.core.secrets import public_uri
+from sweepwright.store.run import RunFolder
+from sweepwright.tracking import database, entries
+from sweepwright.tracking.address import is_server, recorded_uri, registry_uri, resolve_uri
+from sweepwright.tracking.client import (
+    PARENT_TAG,
+    SWEEP_TAG,
+    TRIAL_TAG,
+    connect,
+    experiment_id,
+    explained,
+    tagged_runs,
+)
+from sweepwright.tracking.outcome import Outcome, trial_scores, trial_settings
+
+# What a `models:/` URI can name. MLflow keeps the aliases `latest` and `v1` for itself.
+_NAME_AND_ALIAS = re.compile(r"(?i)([^/:?@]+)(?:@(?!(?:latest|v\d+)$)([\w-]+))?")
 
 
-def register(model_folder: Path, name: str, uri: str, experiment: str, run_id: str | None) -> str:
-    """Each version gets a copy of its own, which extending the sweep cannot change."""
-    with _explained(f"Cannot register {name!r}", uri):
-        client = connect(uri)
-        logged = client.create_logged_model(
-            experiment_id(client, experiment), "model", source_run_id=run_id
-        )
-        client.log_model_artifacts(logged.model_id, str(model_folder))
-        client.finalize_logged_model(logged.model_id, "READY")
+class Registration:
+    """A request to register as `NAME` or `NAME@ALIAS`, which is checked before any work is done."""
+
+    def __init__(self, wanted: str) -> None:
+        if (match := _NAME_AND_ALIAS.fullmatch(wanted)) is None:
+            raise InputError(
+                f"No models:/ URI could load {wanted!r}. Give --register NAME or NAME@ALIAS, with "
+                "none of / : ? @ in the name, and an alias of letters, digits, _ and - that is "
+                "neither latest nor like v1."
+            )
+        self._name, self._alias = match.groups()
+
+    def register(self, model_folder: Path, run: RunFolder, trial: int | None) -> str:
+        """Each version gets a copy of its own, which extending the sweep cannot change. Returns
+        what to tell the user."""
+        state = run.state()
+        registry = registry_uri(tracking := recorded_uri(state))
+        settings, figures, description = _facts(run, trial)
+        with explained(f"Cannot register {self._name!r}", registry):
+            client = connect(_model_store(tracking, registry), registry)
+            self._create_name(client)
+            experiment = experiment_id(client, state["experiment"])
+            run_id = self._source_run(client, experiment, state["id"], trial)
+            # Were it called `model`, MLflow would lay it over the sweep's own `runs:/ID/model`.
+            title = "registered " + re.sub(r"[^\w -]", "_", self._name)
+            model = client.create_logged_model(
+                experiment, title, source_run_id=run_id, params=entries.texts(settings)
+            )
+            client.log_model_artifacts(model.model_id, str(model_folder))
+            client.finalize_logged_model(model.model_id, "READY")
+            metrics = entries.figures(figures, time.time(), model.model_id)
+            client.log_batch(run_id, metrics, synchronous=True)
+            client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
+            version = client.create_model_version(
+                self._name,
+                model.artifact_location,
+                run_id,
+                description=description[: entries.LONGEST_VALUE],
+                model_id=model.model_id,
+            ).version
+            # The UI's pages of models know of a registered version by this tag alone.
+            versions = json.dumps([{"name": self._name, "version": version}])
+            client.set_logged_model_tags(model.model_id, {"mlflow.modelVersions": versions})
+            names = f"models:/{self._name}/{version}"
+            if self._alias:
+                client.set_registered_model_alias(self._name, self._alias, version)
+                names += f", also models:/{self._name}@{self._alias},"
+        return f"Registered {names} in {public_uri(registry)}."
+
+    def _create_name(self, client: MlflowClient) -> None:
         try:
-            client.create_registered_model(name)
+            client.create_registered_model(self._name)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
-        version = client.create_model_version(
-            name, logged.artifact_location, run_id, model_id=logged.model_id
-        )
-        return f"models:/{name}/{version.version}"
+
+    def _source_run(
+        self, client: MlflowClient, experiment: str, sweep: str, trial: int | None
+    ) -> str:
+        """A model's metrics belong to a run, so one is made if the store lacks the sweep."""
+        found = next(tagged_runs(client, experiment, {SWEEP_TAG: sweep}), None)
+        if found and trial is not None:
+            tags = {PARENT_TAG: found.info.run_id, TRIAL_TAG: str(trial)}
+            found = next(tagged_runs(client, experiment, tags), None)
+        if found is None:
+            found = client.create_run(experiment, run_name=f"register {self._name}")
+            client.set_terminated(found.info.run_id)
+        return found.info.run_id
 
 
 def fetch(model_uri: str, folder: str) -> Path:
-    uri = resolve_uri() if not mlflow.is_tracking_uri_set() else mlflow.get_tracking_uri()
-    if (path := sqlite_path(uri)) is not None and not path.exists():
-        raise InputError(
-            f"There is no MLflow store at {path}. "
-            f"Set MLFLOW_TRACKING_URI to the store that holds {model_uri}."
-        )
-    with _explained(f"Cannot fetch {model_uri}", uri):
+    """Downloads a `runs:/` or `models:/` URI into `folder`."""
+    tracking = resolve_uri(mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None)
+    registry = registry_uri(tracking) if model_uri.startswith("models:") else tracking
+    variable = "MLFLOW_TRACKING_URI" if registry == tracking else "MLFLOW_REGISTRY_URI"
+    database.refuse_absent(registry, f"Set {variable} to the store that holds {model_uri}.")
+    with explained(f"Cannot fetch {model_uri}", registry):
+        connect(tracking, registry)  # the download opens both, and would migrate them
         return Path(
             mlflow.artifacts.download_artifacts(
-                model_uri, dst_path=folder, tracking_uri=uri, registry_uri=uri
+                model_uri,
+                dst_path=folder,
+                tracking_uri=_model_store(tracking, registry),
+                registry_uri=registry,
             )
         )
 
 
-@contextmanager
-def _explained(what: str, uri: str) -> Iterator[None]:
-    try:
-        yield
-    except (MlflowException, OSError) as error:
-        raise InputError(
-            f"{what} at {public_uri(uri)}: {scrubbed(str(error), uri)[:300]}"
-        ) from None
+def _model_store(tracking: str, registry: str) -> str:
+    """A server registers only the files that it holds itself."""
+    is_elsewhere = public_uri(registry) != public_uri(tracking)
+    return registry if is_server(registry) and is_elsewhere else tracking
+
+
+def _facts(
+    run: RunFolder, number: int | None
+) -> tuple[dict[str, Any], dict[str, float | None], str]:
+    """The settings, the figures and a description of the sweep's model, or of one trial's."""
+    if number is None:
+        outcome = Outcome.of(run, run.finished_summary())
+        return outcome.best_settings(), outcome.figures(), outcome.description()
+    trial = next(trial for trial in run.trials() if trial.number == number)
+    description = f"Trial {number}, {trial.candidate.algorithm}, fitted again on all rows."
+    return trial_settings(trial), trial_scores(trial, run.state()["metric"]), description

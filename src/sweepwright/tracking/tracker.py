@@ -15,20 +15,23 @@ SECONDS_FOR_A_TRIAL = 0.03
 SECONDS_FOR_RESULTS = 0.35
 # How long a silent store is waited for, when no deadline comes sooner.
 PATIENCE_SECONDS = {"local": 60.0, "remote": 15.0}
-_QUICK_TO_FAIL = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+# An upload is silent until it ends, so it is given the time that a slow link needs.
+SLOWEST_BYTES_A_SECOND = 50_000
+QUICK_TO_FAIL = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 
 
 class Tracker:
-    """`news` holds the latest `run_id`, `delivered`, `added`, `error` and `done`."""
+    """`news` holds the latest `run_id`, `delivered`, `added`, `error` and `done`. With `refused`,
+    the error is one that only the user can mend."""
 
     def __init__(self, run: RunFolder, uri: str) -> None:
         self.news: dict[str, Any] = {}
-        self._patience = PATIENCE_SECONDS["local" if sqlite_path(uri) else "remote"]
+        self._is_local = sqlite_path(uri) is not None
         self._heard = Clock()
-        environment = {name: os.environ.get(name, value) for name, value in _QUICK_TO_FAIL.items()}
-        self._process = start_child(
-            "sweepwright.tracking.courier", environment | {"MLFLOW_TRACKING_URI": uri}
-        )
+        environment = {name: os.environ.get(name, value) for name, value in QUICK_TO_FAIL.items()}
+        environment["MLFLOW_TRACKING_URI"] = uri
+        environment["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"  # a request for each trial
+        self._process = start_child("sweepwright.tracking.courier", environment)
         self._send({"folder": str(run.path.resolve()), "uri": uri})
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -51,7 +54,7 @@ class Tracker:
         while (
             self._listener.is_alive()
             and not deadline.expired
-            and self._heard.elapsed < self._patience
+            and self._heard.elapsed < self._patience()
         ):
             self._listener.join(min(0.05, deadline.left))
         self.close()
@@ -63,6 +66,12 @@ class Tracker:
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()
+
+    def _patience(self) -> float:
+        """Until the courier has started, its silence is this machine's and not the server's."""
+        is_remote = not self._is_local and self.news.get("started")
+        upload = self.news.get("uploading", 0) / SLOWEST_BYTES_A_SECOND
+        return PATIENCE_SECONDS["remote" if is_remote else "local"] + upload
 
     def _send(self, message: Any) -> None:
         assert self._process.stdin is not None

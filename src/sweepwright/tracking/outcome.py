@@ -1,0 +1,94 @@
+"""What MLflow shows of a sweep's outcome: its figures, its winner, and both in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sweepwright.core.results import Trial
+from sweepwright.store.run import RunFolder
+
+Summary = dict[str, Any]
+MOST_FINDINGS, MOST_MEMBERS = 20, 8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """If the model is an ensemble, `winner` is the best single trial."""
+
+    summary: Summary
+    winner: Trial
+    members: list[tuple[Trial, float]]
+
+    @classmethod
+    def of(cls, run: RunFolder, summary: Summary) -> "Outcome":
+        trials = {trial.number: trial for trial in run.trials()}
+        best = min(trials.values(), key=lambda trial: trial.rank(summary["higher_is_better"]))
+        members = [(trials[member["trial"]], member["weight"]) for member in summary["members"]]
+        return cls(summary, trials.get(summary["winner"]["trial"], best), members)
+
+    def figures(self) -> dict[str, float | None]:
+        """How good the model is."""
+        summary = self.summary
+        figures = {summary["metric"]: summary["estimate"]["value"], "baseline": summary["baseline"]}
+        figures |= {f"estimate_{end}": summary["estimate"][end] for end in ("low", "high")}
+        return figures | {
+            f"{name}_score": summary[name]["score"]
+            for name in ("holdout", "test")
+            if name in summary
+        }
+
+    def best_settings(self) -> dict[str, Any]:
+        """The winner's number, algorithm and settings."""
+        settings = {"trial": self.winner.number} | trial_settings(self.winner)
+        return {f"best.{name}": value for name, value in settings.items()}
+
+    def tags(self) -> dict[str, Any]:
+        """Not params, which a sweep that is extended could not change."""
+        findings = {
+            f"finding.{place}.{finding['kind']}": finding["message"]
+            for place, finding in enumerate(self.summary["findings"][:MOST_FINDINGS], 1)
+        }
+        return {"winner": self.summary["winner"]["algorithm"]} | self.best_settings() | findings
+
+    def description(self, link: str | None = None) -> str:
+        """Markdown for the top of a page. `link` leads to the winner's run."""
+        summary, estimate = self.summary, self.summary["estimate"]
+        name = f"trial {self.winner.number}, {self.winner.candidate.algorithm}"
+        paragraphs = [
+            f"**Winner: {f'[{name}]({link})' if link else name}** {_settings_text(self.winner)}",
+            f"On new rows, expect {summary['metric']} of about {_number(estimate['value'])}, "
+            f"likely between {_number(estimate['low'])} and {_number(estimate['high'])}. "
+            f"The baseline is {_number(summary['baseline'])}.",
+        ]
+        if len(self.members) > 1:
+            paragraphs.append(
+                "The winner is the best single trial. "
+                f"The model is an ensemble of {len(self.members)}, led by:"
+            )
+            lines = [
+                f"- {weight:.0%} trial {trial.number}, {trial.candidate.algorithm} "
+                + _settings_text(trial)
+                for trial, weight in self.members[:MOST_MEMBERS]
+            ]
+            paragraphs.append("\n".join(lines))
+        return "\n\n".join(paragraphs)
+
+
+def trial_settings(trial: Trial) -> dict[str, Any]:
+    """A trial's algorithm, hyperparameters and steps."""
+    return {"algorithm": trial.candidate.algorithm} | trial.candidate.settings
+
+
+def trial_scores(trial: Trial, metric: str) -> dict[str, float | None]:
+    """A pruned trial's score covers its first folds only, and could outrank the winner."""
+    return {"score": trial.score, metric: trial.score} if trial.state == "complete" else {}
+
+
+def _settings_text(trial: Trial) -> str:
+    settings = trial.candidate.params | trial.candidate.settings  # hyperparameters before steps
+    return " ".join(f"`{name}={value}`" for name, value in settings.items())
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
