@@ -17,7 +17,7 @@ FOLD_DEPENDENCE = 1.25
 LUCKY_ERRORS = 1.5
 # The interval allows for the worst error in this many tables of the same size, up to this many
 # times the worst that was seen.
-TABLES, MOST_STRETCH = 20, 10.0
+TABLES, MOST_STRETCH = 20, 5.0
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
@@ -135,6 +134,4 @@ def _are_equal(first: Any, second: Any) -> bool:
         )
     if isinstance(first, list | tuple):
         return len(first) == len(second) and all(map(_are_equal, first, second))
-    if sparse.issparse(first):
-        return first.shape == second.shape and not (first != second).nnz
     return np.array_equal(first, second, equal_nan=np.asarray(first).dtype.kind == "f")
