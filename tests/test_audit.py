@@ -113,6 +113,7 @@ def test_the_task_and_the_positive_class_are_inferred(table):
         "multiclass",
         "regression",
     )
+    assert dataset(stars, "y", search={"metric": "neg_mean_squared_error"}).task == "regression"
 
 
 @pytest.mark.parametrize(

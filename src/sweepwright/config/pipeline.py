@@ -103,7 +103,7 @@ class Data(Reading):
     detect_markers: bool = True
     """Treat a far-off value that several features share, such as -200, or 9999-12-31 as missing."""
     positive: Text | None = None
-    """The positive one of two classes. The rarer one, when unset."""
+    """The positive one of two classes. The rarer one when unset, or 1 for a metric of your own."""
     weight: Text | None = None
     """A column of row weights, for every fit and every metric."""
     test: Path | None = None
@@ -145,7 +145,7 @@ class Search(Section):
     trials: Annotated[int, Field(ge=1)] | None = None
     """How many trials to run. With a count, a sweep repeats exactly."""
     metric: str | None = None
-    """A metric's name, or a function's import path."""
+    """A metric's name, ours or scikit-learn's, or a function's import path."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Seeds the folds, the search and every fit."""
     ensemble: bool = True

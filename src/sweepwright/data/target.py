@@ -1,5 +1,6 @@
 """Reads the column to predict, and infers the task from it."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import CellError, InputError, listed, unknown
-from sweepwright.core.metrics import METRICS
+from sweepwright.core.metrics import METRICS, NUMBERS
 from sweepwright.core.storable import storable
 from sweepwright.core.task import Task
 from sweepwright.data.cells import GAP_WORDS, as_text, folded
@@ -69,7 +70,12 @@ def infer_task(typed: Typed, metric: str | None, kept: Array) -> Task:
 
 
 def tasks_of(metric: str | None) -> Collection[Task]:
-    return METRICS[metric.lower()].tasks if metric and metric.lower() in METRICS else set(Task)
+    """The tasks that a metric's name, ours or scikit-learn's, allows."""
+    name = (metric or "").lower()
+    if name in METRICS:
+        return METRICS[name].tasks
+    is_of_numbers = re.fullmatch(r"(neg|d2)_\w+_(error|deviance)\w*|explained_variance", name)
+    return NUMBERS if is_of_numbers else set(Task)
 
 
 def missing_classes(typed: Typed) -> dict[int, str]:
