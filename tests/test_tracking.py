@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 import shutil
@@ -7,12 +8,12 @@ import sys
 from pathlib import Path
 
 import alembic.command
+import httpx
 import mlflow
 import numpy as np
 import pandas as pd
 import pytest
 import sqlalchemy
-from fastapi.testclient import TestClient
 from mlflow import MlflowClient
 from mlflow.pyfunc import scoring_server
 from mlflow.store.db import utils as mlflow_database
@@ -268,10 +269,11 @@ def test_mlflow_serves_csv_and_other_cases_as_it_does_json(tmp_path):
     rows = frame.drop(columns="y")[:5]
     expected = list(result.model.predict(rows))
     assert min(np.diff(expected)) > 5
-    app = TestClient(scoring_server.init(mlflow.pyfunc.load_model("run/model")))
+    app = httpx.ASGITransport(scoring_server.init(mlflow.pyfunc.load_model("run/model")))
+    client = httpx.AsyncClient(transport=app, base_url="http://127.0.0.1")
 
     def post(**request):
-        reply = app.post("/invocations", **request).json()
+        reply = asyncio.run(client.post("/invocations", **request)).json()
         return reply.get("message") or pytest.approx(
             [a["prediction"] for a in reply["predictions"]]
         )

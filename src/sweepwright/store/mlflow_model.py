@@ -104,8 +104,14 @@ class _Predictor:
         self.model = model
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
+        import numpy as np
         from mlflow.exceptions import MlflowException
 
+        if isinstance(model_input, dict):  # MLflow's server may wrap one row's cells in arrays
+            model_input = {
+                name: cell.item() if isinstance(cell, np.ndarray) and cell.ndim == 0 else cell
+                for name, cell in model_input.items()
+            }
         try:
             return self.model.predict_frame(model_input, (params or {}).get("interval") or None)
         except InputError as error:  # MLflow's server shows the message of its own errors only

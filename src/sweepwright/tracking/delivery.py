@@ -4,9 +4,8 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Run
 
 from sweepwright.core.results import Trial
@@ -24,7 +23,7 @@ from sweepwright.tracking.client import (
 )
 from sweepwright.tracking.entries import milliseconds
 from sweepwright.tracking.outcome import Outcome, trial_scores, trial_settings
-from sweepwright.tracking.persistence import PersistentClient
+from sweepwright.tracking.persistence import persistent
 
 NAME_TAG, DESCRIPTION_TAG = "mlflow.runName", "mlflow.note.content"
 # Which model is being uploaded, and how many of its files have arrived.
@@ -40,7 +39,7 @@ class Delivery:
 
     def __init__(self, run: RunFolder, uri: str, tell: Callable[..., None]) -> None:
         self._run, self._state, self._tell = run, run.state(), tell
-        self._client = cast(MlflowClient, PersistentClient(connect(uri), tell))
+        self._client = persistent(connect(uri), tell)
         self._experiment = experiment_id(self._client, self._state["experiment"])
         self._offset = self._delivered = self._added = 0
         self._children: dict[int, str] = {}

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from mlflow import MlflowClient
 
@@ -18,9 +18,12 @@ PAUSES = (0.25, 0.5, 1, 2, 4, 8, 8, 8, 8, 8, 8, 8)
 _TOO_MANY = re.compile(r"too many 429 error|error code 429|429 Client Error")
 
 
-class PersistentClient:
-    """Stands in for an `MlflowClient`, and calls `on_answer` whenever the store has answered."""
+def persistent(client: MlflowClient, on_answer: Callable[[], None] = lambda: None) -> MlflowClient:
+    """A stand-in for `client`, which calls `on_answer` whenever the store has answered."""
+    return cast(MlflowClient, _Persistent(client, on_answer))
 
+
+class _Persistent:
     def __init__(self, client: MlflowClient, on_answer: Callable[[], None]) -> None:
         self._client, self._on_answer = client, on_answer
 

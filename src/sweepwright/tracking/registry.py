@@ -97,7 +97,7 @@ class Registration:
             found = next(tagged_runs(client, experiment, tags), None)
         if found is None:
             found = client.create_run(experiment, run_name=f"register {self._name}")
-            client.set_terminated(found.info.run_id)
+            client.update_run(found.info.run_id, "FINISHED")
         return found.info.run_id
 
 

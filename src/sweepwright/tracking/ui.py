@@ -24,6 +24,7 @@ from sweepwright.tracking.client import (
     explained,
     find_experiment,
 )
+from sweepwright.tracking.persistence import persistent
 from sweepwright.tracking.tracker import QUICK_TO_FAIL
 
 LOOPBACK = "127.0.0.1"
@@ -35,9 +36,9 @@ def start_ui(run: RunFolder | None, port: int, tell: Callable[[str], None]) -> N
     if is_server(uri):
         for name, value in QUICK_TO_FAIL.items():
             os.environ.setdefault(name, value)
-        page = ""
+        page = f"/#/experiments{TRAINING_PAGES}"
         with contextlib.suppress(MlflowException):  # a browser may get in where we cannot
-            page = _page(connect(uri), run)
+            page = _page(persistent(connect(uri)), run)
         address = public_uri(uri).rstrip("/") + page
         return tell(f"That store is a server with its own UI. Open {address}")
     database.refuse_absent(uri, "Run this where you ran `sweepwright tune`, or name a run folder.")
