@@ -4,6 +4,7 @@ import os
 import time
 from pathlib import Path
 
+from own_models import Shrunk
 from sklearn.dummy import DummyRegressor
 
 
@@ -32,4 +33,16 @@ class Starved(DummyRegressor):
             while time.monotonic() < until:
                 pass
             time.sleep(0.08)
+        return super().fit(X, y)
+
+
+class Held(Shrunk):
+    """While the file `hold` exists, a worker makes ten fits and no more."""
+
+    fits = 0
+
+    def fit(self, X, y):
+        Held.fits += 1
+        while Held.fits > 10 and Path("hold").exists():
+            time.sleep(0.05)
         return super().fit(X, y)

@@ -40,8 +40,10 @@ TUNE = [
     "tracking.enabled=false",
 ]
 SLOW = [
+    "--workers",
+    2,
     "--set",
-    "algorithms={mine: {class: own_models.Shrunk, nap: 0.1, shrink: {low: 1, high: 99}}}",
+    "algorithms={mine: {class: slow_models.Held, nap: 0.04, shrink: {low: 1, high: 99}}}",
 ]
 
 
@@ -52,8 +54,7 @@ def assert_whole(earlier):
     assert trials[: len(earlier)] == earlier
     assert sorted(trial["number"] for trial in trials) == list(range(TRIALS))
     assert (
-        len(sweepwright.load("run", trust=["own_models.Shrunk"]).predict(pd.read_csv(HOUSES)))
-        == 600
+        len(sweepwright.load("run", trust=["slow_models.Held"]).predict(pd.read_csv(HOUSES))) == 600
     )
 
 
@@ -84,6 +85,7 @@ def test_after_kill_9_no_worker_lives_on_and_resume_repeats_no_trial(after):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_saves_the_best_model_so_far(number):
+    Path("hold").touch()  # so that the sweep cannot end before the signal
     with running([*TUNE, *SLOW], stdout=subprocess.PIPE) as process:
         wait_until(lambda: finished_trials("run"))
         process.suspend()
@@ -93,6 +95,7 @@ def test_an_interrupt_saves_the_best_model_so_far(number):
         summary = json.loads(process.communicate()[0])
         assert (process.returncode, summary["status"]) == (130, "interrupted")
     assert Path("run/model/MLmodel").exists()
+    Path("hold").unlink()
     assert_whole(finished_trials("run"))
 
 
