@@ -10,6 +10,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Run
 
 from sweepwright.core.results import Trial
 from sweepwright.store.leaderboard import run_leaderboard
+from sweepwright.store.mlflow_model import MODEL_FILE
 from sweepwright.store.run import RunFolder
 from sweepwright.tracking import entries
 from sweepwright.tracking.client import (
@@ -176,8 +177,8 @@ class Delivery:
     def _send_model(self) -> None:
         """Goes on from the first file that has not arrived."""
         folder = self._run.model_folder
-        # This file holds an id that is new with each model.
-        model = hashlib.sha256((folder / "MLmodel").read_bytes()).hexdigest()[:12]
+        with (folder / MODEL_FILE).open("rb") as file:
+            model = hashlib.file_digest(file, "sha256").hexdigest()[:12]
         earlier_model, _, arrived = self._parent_tags.get(UPLOAD_TAG, "").partition(" ")
         start = int(arrived) if earlier_model == model else 0
         files = sorted(
