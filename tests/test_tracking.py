@@ -127,7 +127,8 @@ def test_a_store_from_an_older_mlflow_is_never_migrated():
         alembic.command.upgrade(config, "+10")
     engine.dispose()
     before = Path("mlflow.db").read_bytes()
-    sweep(Path.cwd(), pd.read_csv(HOUSES), "price", tracked=True, algorithms="linear", trials=1)
+    tuned = command("tune", "--data", HOUSES, "--target", "price", "--trials", 1, "--out", "run")
+    assert "mlflow db upgrade" in tuned.stderr
     for arguments in (["sync", "run"], ["export", "run", "--register", "houses"], ["ui", "run"]):
         assert f"mlflow db upgrade {uri}" in command(*arguments, code=2).stderr
     with pytest.raises(ValueError, match="mlflow db upgrade"):

@@ -57,7 +57,7 @@ class Recorder(Listener):
         self._checkpointer.tick(progress)
         self._display.tick(progress)
         if self._tracker and (error := self._tracker.news.get("error")):
-            self._warn(f"is not taking this sweep ({error})")
+            self._warn(_refusing(error))
 
     def seconds_needed(self) -> float:
         tracking = self._tracker.seconds_needed(self._trials) if self._tracker else 0.0
@@ -108,7 +108,8 @@ class Recorder(Listener):
     def deliver(self, deadline: Clock) -> None:
         self._checkpointer.flush()
         if self._tracker and not self._tracker.finish(deadline):
-            self._warn("does not have all of this sweep yet")
+            error = self._tracker.news.get("error")
+            self._warn(_refusing(error) if error else "does not have all of this sweep yet")
 
     def close(self) -> None:
         self._checkpointer.close()
@@ -139,3 +140,7 @@ class Recorder(Listener):
 
         if self._clock.budget >= LEAST_BUDGET_FOR_CHARTS:
             page.preload_charts()
+
+
+def _refusing(error: str) -> str:
+    return f"is not taking this sweep ({error})"
