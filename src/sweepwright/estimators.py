@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -74,7 +75,7 @@ class _AutoEstimator(BaseEstimator):
 
         The columns of `X` that `pipeline` names have the roles that they have on the command line.
         """
-        started = Clock().started
+        clock = Clock()
         settings = self._settings(sample_weight is not None, groups is not None)
         search = settings.search
         with start_executor(search) as executor:
@@ -87,10 +88,8 @@ class _AutoEstimator(BaseEstimator):
             setup = make_setup(
                 data, settings, resources, self.metric if callable(self.metric) else None
             )
-            collector, budget = (
-                _Collector(),
-                Budget(Clock(search.seconds or math.inf, started), search.trials, search.fit_time),
-            )
+            clock, collector = replace(clock, budget=search.seconds or math.inf), _Collector()
+            budget = Budget(clock, search.trials, search.fit_time)
             sweep = run_sweep(setup, settings, executor, budget, collector)
         self.model_: Any = sweep.conclusion.model
         self.summary_ = sweep.summary
