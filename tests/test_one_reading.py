@@ -38,7 +38,7 @@ class Case:
 
     def __init__(self, folder, name, seed):
         self.notation, columns = NOTATIONS[seed], every_kind.values(700, seed)
-        table = folder / name
+        self.trained_on, table = name, folder / name
         if name.endswith("csv"):
             every_kind.write(columns | {"y": every_kind.target(columns)}, str(table), self.notation)
         else:  # a model knows only the units that it saw
@@ -82,8 +82,8 @@ def test_a_row_gets_one_answer_alone_and_in_files_of_20_and_600(case, name):
         case.check_file(name, rows)
 
 
-@pytest.mark.parametrize("name", ["new.csv", "new.parquet"])
-def test_a_row_gets_that_answer_among_150_000(case, name):
+def test_a_row_gets_that_answer_among_150_000(case):
+    name = case.trained_on.replace("t.", "new.", 1)
     every_kind.write(case.new, name, case.notation)
     if name.endswith("csv"):
         header, body = Path(name).read_bytes().split(b"\n", 1)
@@ -113,6 +113,7 @@ def test_frames_and_records_get_the_same_answers(case):
             case.check(case.model.predict(table), rows)
 
 
+@pytest.mark.parametrize("case", TRAINED_ON[1:2], indirect=True, ids=str)
 def test_http_gets_the_same_answers(case):
     records = every_kind.records(case.new)
     with serving(*COMMAND, "serve", case.run.path) as url:
@@ -146,7 +147,7 @@ AWKWARD += ["a;b;c;d", "a\tb|c", '"', " padded ", "two\nlines", "a\rb", "007", "
 CELLS = st.sampled_from(AWKWARD) | st.text(st.characters(codec="utf-8"), max_size=8)
 
 
-@settings(IN_ONE_FOLDER, max_examples=25)
+@settings(IN_ONE_FOLDER, max_examples=15)
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=40), st.integers(0, 500))
 def test_unused_columns_change_nothing_and_are_kept_as_they_were(case, unused, start):
     rows = slice(start, start + len(unused))

@@ -12,9 +12,12 @@ import pytest
 from fastapi.testclient import TestClient
 from support import COMMAND, MARKUP, command, dataset, free_port, program, serving, sweep, table_for
 
+from sweepwright.core.errors import InputError
 from sweepwright.export.java import write_client
 from sweepwright.models.base import Model
+from sweepwright.runner.shipping import export
 from sweepwright.serving import app
+from sweepwright.store.run import RunFolder
 
 TOKEN = {"Authorization": "Bearer sesame"}
 
@@ -107,8 +110,8 @@ def test_a_model_whose_graph_does_not_run_is_served_through_python(tmp_path):
     frame = table_for("binary", 80)[["count", "bought"]]
     pipeline = {"algorithms": ["sklearn.linear_model.RidgeClassifier"]}
     run = sweep(tmp_path, frame, "bought", pipeline, trials=1).path
-    refused = command("export", run, "--format", "onnx", "--out", "m.onnx", code=2)
-    assert "--format mlflow" in refused.stderr
+    with pytest.raises(InputError, match=r"does not run.*--format mlflow"):
+        export(RunFolder(run), "onnx", Path("model.onnx"))
     port = free_port()
     with (
         Path("log").open("w") as log,

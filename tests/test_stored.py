@@ -1,3 +1,4 @@
+import json
 import shutil
 import zipfile
 from pathlib import Path
@@ -42,6 +43,7 @@ def test_a_run_of_every_format_predicts_the_same_and_resumes(version, name):
     is_grid = "method: grid" in Path(f"{name}/run/pipeline.yaml").read_text()
     assert resumed.summary["trials"]["complete"] == earlier + (not is_grid)
     assert len(resumed.model.predict(new)) == len(new)
+    assert json.loads(json.dumps(resumed.summary)) == resumed.summary
 
 
 def test_the_stored_runs_hold_every_class_that_is_stored():

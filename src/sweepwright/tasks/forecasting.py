@@ -203,7 +203,7 @@ class ForecastingSetup(ScoredSetup):
             self.scorer.score(rivals["baseline"]),
             "repeating the last season" if self._season > 1 else "repeating the last value",
             winner.runner_up.trial if winner.runner_up else None,
-            {"forecast": described, "cut_short": not whole, "skipped": winner.skipped},
+            {"forecast": described, "cut_short": not whole, "skipped": list(winner.skipped)},
             {
                 "series": [
                     self._picture(model, place, predictions)
