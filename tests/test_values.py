@@ -224,6 +224,13 @@ def test_postal_codes_with_a_few_long_ones_are_categories():
     assert schema.encode({"zip": ["54321-9876"]}).values[0, 0] == schema.columns[0].unseen
 
 
+def test_postal_codes_that_hardly_repeat_keep_their_order_and_take_new_long_ones():
+    cells = [str(10_001 + 211 * row) for row in range(299)] + ["12345-6789"]
+    schema = dataset(pd.DataFrame({"zip": cells, "y": X}), "y").schema
+    values = schema.encode({"zip": ["20000", "54321-9876"]}).values[:, 0]
+    np.testing.assert_array_equal(values, [20_000, np.nan])
+
+
 def test_only_a_column_that_had_stray_words_takes_new_ones():
     frame = pd.DataFrame({"clean": X.round(2), "lab": ["<0.1", *X[1:].round(3)], "y": X[::-1]})
     data = dataset(frame, "y")

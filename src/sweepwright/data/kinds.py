@@ -87,7 +87,9 @@ def are_codes(cells: pd.Series, parsed: Parsed) -> bool:
     is_even = count >= 0.8 * len(sample)
     # Such as 12345-6789 or K1A 0B1, but not a range.
     code = rf"\d{{{width}}}[ -](?!\d{{{width}}}$)\d{{3,}}|[a-z]{{1,3}}\d[a-z\d]? ?\d[a-z\d]+"
-    if is_even and width >= 4 and any(re.fullmatch(code, word) for word in parsed.words):
+    has_codes = is_even and width >= 4 and any(re.fullmatch(code, w) for w in parsed.words)
+    # Codes that hardly repeat say nothing as categories, while as numbers they keep their order.
+    if has_codes and 2 * len(pd.unique(parsed.values[rows])) <= len(rows):
         return True
     if cells.dtype.kind in "iu":
         return False
