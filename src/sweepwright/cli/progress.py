@@ -5,8 +5,8 @@ import sys
 from typing import Any, Self
 
 from sweepwright.cli.output import printable, tell
+from sweepwright.core.figures import number
 from sweepwright.core.results import Trial
-from sweepwright.report.wording import number
 from sweepwright.search.listener import Listener, Progress
 
 

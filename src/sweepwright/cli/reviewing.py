@@ -11,7 +11,8 @@ from sweepwright.cli.output import show, show_json, show_table, tell
 
 def leaderboard(run: Run, as_json: Json = False) -> None:
     """List a sweep's trials, best first."""
-    from sweepwright.report.wording import number, settings_text
+    from sweepwright.core.figures import number
+    from sweepwright.report.wording import settings_text
     from sweepwright.store.leaderboard import run_leaderboard
 
     rows = run_leaderboard(folder := open_run(run))

@@ -87,7 +87,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a model on a file that holds the target."""
-    from sweepwright.report.wording import number
+    from sweepwright.core.figures import number
     from sweepwright.tasks import assessment
 
     result = assessment.evaluate(load_model(model, trust), file, reading_from(sets), metric, tell)

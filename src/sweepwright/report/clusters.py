@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.arrays import Array
+from sweepwright.core.figures import number
 from sweepwright.report.parts import Context, Part
-from sweepwright.report.wording import number
 
 MOST_TRAITS = 3
 

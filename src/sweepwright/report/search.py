@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sweepwright.core.figures import number
 from sweepwright.core.results import Trial
 from sweepwright.features.recipe import DEFAULT_STEPS
 from sweepwright.report.parts import ACCENT, MUTED, Context, Part, short
 from sweepwright.report.wording import equation as equation_text
-from sweepwright.report.wording import number, settings_text
+from sweepwright.report.wording import settings_text
 
 LEAST_TRIALS_FOR_IMPORTANCE = 8
 MOST_CURVES = 6

@@ -3,6 +3,8 @@
 import shlex
 from typing import Any
 
+from sweepwright.core.figures import number
+
 Summary = dict[str, Any]
 _MEANINGS = {
     "roc_auc": "1 is perfect and 0.5 is chance",
@@ -13,12 +15,6 @@ _MEANINGS = {
     "cost": "the average cost of errors for each row",
     "separation": "1 is perfectly apart and 0 is chance",
 }
-
-
-def number(value: float | None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def settings_text(row: dict[str, Any]) -> str:

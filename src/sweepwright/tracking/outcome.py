@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from sweepwright.core.figures import number
 from sweepwright.core.results import Trial
 from sweepwright.store.run import RunFolder
 
@@ -55,9 +56,9 @@ class Outcome:
         name = f"trial {self.winner.number}, {self.winner.candidate.algorithm}"
         paragraphs = [
             f"**Winner: {f'[{name}]({link})' if link else name}** {_settings_text(self.winner)}",
-            f"On new rows, expect {summary['metric']} of about {_number(estimate['value'])}, "
-            f"likely between {_number(estimate['low'])} and {_number(estimate['high'])}. "
-            f"The baseline is {_number(summary['baseline'])}.",
+            f"On new rows, expect {summary['metric']} of about {number(estimate['value'])}, "
+            f"likely between {number(estimate['low'])} and {number(estimate['high'])}. "
+            f"The baseline is {number(summary['baseline'])}.",
         ]
         if len(self.members) > 1:
             paragraphs.append(
@@ -86,9 +87,3 @@ def trial_scores(trial: Trial, metric: str) -> dict[str, float | None]:
 def _settings_text(trial: Trial) -> str:
     settings = trial.candidate.params | trial.candidate.settings  # hyperparameters before steps
     return " ".join(f"`{name}={value}`" for name, value in settings.items())
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
