@@ -1,5 +1,6 @@
 """Nothing of the user's is lost, and nothing in a stored file is run."""
 
+import io
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from sklearn.ensemble import (
     BaggingRegressor,
     GradientBoostingRegressor,
@@ -98,22 +100,27 @@ def test_a_damaged_file_is_named_and_the_model_still_predicts(run, finished, nam
         assert sweepwright.resume(run).summary["beats_baseline"]
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize(
     ("module", "name", "trust"),
     [
         ("sklearn._loss.loss", "check_scalar", []),
         ("sklearn.ensemble._hist_gradient_boosting.gradient_boosting", "time", []),
         ("sklearn.ensemble._hist_gradient_boosting.gradient_boosting", "time", ["sklearn.svm.SVC"]),
+        ("sweepwright.store.format_1", "load_format_1", []),
     ],
 )
-def test_a_model_file_cannot_name_what_a_trusted_module_imports(module, name, trust):
-    archive.dump(ValueError, Path("template.skops"))
-    with zipfile.ZipFile("template.skops") as template, zipfile.ZipFile("m.skops", "w") as model:
+def test_a_model_file_cannot_name_what_a_trusted_module_imports(module, name, trust, version):
+    with zipfile.ZipFile(io.BytesIO(skops.io.dumps(ValueError))) as template:
         schema = json.loads(template.read("schema.json"))
-        model.writestr(
+    with zipfile.ZipFile("m.skops", "w") as foreign:
+        foreign.writestr(
             "schema.json", json.dumps(schema | {"__module__": module, "__class__": name})
         )
-        model.writestr(archive.STAMP, template.read(archive.STAMP))
+    content = Path("m.skops").read_bytes()
+    with zipfile.ZipFile("m.skops", "a") as model:
+        model.writestr(archive.STAMP, json.dumps({"format": version}))
+        model.writestr(archive.FOREIGN, content)
     with pytest.raises(InputError, match="not on the trusted list"):
         sweepwright.load("m.skops", trust)
 

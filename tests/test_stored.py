@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -6,21 +7,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 
 import sweepwright
 from sweepwright.core.errors import InputError
-from sweepwright.core.storable import STORABLE
-from sweepwright.store.archive import FORMAT_VERSION
+from sweepwright.core.storable import KINDS_BY_TAG
+from sweepwright.store import archive
+from sweepwright.store.tree import TreeWriter
+
+STORED = Path(__file__).parent / "stored"
+VERSIONS = [int(path.stem.removeprefix("format-")) for path in sorted(STORED.glob("*.zip"))]
 
 
 def archive_of(version):
-    return zipfile.ZipFile(Path(__file__).parent / "stored" / f"format-{version}.zip")
+    return zipfile.ZipFile(STORED / f"format-{version}.zip")
 
 
 RUNS = [
     (version, name.removesuffix("/table.csv"))
-    for version in range(1, FORMAT_VERSION + 1)
+    for version in VERSIONS
     for name in archive_of(version).namelist()
     if name.endswith("/table.csv")
 ]
@@ -46,14 +50,14 @@ def test_a_run_of_every_format_predicts_the_same_and_resumes(version, name):
     assert json.loads(json.dumps(resumed.summary)) == resumed.summary
 
 
-def test_the_stored_runs_hold_every_class_that_is_stored():
-    with archive_of(FORMAT_VERSION) as stored:
+def test_the_stored_runs_hold_every_part():
+    with archive_of(VERSIONS[-1]) as stored:
         stored.extractall()
-    sweepwright.load("binary/run")  # registers the classes
-    held = {
-        name for path in Path().rglob("*.skops") for name in skops.io.get_untrusted_types(file=path)
-    }
-    assert {f"{kind.__module__}.{kind.__name__}" for kind in STORABLE} <= held
+    held = set()
+    for path in Path().rglob("*.skops"):
+        tree = json.dumps(TreeWriter().node(archive.load(path)))
+        held |= set(re.findall(r'"tag": "(.*?)"', tree))
+    assert held == set(KINDS_BY_TAG)
 
 
 def test_a_run_whose_table_is_now_read_in_another_way_refits_its_trials():

@@ -18,7 +18,7 @@ from sweepwright.core.storable import storable
 CHECKS = 25
 
 
-@storable
+@storable("predict.catboost")
 class Symmetric:
     """Holds CatBoost's own binary format."""
 

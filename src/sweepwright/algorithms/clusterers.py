@@ -18,7 +18,7 @@ ROWS_FOR_A_PROTOTYPE = 8
 MOST_CLUSTERS = 50
 
 
-@storable
+@storable("clustering.nearest_centre")
 class Nearest:
     """Gives a row the label of the nearest centre. `whiteners` and `offsets` make that the
     likeliest Gaussian."""

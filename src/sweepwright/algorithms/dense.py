@@ -33,7 +33,7 @@ def link_onnx(scores: Tensor, classes: int) -> Tensor:
     return scores.op("Softmax", axis=1) if classes else scores
 
 
-@storable
+@storable("predict.dense")
 class Dense:
     """`terms` lists, for each input, the columns whose product it is; -1 stands for a one."""
 

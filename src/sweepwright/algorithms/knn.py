@@ -11,7 +11,7 @@ from sweepwright.core.storable import storable
 BLOCK_CELLS = 2_000_000
 
 
-@storable
+@storable("predict.neighbours")
 class Neighbours:
     """`lengths` holds each row's squared length, plus a trace that grows with its position.
 

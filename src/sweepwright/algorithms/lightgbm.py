@@ -45,7 +45,7 @@ EMPTY_DRAWS = 20
 _STATISTICS = ("split_gain", "leaf_weight", "leaf_count", "internal_", "tree_sizes")
 
 
-@storable
+@storable("predict.lightgbm")
 class Boosted:
     """Holds LightGBM's own text format, which its later versions read."""
 

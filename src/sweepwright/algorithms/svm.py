@@ -16,15 +16,18 @@ from sweepwright.core.storable import storable
 SHARPNESSES: list[float] = np.geomspace(0.25, 8, 26).tolist()
 
 
-@storable
+@storable("predict.svc")
 class Margins(Wrapped):
     """Probabilities from the margins between each pair of classes, without libsvm's five refits."""
 
     sharpness: float = 1.0
+    limit: float = 2.0
 
     def scores(self, x: Array) -> Array:
         margins = self.estimator.decision_function(x.astype(float)).reshape(len(x), -1)
-        return (margins * (-1 if len(self.seen) == 2 else 1)).clip(-2, 2) @ self._votes()
+        return (margins * (-1 if len(self.seen) == 2 else 1)).clip(
+            -self.limit, self.limit
+        ) @ self._votes()
 
     def predict(self, x: Array) -> Array:
         return softmax(self.scores(x) * self.sharpness) @ self.placement
@@ -45,7 +48,7 @@ class Margins(Wrapped):
         margins = x.graph.embed(model, x)[0].astype(float)
         if len(self.seen) == 2:
             margins = margins.columns([1])
-        scores = margins.clip(-2, 2) @ (self._votes() * self.sharpness)
+        scores = margins.clip(-self.limit, self.limit) @ (self._votes() * self.sharpness)
         return scores.op("Softmax", axis=1) @ self.placement
 
     def _votes(self) -> Array:

@@ -18,7 +18,7 @@ def floor_to_float32(thresholds: Array) -> Array:
     return np.where(narrow > thresholds, np.nextafter(narrow, np.float32(-np.inf)), narrow)
 
 
-@storable
+@storable("predict.trees")
 class Trees:
     """The sum of several trees. A row goes to `children[node, 0]` when it is at most the threshold.
 

@@ -17,7 +17,7 @@ MOST_COLUMNS = 100
 MIX_SCALE = 0.5
 
 
-@storable
+@storable("predict.periodic_embedding")
 class Waves:
     """Appends `OUTPUTS` mixes of cosines for each column in `places`."""
 

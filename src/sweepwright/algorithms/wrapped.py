@@ -14,7 +14,7 @@ from sweepwright.core.space import Params
 from sweepwright.core.storable import storable
 
 
-@storable
+@storable("predict.estimator")
 class Wrapped:
     """The estimator knows the classes that its fold had, `seen`, as 0, 1, 2 and so on."""
 

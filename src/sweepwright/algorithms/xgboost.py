@@ -18,7 +18,7 @@ from sweepwright.core.space import COUNT, NOT_NEGATIVE, POSITIVE, SHARE, Params,
 from sweepwright.core.storable import storable
 
 
-@storable
+@storable("predict.xgboost")
 class XBoosted:
     """Holds XGBoost's own binary format, which its later versions read."""
 

@@ -22,7 +22,7 @@ _CYCLES: dict[str, list[float]] = {
 }
 
 
-@storable
+@storable("forecasting.calendar")
 class Calendar:
     """Step `n` is `origin + n * step` in `unit`s: a month, a weekday, a second, or a plain number.
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -10,32 +11,34 @@ import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
-from sweepwright.core.storable import storable, stored_fields
+from sweepwright.core.storable import storable
 from sweepwright.data.cells import GAP_WORDS, as_text, distinct, folded
 from sweepwright.data.dates import EARLIEST, LATEST
 from sweepwright.data.notation import Notation, Style
 from sweepwright.data.parsing import LARGEST, read_column
-from sweepwright.data.units import PERCENT
 
 MAX_LEVELS = 200_000
 GAP = 0
 TRUTHS = (("true", "yes", "y", "t", "1"), ("false", "no", "n", "f", "0"))
 
 
-@storable
+@storable("column.number")
 class NumberColumn(Style):
-    """A number, or a date as seconds."""
+    """A number, or a date as seconds.
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        unit = PERCENT if state.pop("in_percent", False) else ""
-        vars(self).update({"unit": unit} | state)
+    A number of the size `largest` is missing, and so is a date outside `earliest` to `latest`.
+    """
+
+    largest: float = LARGEST
+    earliest: float = EARLIEST
+    latest: float = LATEST
 
     @property
     def bounds(self) -> tuple[float, float]:
         """Values at or beyond these are missing. Far-off dates count only if training kept some."""
         if self.kind != "datetime":
-            return -LARGEST, LARGEST
-        return min(EARLIEST, self.low - 1), max(LATEST, self.high + 1)
+            return -self.largest, self.largest
+        return min(self.earliest, self.low - 1), max(self.latest, self.high + 1)
 
     def encode(self, cells: Any, notation: Notation, strays: Counter[str] | None = None) -> Array:
         """With `strays`, a cell that cannot be read is missing and is counted there."""
@@ -53,7 +56,8 @@ class NumberColumn(Style):
     def encode_plain(self, cells: list[Any]) -> list[float] | None:
         """The cells themselves if they need no reading, which spares one row NumPy's overhead."""
         is_plain = all(
-            type(c) in (float, int) and abs(c) < LARGEST and c not in self.markers for c in cells
+            type(c) in (float, int) and abs(c) < self.largest and c not in self.markers
+            for c in cells
         )
         return cells if is_plain and self.kind == "numeric" else None
 
@@ -71,7 +75,7 @@ def numbers_to_onnx(columns: list[NumberColumn], x: Tensor) -> Tensor:
     return x
 
 
-@storable
+@storable("column.category")
 class CategoryColumn:
     """Codes: 0 is a gap, 1 the commonest level and so on, and one past the last is unseen."""
 
@@ -81,6 +85,7 @@ class CategoryColumn:
     spellings: str
     spelling_codes: Array
     folds: bool
+    gap_words: list[str] = field(default_factory=lambda: sorted(GAP_WORDS))
 
     @property
     def unseen(self) -> int:
@@ -90,13 +95,6 @@ class CategoryColumn:
     def lookup(self) -> dict[str, int]:
         pairs = zip(self.spellings.split("\0"), self.spelling_codes.tolist(), strict=True)
         return dict(pairs)
-
-    def __getstate__(self) -> dict[str, Any]:
-        levels = "\0".join(self.levels)  # one string is stored far faster than a list
-        return stored_fields(self) | {"levels": levels}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, levels=state["levels"].split("\0") if state["levels"] else [])
 
     def encode(self, cells: Any, notation: Notation | None = None) -> Array:
         codes, values = distinct(cells)
@@ -112,7 +110,7 @@ class CategoryColumn:
         key = folded(text) if self.folds else text
         if (code := lookup.get(key, lookup.get(_as_number(key)))) is not None:
             return code
-        return GAP if folded(text) in GAP_WORDS else self.unseen
+        return GAP if folded(text) in self.gap_words else self.unseen
 
     def adopt(self, other: "CategoryColumn") -> None:
         """Takes over the other column's synonyms and gaps, for the levels that both have."""
@@ -131,7 +129,7 @@ class CategoryColumn:
     def to_onnx(self, x: Tensor) -> Tensor:
         """ONNX cannot fold case, so the usual variants of each level are listed."""
         variants = {v for level in self.levels for v in (level.upper(), level.title())}
-        gaps = {v for word in GAP_WORDS for v in (word, word.upper(), word.title())} | {"NaN"}
+        gaps = {v for word in self.gap_words for v in (word, word.upper(), word.title())} | {"NaN"}
         known = {text: self._code(text) for text in sorted(variants | gaps)} | self.lookup
         return x.lookup(list(known), list(known.values()), self.unseen)
 

@@ -24,7 +24,7 @@ ENOUGH_VOTES = 8
 FAR = 10
 
 
-@storable
+@storable("data.parse_options")
 class Habits:
     """How the training file was written, where it showed."""
 

@@ -74,7 +74,7 @@ class GraphRows:
     texts: tuple[Tensor, ...]
 
 
-@storable
+@storable("data.schema")
 class Schema:
     """`header` names every column of the training table, used or not.
 
@@ -86,9 +86,6 @@ class Schema:
     header: list[str]
     habits: Habits
     paths: dict[str, CellPath] = field(default_factory=dict)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"paths": {}} | state)
 
     @property
     def inputs(self) -> list[NumberColumn | CategoryColumn | TextColumn]:

@@ -24,7 +24,7 @@ MOST_NUMERIC_CLASSES = 10
 _NO_CLASS = GAP_WORDS - {"na", "none", "nil", "missing", "nat", "-"}
 
 
-@storable
+@storable("column.target")
 class Target:
     """`classes` is sorted, and empty when the target is a number."""
 

@@ -25,7 +25,7 @@ NOTHING, UNKNOWN = 0, 1
 _PUNCTUATION = string.punctuation.translate(str.maketrans("", "", "$%#@")) + "“”‘’…\r\n\t"
 
 
-@storable
+@storable("column.text")
 class TextColumn:
     """Terms: 0 is padding, 1 an unknown word, then the words, then the pairs."""
 

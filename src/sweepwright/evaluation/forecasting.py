@@ -25,7 +25,7 @@ LEAST_TRAINING_ROWS = 10
 ROUNDS = 200
 
 
-@storable
+@storable("forecasting.member")
 class Outlook:
     """A forecast by series and step: `level`, plus `unit` times what `regressor` makes of `lags`
     and the columns known in advance. With `is_logged`, that is the forecast's logarithm."""

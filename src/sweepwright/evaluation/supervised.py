@@ -28,7 +28,7 @@ CALL_COST = 2.0
 _CACHE_LOCK = threading.Lock()
 
 
-@storable
+@storable("fold_model")
 class FoldModel:
     """`features_key` names the fold, the sample of rows and the recipe of `features`."""
 

@@ -20,7 +20,7 @@ Statistic = Callable[[Lesson, Array, int], tuple[Array, Array]]
 """From each row's level and the number of levels: a table row for each level, and for each row."""
 
 
-@storable
+@storable("encode.one_hot")
 class OneHot:
     places: Array
     codes: Array
@@ -40,7 +40,7 @@ class OneHot:
         ]
 
 
-@storable
+@storable("encode.level_table")
 class LevelTable:
     """Looks up numbers for the level of a column, or of a pair of columns.
 

@@ -13,26 +13,26 @@ from sweepwright.features.base import Encoded, Lesson
 from sweepwright.features.encoding import tabulate, target_means
 
 MOST_USEFUL = 6
-LARGEST = 1e30
 
 
-@storable
+@storable("encode.pairs")
 class ArithmeticPairs:
-    """Differences, products and ratios. A division by zero is a gap."""
+    """Differences, products and ratios. One of the size `largest`, as from a zero, is missing."""
 
     first: Array
     second: Array
+    largest: float = 1e30
 
     def transform(self, rows: Rows) -> Array:
         a, b = rows.values.take(self.first, axis=1), rows.values.take(self.second, axis=1)
         with np.errstate(all="ignore"):
             pairs = np.concatenate([a - b, a * b, a / b], axis=1)
-        return np.where(np.abs(pairs) < LARGEST, pairs, np.nan)
+        return np.where(np.abs(pairs) < self.largest, pairs, np.nan)
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
         a, b = rows.values.columns(self.first), rows.values.columns(self.second)
         pairs = a.graph.side_by_side([a - b, a * b, a / b])
-        return pairs.op("Abs").op("Less", LARGEST).where(pairs, np.nan)
+        return pairs.op("Abs").op("Less", self.largest).where(pairs, np.nan)
 
     def names(self, schema: Schema) -> list[str]:
         pairs = [

@@ -16,7 +16,7 @@ MOST_RAMP_CELLS = 20_000_000
 ROTATIONS = 12
 
 
-@storable
+@storable("expand.ramps")
 class Ramps:
     """Adds a column for each quantile bin that rises from -0.5 to 0.5 across the bin."""
 

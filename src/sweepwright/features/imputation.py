@@ -11,7 +11,7 @@ from sweepwright.core.storable import storable
 from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
 
 
-@storable
+@storable("impute.fill")
 class Impute:
     """Adds a 0-or-1 column for each column in `flagged`, since a gap may say something itself."""
 

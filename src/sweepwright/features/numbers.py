@@ -14,7 +14,7 @@ from sweepwright.features.base import Encoded, Lesson
 DATE_PARTS = ("days since 1970", "hour", "weekday", "day", "month", "days since 1 March")
 
 
-@storable
+@storable("encode.numbers")
 class Numbers:
     places: Array
 
@@ -28,7 +28,7 @@ class Numbers:
         return [schema.columns[place].name for place in self.places]
 
 
-@storable
+@storable("encode.date_parts")
 class DateParts:
     places: Array
     parts: int

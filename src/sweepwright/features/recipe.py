@@ -40,7 +40,7 @@ STEPS: dict[str, Collection[str]] = {
 DEFAULT_STEPS = {name: next(iter(options)) for name, options in STEPS.items()}
 
 
-@storable
+@storable("preprocessor")
 class Features:
     """Steps work in doubles, and the result is cast to float32 once, in Python and in ONNX."""
 

@@ -12,7 +12,7 @@ from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
 SOFT_LIMIT = 3.0
 
 
-@storable
+@storable("scale.affine")
 class Rescale:
     center: Array
     spread: Array
@@ -24,7 +24,7 @@ class Rescale:
         return (x - self.center) / self.spread
 
 
-@storable
+@storable("scale.soft_clip")
 class SoftClip:
     """Bends values towards plus or minus `limit`, so that an outlier cannot dominate."""
 
@@ -37,7 +37,7 @@ class SoftClip:
         return x / (x * x / self.limit**2 + 1.0).op("Sqrt")
 
 
-@storable
+@storable("scale.signed_log")
 class SignedLog:
     def transform(self, x: Array) -> Array:
         return np.sign(x) * np.log(np.abs(x) + 1.0)
@@ -46,7 +46,7 @@ class SignedLog:
         return x.op("Sign") * (x.op("Abs") + 1.0).op("Log")
 
 
-@storable
+@storable("scale.unit_length")
 class UnitLength:
     def transform(self, x: Array) -> Array:
         return x / np.sqrt((x * x).sum(axis=1, keepdims=True) + 1e-300)

@@ -16,7 +16,7 @@ MOST_COMPONENTS = 256
 BLOCK = 512
 
 
-@storable
+@storable("select.columns")
 class Keep:
     places: Array
 
@@ -27,7 +27,7 @@ class Keep:
         return x.columns(self.places)
 
 
-@storable
+@storable("select.projection")
 class Project:
     """With `beside`, the projections are added to the columns instead of replacing them."""
 

@@ -11,7 +11,7 @@ TARGET_TRANSFORMS = ("none", "log", "sqrt")
 REACH = 0.5
 
 
-@storable
+@storable("scale.target")
 class TargetScale:
     """`gain` undoes the shortfall that comes from averaging on a bent scale."""
 

@@ -13,7 +13,7 @@ from sweepwright.features.base import STATISTIC_ROWS, Encoded, Lesson
 TOPICS = 16
 
 
-@storable
+@storable("encode.text")
 class TextProjection:
     """Sums a row of `table` for each term. The table's first column counts the terms."""
 

@@ -27,7 +27,7 @@ class Member:
     calibration: Calibration | None = None
 
 
-@storable
+@storable("tabular.branch")
 class Branch:
     """Its models hold no `features` of their own. `members` says whose each one is."""
 
@@ -36,7 +36,7 @@ class Branch:
     members: list[int]
 
 
-@storable
+@storable("tabular.ensemble")
 class Blend:
     """`calibration` holds a power for each member, so that a timid one is not outvoted."""
 

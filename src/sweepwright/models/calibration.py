@@ -11,7 +11,7 @@ MOST_CELLS = 100_000
 PRIOR_ROWS = 5.0
 
 
-@storable
+@storable("calibration.temperature")
 class Calibration:
     """Temperature scaling. `floor` keeps every class possible."""
 

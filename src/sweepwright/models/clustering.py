@@ -12,7 +12,7 @@ from sweepwright.models.base import Answers, Model
 BLOCK_CELLS = 50_000
 
 
-@storable
+@storable("clustering.model")
 class Clusterer(Model):
     """Clusters are numbered from 0, largest first."""
 

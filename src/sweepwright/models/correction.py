@@ -7,7 +7,7 @@ from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
 
 
-@storable
+@storable("ensemble.stacker")
 class Correction:
     """Works on log probabilities, or on numbers.
 

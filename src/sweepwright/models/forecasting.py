@@ -15,10 +15,8 @@ from sweepwright.models.base import Answers, Model
 from sweepwright.models.intervals import Conformal
 from sweepwright.models.supervised import with_interval
 
-USUAL_INTERVAL = 0.9
 
-
-@storable
+@storable("forecasting.model")
 class Forecaster(Model):
     """Its columns are the time, the series (if `has_series`), and those known in advance.
 
@@ -34,6 +32,7 @@ class Forecaster(Model):
     spreads: Array
     conformal: Conformal
     least: float
+    interval: float = 0.9
 
     def output_names(self) -> list[str]:
         return ["prediction", "lower", "upper"]
@@ -47,7 +46,7 @@ class Forecaster(Model):
             series,
             steps,
             rows.values[:, 1 + self.has_series :],
-            USUAL_INTERVAL if interval is None else interval,
+            self.interval if interval is None else interval,
         )
 
     def ahead(self, series: Array, steps: Array, known: Array, interval: float) -> Answers:

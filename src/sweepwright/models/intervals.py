@@ -27,7 +27,7 @@ def check_level(level: float) -> None:
         raise InputError(f"The interval is {level:g}, but must lie between 0 and 1, such as 0.9.")
 
 
-@storable
+@storable("interval.conformal")
 class Conformal:
     """Evenly spaced order statistics of out-of-fold errors, each divided by its expected size."""
 
@@ -44,24 +44,26 @@ def conformal(ratios: Array) -> Conformal:
     return Conformal(np.quantile(ratios, np.linspace(0, 1, 1001)), len(ratios))
 
 
-@storable
+@storable("tabular.spread")
 class Spread:
     """A row's expected error, relative to the average, from small trees on the raw columns."""
 
     trees: lightgbm.Boosted | None
     places: Array
     conformal: Conformal
+    least: float = LEAST_SPREAD
 
     def relative(self, values: Array) -> Array:
         if self.trees is None:
             return np.ones(len(values))
-        return _floored(self.trees.predict(values[:, self.places].astype(np.float32)))
+        predicted = self.trees.predict(values[:, self.places].astype(np.float32))
+        return np.maximum(predicted[:, 0], self.least)
 
     def to_onnx(self, values: Tensor) -> Tensor | None:
         if self.trees is None:
             return None
         return self.trees.to_onnx(values.columns(self.places).astype(np.float32)).op(
-            "Max", LEAST_SPREAD
+            "Max", self.least
         )
 
 

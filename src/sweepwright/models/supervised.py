@@ -18,7 +18,7 @@ from sweepwright.models.calibration import Calibration
 from sweepwright.models.intervals import Spread
 
 
-@storable
+@storable("tabular.classifier")
 class Classifier(ClassifierMixin, Model):
     """The predicted class has the largest probability after multiplying by `leaning`."""
 
@@ -62,7 +62,7 @@ class Classifier(ClassifierMixin, Model):
         graph.output("probabilities", probabilities, float, len(labels))
 
 
-@storable
+@storable("tabular.regressor")
 class Regressor(RegressorMixin, Model):
     """No prediction or bound is below `least`."""
 

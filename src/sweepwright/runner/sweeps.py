@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sweepwright import __version__
 from sweepwright.config.loading import load_pipeline, merged, nested, overridden, shareable, to_yaml
 from sweepwright.config.pipeline import Pipeline, Search
 from sweepwright.core.clock import Clock
@@ -23,6 +24,7 @@ from sweepwright.runner import identity
 from sweepwright.runner.executors import start_executor
 from sweepwright.runner.loading import load, own_classes
 from sweepwright.search.listener import Listener
+from sweepwright.store.archive import FORMAT_VERSION
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.run import RunFolder
 from sweepwright.tracking.address import resolve_uri, with_credentials
@@ -240,7 +242,8 @@ def _set_goal(run: RunFolder, further: Search, search: Search) -> float:
         goal = {"trials": len(done), "seconds": None}
     elif state.get("finished"):
         goal = {"trials": None, "seconds": None}
-    run.update_state(goal=goal, finished=False)
+    # The checkpoints and the model that it now writes are of today's format.
+    run.update_state(goal=goal, finished=False, format=FORMAT_VERSION, sweepwright=__version__)
     return further.time or (
         max(goal["seconds"] - spent, LEAST_SECONDS_TO_FINISH) if goal["seconds"] else math.inf
     )

@@ -1,9 +1,12 @@
-"""Stores objects without pickle, through skops, and loads only the types on a fixed list."""
+"""Stores a model, or any tree of parts and arrays, as one zip file with no pickle in it.
+
+It holds a stamp, the tree as JSON and the arrays' bytes. A foreign estimator goes through skops.
+"""
 
 import json
-import os
 import zipfile
 from collections.abc import Iterable
+from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
@@ -11,43 +14,42 @@ from typing import Any
 from sweepwright import __version__
 from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted
-from sweepwright.core.storable import STORABLE
-from sweepwright.store.trust import TRUST_VARIABLE, refuse_broken_trees, require_trust
+from sweepwright.store.foreign import dump_foreign, load_foreign
+from sweepwright.store.format_1 import load_format_1
+from sweepwright.store.tree import TreeReader, TreeWriter
 
-FORMAT_VERSION = 1
-STAMP = "sweepwright.json"
+FORMAT_VERSION = 2
+STAMP, TREE, ARRAYS, FOREIGN = "sweepwright.json", "tree.json", "arrays.bin", "foreign.skops"
 STAMPED_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "skops")
 # Importing these registers every storable type.
 _MODULES = ("models.supervised", "models.clustering", "models.forecasting", "algorithms.registry")
 
 
 def library_versions(extras: Iterable[str] = ()) -> dict[str, str]:
-    return {name: metadata.version(name) for name in STAMPED_LIBRARIES} | {
-        name: import_module(name).__version__ for name in extras
-    }
+    """The installed versions of the libraries that a model needs."""
+    return _stamped_versions() | {name: import_module(name).__version__ for name in extras}
+
+
+@cache
+def _stamped_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in STAMPED_LIBRARIES}
 
 
 def dump(content: Any, path: Path, extras: Iterable[str] = ()) -> None:
-    import skops.io
-
+    """Writes the file whole or not at all. `extras` names further libraries for the stamp."""
+    writer = TreeWriter()
+    tree = json.dumps(writer.node(content), separators=(",", ":"))
     stamp = {
         "format": FORMAT_VERSION,
         "sweepwright": __version__,
         "libraries": library_versions(extras),
     }
-    with drafted(path) as draft:
-        with draft.open("wb") as file:
-            try:
-                skops.io.dump(content, file)
-            except OSError:
-                raise
-            except Exception as error:
-                raise InputError(
-                    f"A model cannot be stored without pickle ({error}). "
-                    "Keep only arrays, numbers and estimators in your own estimator's attributes."
-                ) from error
-        with zipfile.ZipFile(draft, "a") as archive:
-            archive.writestr(STAMP, json.dumps(stamp))
+    with drafted(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(STAMP, json.dumps(stamp))
+        archive.writestr(TREE, tree)
+        archive.writestr(ARRAYS, writer.buffer.getvalue())
+        if writer.foreign:
+            archive.writestr(FOREIGN, dump_foreign(writer.foreign))
 
 
 def read_stamp(path: Path) -> dict[str, Any]:
@@ -73,23 +75,17 @@ def check_format(stamp: dict[str, Any], path: Path) -> None:
 
 def load(path: Path, trust: Iterable[str] = ()) -> Any:
     """Naming a class in `trust` also trusts the other types of its top-level package."""
-    import skops.io
-
     stamp = read_stamp(path)
     for module in _MODULES:
         import_module(f"sweepwright.{module}")
-    trusted = [f"{kind.__module__}.{kind.__name__}" for kind in STORABLE]
-    trusted.append("scipy.sparse._csr.csr_array")
     try:
-        try:
-            return skops.io.load(path, trusted=trusted)
-        except skops.io.exceptions.UntrustedTypesFoundException:
-            others = [
-                name for name in skops.io.get_untrusted_types(file=path) if name not in trusted
-            ]
-        require_trust(others, [*trust, *os.environ.get(TRUST_VARIABLE, "").split(",")], path)
-        refuse_broken_trees(content := skops.io.load(path, trusted=trusted + others), path)
-        return content
+        if stamp["format"] == 1:
+            return load_format_1(path, trust)
+        with zipfile.ZipFile(path) as archive:
+            has_foreign = FOREIGN in archive.namelist()
+            foreign = load_foreign(archive.read(FOREIGN), trust, path) if has_foreign else []
+            reader = TreeReader(archive.read(ARRAYS), foreign)
+            return reader.value(json.loads(archive.read(TREE)))
     except InputError:
         raise
     except Exception as error:

@@ -27,7 +27,6 @@ warnings.filterwarnings("ignore", message=".*Any type hint is inferred as AnyTyp
 def preload() -> None:
     """Pays for the slow imports while there is time."""
     import mlflow.pyfunc  # noqa: F401
-    import skops.io  # noqa: F401
 
 
 def save_folder(model: Any, path: Path) -> None:

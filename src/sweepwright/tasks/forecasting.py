@@ -22,7 +22,7 @@ from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.pool import Pool
 from sweepwright.ensemble.winner import choose_winner
 from sweepwright.evaluation.forecasting import BackTest, ForecastingProblem, Outlook
-from sweepwright.models.forecasting import USUAL_INTERVAL, Forecaster
+from sweepwright.models.forecasting import Forecaster
 from sweepwright.models.intervals import conformal
 from sweepwright.search.spaces import build_spaces
 from sweepwright.tasks.base import (
@@ -285,7 +285,7 @@ class ForecastingSetup(ScoredSetup):
             "history": panel.values[series, shown],
             "back_tests": [(times(self._columns[rows]), predictions[rows, 0]) for rows in groups],
             "future": times(length - 1 + steps),
-        } | model.ahead(np.full(len(steps), series), steps, known, USUAL_INTERVAL)
+        } | model.ahead(np.full(len(steps), series), steps, known, model.interval)
 
 
 def _refuse_unsuitable(data: Dataset, pipeline: Pipeline) -> None:

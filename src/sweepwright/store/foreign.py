@@ -1,6 +1,8 @@
-"""Which types a model file may hold, beyond those that skops trusts by itself."""
+"""Stores estimators that are not ours through skops, and decides which of them may load."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -24,7 +26,34 @@ _SKLEARN_PARTS = {
 }
 
 
-def require_trust(types: Sequence[str], named: Sequence[str], path: Path) -> None:
+def dump_foreign(objects: list[Any]) -> bytes:
+    """The content of a skops file."""
+    import skops.io
+
+    try:
+        return skops.io.dumps(objects)
+    except Exception as error:  # a user's own estimator may hold anything
+        raise InputError(
+            f"A model cannot be stored without pickle ({error}). "
+            "Keep only arrays, numbers and estimators in your own estimator's attributes."
+        ) from error
+
+
+def load_foreign(content: bytes, trust: Iterable[str], path: Path, ours: Iterable[str] = ()) -> Any:
+    """Opens the `content` of a skops file, if each type is trusted by skops, us or the user."""
+    import skops.io
+
+    trusted = [*ours, "scipy.sparse._csr.csr_array"]
+    with suppress(skops.io.exceptions.UntrustedTypesFoundException):
+        return skops.io.loads(content, trusted=trusted)
+    others = [name for name in skops.io.get_untrusted_types(data=content) if name not in trusted]
+    _require_trust(others, [*trust, *os.environ.get(TRUST_VARIABLE, "").split(",")], path)
+    loaded = skops.io.loads(content, trusted=trusted + others)
+    _refuse_broken_trees(loaded, path)
+    return loaded
+
+
+def _require_trust(types: Sequence[str], named: Sequence[str], path: Path) -> None:
     """A class that the user `named` also vouches for what its top-level package defines."""
     packages = {_package(name) for name in named if name} - {"builtins", "sweepwright"}
     if packages:
@@ -43,7 +72,7 @@ def require_trust(types: Sequence[str], named: Sequence[str], path: Path) -> Non
         )
 
 
-def refuse_broken_trees(content: Any, path: Path) -> None:
+def _refuse_broken_trees(content: Any, path: Path) -> None:
     """scikit-learn follows a tree's indices without a check, so bad ones would crash it."""
     for part, columns in _parts(content):
         name = f"{type(part).__module__}.{type(part).__name__}"
