@@ -133,10 +133,10 @@ def export_onnx(task):
     from onnxmltools import convert_lightgbm
     from onnxmltools.convert.common.data_types import FloatTensorType
 
-    for place, (_, trees) in enumerate(load()):
+    for index, (_, trees) in enumerate(load()):
         inputs = [("x", FloatTensorType([None, trees.n_features_in_]))]
         graph = convert_lightgbm(trees, initial_types=inputs, zipmap=False)
-        Path(f"plain{place}.onnx").write_bytes(graph.SerializeToString())
+        Path(f"plain{index}.onnx").write_bytes(graph.SerializeToString())
 
 
 def export_mlflow(task):

@@ -31,9 +31,9 @@ from sweepwright.core.errors import TrialError
 from sweepwright.core.metrics import METRICS
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.core.scoring import Scorer
-from sweepwright.data.notation import Notation
+from sweepwright.data.parse_options import ParseOptions
 from sweepwright.data.prepare import prepare
-from sweepwright.data.survey import survey_table
+from sweepwright.data.profiling import profile_table
 from sweepwright.data.tables import Table
 from sweepwright.ensemble.pool import Entry, Pool
 from sweepwright.ensemble.winner import choose_winner
@@ -69,11 +69,11 @@ class Bench:
         x_train, x_test, y_train, y_test = table.split()
         pipeline = load_pipeline({"task": table.task, "data": {"target": table.target}}, {})
         frame = x_train.assign(**{table.target: y_train}).reset_index(drop=True)
-        data = prepare(survey_table(Table.of(frame, pipeline.data), pipeline), pipeline)
+        data = prepare(profile_table(Table.of(frame, pipeline.data), pipeline), pipeline)
         self.table, classes = table, len(data.target.classes)
         self.useless = useless_steps(data)
         self.test = data.schema.encode(data.schema.select(x_test))
-        self.y_test = data.target.encode(y_test, Notation()).astype(data.y.dtype)
+        self.y_test = data.target.encode(y_test, ParseOptions()).astype(data.y.dtype)
         metric = METRICS["log_loss" if classes else "rmse"]
         splits = shuffled_splits(data.y, classes > 0, data.groups, 6, 0)
         self.problem = SupervisedProblem(
@@ -153,7 +153,7 @@ class Judge:
     def log_error(self, chosen, corrects=True, ensemble=True):
         """The mean over the folds and the test rows, since either alone is noisy."""
         pool = Pool(self.valid.metric, self.valid if ensemble else None, len(self.entries))
-        pool.add(*(replace(self.entries[place]) for place in chosen))
+        pool.add(*(replace(self.entries[index]) for index in chosen))
         winner = choose_winner(pool, self.valid, corrects)
         members = np.stack([self.tests[entry.trial.number] for entry, _ in winner.members], axis=1)
         tested = np.array([weight for _, weight in winner.members]) @ members
@@ -203,7 +203,7 @@ def print_worth(chosen):
         "the correction": mean_log_error(chosen, corrects=False),
     }
     for part, uses in PARTS.items():
-        errors[part] = mean_log_error([place for place in chosen if not uses(pool[place])])
+        errors[part] = mean_log_error([index for index in chosen if not uses(pool[index])])
     for part, without in errors.items():
         print(f"Without {part}: {np.exp(without - whole):.3f}", file=sys.stderr)
 
@@ -223,7 +223,7 @@ def main():
         chosen = derive(workers, arguments.count) if arguments.count else today
     print_worth(chosen)
     pool = candidate_pool()
-    entries = ({k: v for k, v in asdict(pool[place]).items() if v} for place in chosen)
+    entries = ({k: v for k, v in asdict(pool[index]).items() if v} for index in chosen)
     print("[\n" + ",\n".join(map(json.dumps, entries)) + "\n]")
 
 

@@ -109,7 +109,7 @@ def time_python(task, train, new):
 def time_onnx(new):
     """Ours takes raw columns. The plain graphs hold only the trees, so encoding is timed too."""
     ours, parts = onnxruntime.InferenceSession("model.onnx"), plain.load()
-    graphs = [onnxruntime.InferenceSession(f"plain{place}.onnx") for place in range(len(parts))]
+    graphs = [onnxruntime.InferenceSession(f"plain{index}.onnx") for index in range(len(parts))]
 
     def run_plain(rows):
         for (encoder, _), graph in zip(parts, graphs, strict=True):

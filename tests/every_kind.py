@@ -65,17 +65,17 @@ def target(columns):
     return pd.concat(ranks, axis=1).sort_index().fillna(0.5).sum(axis=1).round(5).tolist()
 
 
-def typed(columns, notation):
+def column(columns, parse_options):
     """The cells as text."""
-    marks = str.maketrans(".,", ",." if notation["decimal"] == "," else ".,")
+    marks = str.maketrans(".,", ",." if parse_options["decimal"] == "," else ".,")
     spellings = {
         "three decimals": lambda v: f"{v:.3f}".translate(marks),
         "money": lambda v: f"${v:,.2f}".translate(marks),
         "share": lambda v: f"{v}%",
         "weight": lambda v: f"{v} kg".translate(marks),
         "views": lambda v: f"{v / 1000:g}K".translate(marks),
-        "day": lambda v: v.strftime(notation["day"]),
-        "moment": lambda v: v.strftime(notation["time"]),
+        "day": lambda v: v.strftime(parse_options["day"]),
+        "moment": lambda v: v.strftime(parse_options["time"]),
         "opens": lambda v: f"{v:%H:%M}",
     }
 
@@ -101,10 +101,10 @@ def records(columns):
     return json.loads(json.dumps(rows, default=str))
 
 
-def write(columns, name, notation):
+def write(columns, name, parse_options):
     if name.endswith("csv"):
-        frame = pd.DataFrame(typed(columns, notation))
-        frame.to_csv(name, sep=notation["separator"], index=False)
+        frame = pd.DataFrame(column(columns, parse_options))
+        frame.to_csv(name, sep=parse_options["separator"], index=False)
     elif name.endswith("parquet"):
         frame_of(columns).to_parquet(name)
     elif name.endswith("jsonl"):

@@ -21,7 +21,7 @@ from sweepwright.config.loading import load_pipeline
 from sweepwright.config.pipeline import Reading
 from sweepwright.data import delimited, files
 from sweepwright.data.prepare import prepare
-from sweepwright.data.survey import survey_file, survey_table
+from sweepwright.data.profiling import profile_file, profile_table
 from sweepwright.data.tables import Table
 from sweepwright.export.tables import predictions
 
@@ -33,7 +33,7 @@ MARKUP = '<img src=x onerror="alert(1)"> $x^{$'
 
 
 def mixed_table(rows=300, seed=0):
-    """Every kind of column, with gaps, and a target for each task."""
+    """Every kind of column, with missing values, and a target for each task."""
     generator = np.random.default_rng(seed)
     size = generator.lognormal(3, 0.5, rows)
     colour = generator.choice(["red", "green", "blue", "NA"], rows)
@@ -80,7 +80,7 @@ def table_for(task, rows=300, seed=0):
 
 def dataset(frame, target, **sections):
     pipeline = load_pipeline(sections, {"data": {"target": target}})
-    return prepare(survey_table(Table.of(frame, pipeline.data), pipeline), pipeline)
+    return prepare(profile_table(Table.of(frame, pipeline.data), pipeline), pipeline)
 
 
 def sweep(folder, frame, target, pipeline=None, tracked=False, **options):
@@ -101,21 +101,21 @@ def predicted(model, path="new.csv", keep=(), notes=None, **reading):
     return pd.concat(chunks, ignore_index=True)
 
 
-def surveyed(content, name="t.csv", **data):
+def profiled_file(content, name="t.csv", **data):
     """Reads a file for training. `content` is its text or bytes, a frame, or None if it exists."""
     if isinstance(content, pd.DataFrame):
         content = content.to_csv(index=False)
     if content is not None:
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return survey_file(load_pipeline({"data": {"path": name} | data}))
+    return profile_file(load_pipeline({"data": {"path": name} | data}))
 
 
-def contents(survey):
+def contents(profile):
     return {
-        name: typed.categories.spellings_by_code[typed.values].tolist()
-        if typed.categories
-        else (typed.cells if typed.values is None else typed.values).tolist()
-        for name, typed in survey.columns.items()
+        name: column.categories.spellings_by_code[column.values].tolist()
+        if column.categories
+        else (column.cells if column.values is None else column.values).tolist()
+        for name, column in profile.columns.items()
     }
 
 

@@ -96,7 +96,7 @@ def test_cleaning_rules_report_what_they_change(table):
         "300 cells",
         "5 rows that have no target",
         "3 rows",
-        "2 rows that have gaps",
+        "2 rows that have missing values",
         "'sparse'",
     ):
         assert fact in " ".join(data.changes)

@@ -16,16 +16,16 @@ from every_kind import FILES, NOTATIONS, rows_of
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
-from support import COMMAND, UNTRACKED, in_small_blocks, predicted, serving, surveyed
+from support import COMMAND, UNTRACKED, in_small_blocks, predicted, profiled_file, serving
 
 import sweepwright
 from sweepwright.config.loading import load_pipeline
 from sweepwright.data import delimited
 from sweepwright.data.columns import NumberColumn
 from sweepwright.data.files import TableFile
-from sweepwright.data.notation import Notation
 from sweepwright.data.numbers import parse_amount, plain_numbers
-from sweepwright.data.survey import survey_table
+from sweepwright.data.parse_options import ParseOptions
+from sweepwright.data.profiling import profile_table
 from sweepwright.export.onnx_file import build_graph
 from sweepwright.export.tables import write_table
 
@@ -37,26 +37,28 @@ class Case:
     """A linear model, which any misread cell moves, and 600 new rows with their answers."""
 
     def __init__(self, folder, name, seed):
-        self.notation, columns = NOTATIONS[seed], every_kind.values(700, seed)
+        self.parse_options, columns = NOTATIONS[seed], every_kind.values(700, seed)
         self.trained_on, table = name, folder / name
         if name.endswith("csv"):
-            every_kind.write(columns | {"y": every_kind.target(columns)}, str(table), self.notation)
+            every_kind.write(
+                columns | {"y": every_kind.target(columns)}, str(table), self.parse_options
+            )
         else:  # a model knows only the units that it saw
-            typed = every_kind.typed(columns, self.notation)
-            with_units = {name: typed[name] for name in ("share", "weight", "views")}
+            column = every_kind.column(columns, self.parse_options)
+            with_units = {name: column[name] for name in ("share", "weight", "views")}
             frame = every_kind.frame_of(columns | with_units)
             frame.assign(y=every_kind.target(columns)).to_parquet(table)
         options = {"trials": 1, "workers": 1, "overrides": UNTRACKED, "algorithms": ["linear"]}
         self.run = sweepwright.tune(data=table, target="y", out=folder / "run", **options)
         self.model, self.new = self.run.model, every_kind.values(600, seed + 10)
-        path = every_kind.write(self.new, str(folder / "new.csv"), self.notation)
+        path = every_kind.write(self.new, str(folder / "new.csv"), self.parse_options)
         self.answers = predicted(self.model, path).prediction.to_numpy()
 
     def check(self, answers, rows=slice(None)):
         np.testing.assert_allclose(np.ravel(answers), self.answers[rows], rtol=1e-5)
 
-    def check_file(self, name, rows=slice(None), notation=None):
-        every_kind.write(rows_of(self.new, rows), name, notation or self.notation)
+    def check_file(self, name, rows=slice(None), parse_options=None):
+        every_kind.write(rows_of(self.new, rows), name, parse_options or self.parse_options)
         self.check(predicted(self.model, name).prediction, rows)
 
 
@@ -84,7 +86,7 @@ def test_a_row_gets_one_answer_alone_and_in_files_of_20_and_600(case, name):
 
 def test_a_row_gets_that_answer_among_150_000(case):
     name = case.trained_on.replace("t.", "new.", 1)
-    every_kind.write(case.new, name, case.notation)
+    every_kind.write(case.new, name, case.parse_options)
     if name.endswith("csv"):
         header, body = Path(name).read_bytes().split(b"\n", 1)
         Path(name).write_bytes(header + b"\n" + body * 250)
@@ -100,14 +102,14 @@ def test_where_a_file_s_blocks_end_makes_no_difference(case, name, monkeypatch):
     case.check_file(name)
 
 
-@pytest.mark.parametrize("notation", NOTATIONS, ids=["comma", "semicolon", "tab"])
-def test_a_file_in_another_notation_gets_the_same_answers(case, notation):
-    case.check_file("new.csv", notation=notation)
+@pytest.mark.parametrize("parse_options", NOTATIONS, ids=["comma", "semicolon", "tab"])
+def test_a_file_in_another_notation_gets_the_same_answers(case, parse_options):
+    case.check_file("new.csv", parse_options=parse_options)
 
 
 def test_frames_and_records_get_the_same_answers(case):
     frame, records = every_kind.frame_of(case.new), every_kind.records(case.new)
-    texts = pd.DataFrame(every_kind.typed(case.new, case.notation))
+    texts = pd.DataFrame(every_kind.column(case.new, case.parse_options))
     for rows in (slice(None), slice(20), *(slice(row, row + 1) for row in range(12))):
         for table in (frame[rows], texts[rows], records[rows], rows_of(case.new, rows)):
             case.check(case.model.predict(table), rows)
@@ -138,7 +140,7 @@ def test_onnx_gets_the_same_answers_from_plain_values_and_from_a_file(case):
     }
     Path("model.onnx").write_bytes(build_graph(case.model, 0.9))
     case.check(onnxruntime.InferenceSession("model.onnx").run(["prediction"], feed)[0])
-    every_kind.write(case.new, "new.csv", case.notation)
+    every_kind.write(case.new, "new.csv", case.parse_options)
     case.check(predicted(sweepwright.load("model.onnx")).prediction)
 
 
@@ -151,9 +153,9 @@ CELLS = st.sampled_from(AWKWARD) | st.text(st.characters(codec="utf-8"), max_siz
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=40), st.integers(0, 500))
 def test_unused_columns_change_nothing_and_are_kept_as_they_were(case, unused, start):
     rows = slice(start, start + len(unused))
-    cells = every_kind.typed(rows_of(case.new, rows), case.notation)
+    cells = every_kind.column(rows_of(case.new, rows), case.parse_options)
     with Path("new.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter=case.notation["separator"])
+        writer = csv.writer(file, delimiter=case.parse_options["separator"])
         writer.writerow(["first", *cells, "last"])
         for (first, last), *row in zip(unused, *cells.values(), strict=True):
             writer.writerow([first, *row, last])
@@ -170,7 +172,7 @@ def test_unused_columns_change_nothing_and_are_kept_as_they_were(case, unused, s
 
 @pytest.mark.parametrize("name", ["new.parquet", "new.jsonl"])
 def test_kept_cells_keep_their_types(case, name):
-    every_kind.write(case.new, name, case.notation)
+    every_kind.write(case.new, name, case.parse_options)
     write_table([predicted(case.model, name, keep=case.new)], out := Path(f"out{name[3:]}"))
     if name.endswith("jsonl"):
         kept = [json.loads(line) for line in out.read_text(encoding="utf-8").splitlines()]
@@ -193,10 +195,10 @@ def test_the_quick_parser_gives_what_the_cell_parser_gives(cells, mark):
 @given(st.lists(st.floats() | st.integers() | st.none() | st.just(-200), min_size=1, max_size=20))
 def test_plain_cells_get_the_same_values_in_a_short_list_a_long_one_and_a_series(cells):
     column = NumberColumn("a", "numeric", 0, 1, [-200.0], [], "")
-    expected = column.encode(cells, Notation())
-    np.testing.assert_array_equal(column.encode(cells * 40, Notation())[: len(cells)], expected)
+    expected = column.encode(cells, ParseOptions())
+    np.testing.assert_array_equal(column.encode(cells * 40, ParseOptions())[: len(cells)], expected)
     texts = pd.Series([None if c is None else repr(c) for c in cells * 40], dtype="str")
-    np.testing.assert_array_equal(column.encode(texts, Notation())[: len(cells)], expected)
+    np.testing.assert_array_equal(column.encode(texts, ParseOptions())[: len(cells)], expected)
     if (plain := column.encode_plain(cells)) is not None:
         np.testing.assert_array_equal(np.array(plain, dtype=float), expected)
 
@@ -220,14 +222,14 @@ def test_the_quick_splitter_gives_what_the_csv_module_gives(rows, padded):
     st.sampled_from(["", "\n", "Source: a book\n"]),
 )
 def test_decimals_parsed_while_reading_equal_those_parsed_from_text(
-    monkeypatch, late, notation, end
+    monkeypatch, late, parse_options, end
 ):
     in_small_blocks(monkeypatch, 3000)
-    cells = [f"{n / 7:.4f}".replace(".", notation["decimal"]) for n in range(400)] + late
-    frame = pd.DataFrame({"name": "x", "a": cells, "b": f"1{notation['decimal']}234"})
+    cells = [f"{n / 7:.4f}".replace(".", parse_options["decimal"]) for n in range(400)] + late
+    frame = pd.DataFrame({"name": "x", "a": cells, "b": f"1{parse_options['decimal']}234"})
     pipeline = load_pipeline({"data": {"path": "t.csv"}})
-    quick = surveyed(frame.to_csv(sep=notation["separator"], index=False) + end)
-    from_text = survey_table(TableFile(Path("t.csv"), pipeline.data).read(), pipeline)
+    quick = profiled_file(frame.to_csv(sep=parse_options["separator"], index=False) + end)
+    from_text = profile_table(TableFile(Path("t.csv"), pipeline.data).read(), pipeline)
     for name in "ab":
         np.testing.assert_array_equal(quick.columns[name].values, from_text.columns[name].values)
         assert vars(quick.columns[name].style) == vars(from_text.columns[name].style)

@@ -25,9 +25,9 @@ def new():
 
 def test_a_row_alone_gets_what_it_gets_in_a_batch(model, new):
     batch = model.predict_proba(new)
-    for place in range(5):
-        for row in (new.iloc[[place]], new.iloc[place].to_dict()):
-            np.testing.assert_allclose(model.predict_proba(row)[0], batch[place], atol=1e-6)
+    for index in range(5):
+        for row in (new.iloc[[index]], new.iloc[index].to_dict()):
+            np.testing.assert_allclose(model.predict_proba(row)[0], batch[index], atol=1e-6)
 
 
 def test_another_order_notation_and_case_give_the_same_predictions(model, new):

@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
-from support import contents, in_small_blocks, surveyed
+from support import contents, in_small_blocks, profiled_file
 
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.errors import InputError
 from sweepwright.data import limits
-from sweepwright.data.notation import Notation, Style
+from sweepwright.data.parse_options import ParseOptions, Style
 from sweepwright.data.parsing import read_column
 
 CLEAN = "town,price,day\nMünchen,1234.5,2026-01-03\nNA,12,2026-01-25\nNone,-0.25,2026-02-01\n"
@@ -62,7 +62,7 @@ VARIANTS = {
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_file_as_people_save_it_reads_like_the_clean_one(name):
-    assert contents(surveyed(VARIANTS[name])) == EXPECTED
+    assert contents(profiled_file(VARIANTS[name])) == EXPECTED
 
 
 @pytest.mark.parametrize("name", ["t.csv.gz", "t.csv.zip", "t.parquet", "t.xlsx", "t.jsonl"])
@@ -79,7 +79,7 @@ def test_every_format_gives_the_same_table_and_keeps_leading_zeros(name):
         frame.to_json(name, orient="records", lines=True)
     else:
         frame.to_csv(name, index=False)
-    assert contents(surveyed(None, name)) == EXPECTED | {"code": ["00123", "45678", "00123"]}
+    assert contents(profiled_file(None, name)) == EXPECTED | {"code": ["00123", "45678", "00123"]}
 
 
 @pytest.mark.parametrize(
@@ -97,8 +97,8 @@ def test_every_format_gives_the_same_table_and_keeps_leading_zeros(name):
 )
 def test_what_the_file_cannot_decide_names_the_setting_that_does(content, message, setting):
     with pytest.raises(InputError, match=message):
-        surveyed(content)
-    assert len(surveyed(content, **setting).kept) >= 2
+        profiled_file(content)
+    assert len(profiled_file(content, **setting).kept) >= 2
 
 
 @pytest.mark.parametrize(
@@ -119,40 +119,42 @@ def test_what_the_file_cannot_decide_names_the_setting_that_does(content, messag
 )
 def test_a_broken_file_is_refused_with_its_cause(content, message):
     with pytest.raises(InputError, match=message):
-        surveyed(content)
+        profiled_file(content)
 
 
 def test_a_broken_line_of_json_is_named():
     with pytest.raises(InputError, match="line 3 is not JSON"):
-        surveyed('{"a": 1}\n\n{"a": 2,}\n', "t.jsonl")
+        profiled_file('{"a": 1}\n\n{"a": 2,}\n', "t.jsonl")
 
 
 def test_too_many_rows_are_refused_before_parsing(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 1000)
     with pytest.raises(InputError, match="limit of 1,000 rows"):
-        surveyed(gzip.compress(b"a,b\n" + b'1,"\n' * 5000), "t.csv.gz")
+        profiled_file(gzip.compress(b"a,b\n" + b'1,"\n' * 5000), "t.csv.gz")
 
 
 def test_a_last_row_with_only_its_first_cell_is_no_footer():
-    assert len(surveyed(CLEAN + "New York,,\n").kept) == 4
+    assert len(profiled_file(CLEAN + "New York,,\n").kept) == 4
 
 
 def test_a_frequent_word_among_amounts_is_a_gap():
-    column = surveyed("a,b\n" + "".join(f"{n}.5,x\nunknown,y\n" for n in range(40))).columns["a"]
-    assert (column.kind, column.gaps.sum()) == ("numeric", 40)
+    column = profiled_file("a,b\n" + "".join(f"{n}.5,x\nunknown,y\n" for n in range(40))).columns[
+        "a"
+    ]
+    assert (column.kind, column.missing.sum()) == ("numeric", 40)
 
 
 def test_numbers_as_column_names_are_a_header():
-    assert list(surveyed("0,1,2\n5.5,1,7\n2.5,3,1\n").columns) == ["0", "1", "2"]
+    assert list(profiled_file("0,1,2\n5.5,1,7\n2.5,3,1\n").columns) == ["0", "1", "2"]
 
 
 def test_late_rows_decide_the_date_order_and_the_encoding(monkeypatch):
     in_small_blocks(monkeypatch, 100_000)
-    survey = surveyed(
+    profile = profiled_file(
         ("day,town\n" + "01/12/2017,Oslo\n" * 150_000 + "13/12/2017,Tromsø\n").encode("cp1252")
     )
-    assert survey.columns["day"].values[0] == pd.Timestamp("2017-12-01").timestamp()
-    assert survey.columns["town"].categories.levels == ["Oslo", "Tromsø"]
+    assert profile.columns["day"].values[0] == pd.Timestamp("2017-12-01").timestamp()
+    assert profile.columns["town"].categories.levels == ["Oslo", "Tromsø"]
 
 
 @given(
@@ -161,7 +163,9 @@ def test_late_rows_decide_the_date_order_and_the_encoding(monkeypatch):
 def test_any_count_of_decimals_survives_once_a_cell_shows_the_mark(digits, decimals, mark):
     cells = [f"{number / 10**decimals:.{decimals}f}" for number in [583 % 10**decimals, *digits]]
     read = read_column(
-        [cell.replace(".", mark) for cell in cells], Style("x", "numeric"), Notation(separator=";")
+        [cell.replace(".", mark) for cell in cells],
+        Style("x", "numeric"),
+        ParseOptions(separator=";"),
     )
     assert read.values.tolist() == list(map(float, cells))
 
@@ -180,8 +184,8 @@ def test_column_kinds():
             "flag": [True, False] * 30,
         }
     )
-    columns = surveyed(frame.to_csv(index=False)).columns
-    assert [typed.kind for typed in columns.values()] == [
+    columns = profiled_file(frame.to_csv(index=False)).columns
+    assert [column.kind for column in columns.values()] == [
         "id",
         "id",
         "numeric",
@@ -191,7 +195,7 @@ def test_column_kinds():
         "empty",
         "categorical",
     ]
-    assert columns["charge"].gaps.sum() == 2
+    assert columns["charge"].missing.sum() == 2
 
 
 @given(
@@ -200,7 +204,7 @@ def test_column_kinds():
 )
 def test_any_amount_survives_any_notation(cents, marks):
     cells = [f"{amount / 100:,.2f}".translate(str.maketrans(",.", marks)) for amount in cents]
-    assert read_column(cells, Style("x", "numeric"), Notation()).values.tolist() == [
+    assert read_column(cells, Style("x", "numeric"), ParseOptions()).values.tolist() == [
         amount / 100 for amount in cents
     ]
 
@@ -220,12 +224,14 @@ def test_any_amount_survives_any_notation(cents, marks):
 def test_any_time_survives_any_spelling(moments, spelling):
     moments = pd.DatetimeIndex([*moments, "2020-12-31"]).floor("min")
     assert read_column(
-        list(moments.strftime(spelling)), Style("x", "datetime"), Notation(Reading(last_year=2059))
+        list(moments.strftime(spelling)),
+        Style("x", "datetime"),
+        ParseOptions(Reading(last_year=2059)),
     ).values.tolist() == [m.timestamp() for m in moments]
 
 
-def findings(survey):
-    return {finding.kind: finding for finding in survey.findings}
+def findings(profile):
+    return {finding.kind: finding for finding in profile.findings}
 
 
 @pytest.mark.parametrize(
@@ -242,17 +248,17 @@ def findings(survey):
     ],
 )
 def test_a_line_that_training_skips_is_named_with_the_way_to_keep_it(name, lines, undo):
-    finding = findings(surveyed(VARIANTS[name]))["skipped_rows"]
+    finding = findings(profiled_file(VARIANTS[name]))["skipped_rows"]
     assert all(line in finding.message for line in lines)
     assert undo in finding.fix
     if name != "title":
-        assert len(surveyed(VARIANTS[name], detect_notes=False).kept) > 3
+        assert len(profiled_file(VARIANTS[name], detect_notes=False).kept) > 3
 
 
 def test_a_last_row_named_total_is_data_unless_it_holds_a_sum():
-    assert len(surveyed("brand,litres\nShell,10.5\nBP,20.5\nTotal,12.5\n").kept) == 3
-    assert len(surveyed("brand,litres\nTotal,10.5\nBP,20.5\nTotal,31\n").kept) == 2
-    assert len(surveyed("brand,litres\nShell,10.5\nBP,20.5\nTotal,900\n").kept) == 2
+    assert len(profiled_file("brand,litres\nShell,10.5\nBP,20.5\nTotal,12.5\n").kept) == 3
+    assert len(profiled_file("brand,litres\nTotal,10.5\nBP,20.5\nTotal,31\n").kept) == 2
+    assert len(profiled_file("brand,litres\nShell,10.5\nBP,20.5\nTotal,900\n").kept) == 2
 
 
 @pytest.mark.parametrize(
@@ -262,22 +268,22 @@ def test_a_last_row_named_total_is_data_unless_it_holds_a_sum():
 def test_text_in_another_script_s_encoding_is_never_garbled(encoding, words):
     content = ("n,word\n" + "".join(f"{n},{words[n % 2]}\n" for n in range(50))).encode(encoding)
     with pytest.raises(InputError, match=r"data\.encoding"):
-        surveyed(content)
-    assert contents(surveyed(content, encoding=encoding))["word"][:2] == words
+        profiled_file(content)
+    assert contents(profiled_file(content, encoding=encoding))["word"][:2] == words
 
 
 @pytest.mark.parametrize("word", ["°C", "€€€", "ação", "“it’s” – ok", "Jyväskylä", "à"])
 def test_western_text_is_read_and_the_guess_is_named(word):
-    survey = surveyed(f"n,word\n1,{word}\n2,plain\n".encode("cp1252"))
-    assert contents(survey)["word"][0] == word
-    assert "data.encoding" in findings(survey)["encoding"].message
+    profile = profiled_file(f"n,word\n1,{word}\n2,plain\n".encode("cp1252"))
+    assert contents(profile)["word"][0] == word
+    assert "data.encoding" in findings(profile)["encoding"].message
 
 
 def test_columns_of_one_name_are_told_apart_unless_a_setting_means_one():
     content = "balance,currency,amount,currency\n1,EUR,2,USD\n3,NOK,4,SEK\n"
-    assert contents(surveyed(content))["currency.1"] == ["USD", "SEK"]
+    assert contents(profiled_file(content))["currency.1"] == ["USD", "SEK"]
     with pytest.raises(InputError, match=r"Several columns are named 'currency'.*data\.names"):
-        surveyed(content, target="currency")
+        profiled_file(content, target="currency")
 
 
 @pytest.mark.parametrize(
@@ -297,25 +303,27 @@ def test_a_heading_over_several_columns_joins_their_names(head, names, name):
         for line in content.splitlines():
             book.active.append([cell or None for cell in line.split(",")])
         book.save(name)
-    survey = surveyed(content if name.endswith("csv") else None, name)
-    assert (list(survey.columns), len(survey.kept)) == (names, 9)
+    profile = profiled_file(content if name.endswith("csv") else None, name)
+    assert (list(profile.columns), len(profile.kept)) == (names, 9)
 
 
 def test_a_line_of_export_details_is_no_heading():
-    assert list(surveyed("Exported by,Bob\n,a,b,c\n0,1,2,3\n1,4,5,6\n").columns)[1:] == [*"abc"]
+    assert list(profiled_file("Exported by,Bob\n,a,b,c\n0,1,2,3\n1,4,5,6\n").columns)[1:] == [
+        *"abc"
+    ]
 
 
 def test_a_parquet_folder_s_parts_may_differ():
     Path("t").mkdir()
     parquet.write_table(pa.table({"a": [1], "b": [None]}), "t/1.parquet")
     parquet.write_table(pa.table({"a": [2.5], "b": ["x"], "c": ["y"]}), "t/2.parquet")
-    assert contents(surveyed(None, "t")) == {"a": [1, 2.5], "b": ["", "x"], "c": ["", "y"]}
+    assert contents(profiled_file(None, "t")) == {"a": [1, 2.5], "b": ["", "x"], "c": ["", "y"]}
 
 
 def test_json_with_half_an_emoji_is_read_and_with_no_names_is_refused():
-    assert len(surveyed('{"a": "x"}\n' * 60 + '{"a": "\\ud83d"}\n', "t.jsonl").kept) == 61
+    assert len(profiled_file('{"a": "x"}\n' * 60 + '{"a": "\\ud83d"}\n', "t.jsonl").kept) == 61
     with pytest.raises(InputError, match="no rows of data"):
-        surveyed("{}\n{}\n", "t.jsonl")
+        profiled_file("{}\n{}\n", "t.jsonl")
 
 
 def test_a_workbook_is_read_as_its_user_sees_it():
@@ -331,8 +339,13 @@ def test_a_workbook_is_read_as_its_user_sees_it():
     for cells in ("B2:D2", "B5:B7", "B8:B9"):
         sheet.merge_cells(cells)
     book.save("t.xlsx")
-    assert contents(surveyed(None, "t.xlsx"))["region"] == [*["north"] * 3, "south", "south", ""]
-    assert len(surveyed(None, "t.xlsx", sheet="lookup", header=False).kept) == 50
+    assert contents(profiled_file(None, "t.xlsx"))["region"] == [
+        *["north"] * 3,
+        "south",
+        "south",
+        "",
+    ]
+    assert len(profiled_file(None, "t.xlsx", sheet="lookup", header=False).kept) == 50
 
 
 def test_a_zip_from_macos_holds_one_table():
@@ -340,11 +353,11 @@ def test_a_zip_from_macos_holds_one_table():
         archive.writestr("export/", "")
         archive.writestr("export/t.csv", CLEAN)
         archive.writestr("__MACOSX/export/._t.csv", b"\0\5\x16\7")
-    assert contents(surveyed(None, "t.csv.zip")) == EXPECTED
+    assert contents(profiled_file(None, "t.csv.zip")) == EXPECTED
     with zipfile.ZipFile("t.csv.zip", "a") as archive:
         archive.writestr("other.csv", CLEAN)
     with pytest.raises(InputError, match="holds 2 files"):
-        surveyed(None, "t.csv.zip")
+        profiled_file(None, "t.csv.zip")
 
 
 def test_a_parquet_folder_as_spark_writes_it():
@@ -352,7 +365,7 @@ def test_a_parquet_folder_as_spark_writes_it():
     table = pa.table({"zip": ["02134", "02134", "10001"], "ends": ends})
     parquet.write_to_dataset(table, "t", ["zip"], use_deprecated_int96_timestamps=True)
     Path("t/_SUCCESS").touch()
-    read = contents(surveyed(None, "t", detect_markers=False))
+    read = contents(profiled_file(None, "t", detect_markers=False))
     assert read == {
         "ends": [1767398400, 253402214400, 1767571200],
         "zip": ["02134", "02134", "10001"],
@@ -374,8 +387,8 @@ def test_records_and_vectors_are_spread_and_other_nesting_is_left_out(name):
         left_out.append("key")
     else:
         frame.to_json(name, orient="records", lines=True)
-    survey = surveyed(None, name)
-    values = {typed.name: typed.values.tolist() for typed in survey.features}
+    profile = profiled_file(None, name)
+    values = {column.name: column.values.tolist() for column in profile.features}
     assert values["place.at.lat"][::2] == [1.5, 2.5]
     assert (values["vector.1"], values["place.town"]) == ([2, 4, 6], [1, 0, 2])
-    assert [f.column for f in survey.findings if f.kind == "nested"] == left_out
+    assert [f.column for f in profile.findings if f.kind == "nested"] == left_out

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from ruamel.yaml import YAML
-from support import contents, dataset, surveyed
+from support import contents, dataset, profiled_file
 
 from sweepwright.core.errors import InputError
 
@@ -16,7 +16,7 @@ X = np.random.default_rng(0).normal(size=300)
 
 
 def column(cells, name="a", **data):
-    return surveyed(pd.DataFrame({name: cells, "other": "x"}), **data).columns[name]
+    return profiled_file(pd.DataFrame({name: cells, "other": "x"}), **data).columns[name]
 
 
 def undone(finding):
@@ -45,10 +45,10 @@ def undone(finding):
     ],
 )
 def test_an_amount_with_a_unit_or_a_duration_is_a_number(cells, numbers):
-    typed = column(cells)
-    assert typed.kind == "numeric"
-    assert typed.values.tolist() == pytest.approx(numbers)
-    [finding] = typed.findings or [None]
+    profiled = column(cells)
+    assert profiled.kind == "numeric"
+    assert profiled.values.tolist() == pytest.approx(numbers)
+    [finding] = profiled.findings or [None]
     if "zł" not in cells[0]:
         assert column(cells, **undone(finding)["data"]).kind == "categorical"
 
@@ -68,7 +68,7 @@ def test_an_amount_with_a_unit_or_a_duration_is_a_number(cells, numbers):
     ],
 )
 def test_what_only_starts_like_an_amount_is_a_category(cells):
-    assert contents(surveyed(pd.DataFrame({"a": cells * 3, "b": 1})))["a"] == cells * 3
+    assert contents(profiled_file(pd.DataFrame({"a": cells * 3, "b": 1})))["a"] == cells * 3
 
 
 @pytest.mark.parametrize(
@@ -99,8 +99,8 @@ def test_what_only_starts_like_an_amount_is_a_category(cells):
     ],
 )
 def test_a_date_or_a_period_is_its_first_moment_in_utc(cell, moment):
-    typed = column([cell, None])
-    assert typed.values[0] == pd.Timestamp(moment).timestamp()
+    profiled = column([cell, None])
+    assert profiled.values[0] == pd.Timestamp(moment).timestamp()
 
 
 def days(spelling, start="2021-01-01", step="37h"):
@@ -179,14 +179,14 @@ def test_codes_keep_their_zeros_however_long_the_file_and_however_late_they_come
 
 
 def test_one_cell_in_another_unit_is_a_stray_word():
-    typed = column([*(f"{n}.5 kg" for n in range(40)), "3 bags"])
-    assert (typed.values[7], typed.gaps.sum()) == (7.5, 1)
+    profiled = column([*(f"{n}.5 kg" for n in range(40)), "3 bags"])
+    assert (profiled.values[7], profiled.missing.sum()) == (7.5, 1)
 
 
 @pytest.mark.parametrize("stray", ["45000-50000", "c. 41900", "1.8 m", "5 tbd", "12:30"])
 def test_one_odd_cell_among_amounts_is_a_stray_word(stray):
-    typed = column([*(str(60_000 + 137 * (n % 50)) for n in range(199)), stray], target="a")
-    assert (typed.kind, typed.gaps.sum(), typed.style.unit) == ("numeric", 1, "")
+    profiled = column([*(str(60_000 + 137 * (n % 50)) for n in range(199)), stray], target="a")
+    assert (profiled.kind, profiled.missing.sum(), profiled.style.unit) == ("numeric", 1, "")
 
 
 def test_a_value_far_beyond_training_s_is_read_as_the_others_are():
@@ -247,15 +247,15 @@ def test_only_a_column_that_had_stray_words_takes_new_ones():
 def test_one_stray_cell_multiplies_nothing(where, rows):
     frame = pd.DataFrame({"a": [f"{12 + n}.345" for n in range(rows)], "b": "3"})
     frame.loc[7, where] = "1,2"
-    assert contents(surveyed(frame))["a"][0] == 12.345
+    assert contents(profiled_file(frame))["a"][0] == 12.345
 
 
 def test_other_columns_decide_a_comma_and_only_cast_doubt_on_a_point():
     frame = pd.DataFrame({"a": ["1,234", "5,678"] * 3, "b": [f"{n},5" for n in range(6)]})
-    assert contents(surveyed(frame))["a"][0] == 1.234
+    assert contents(profiled_file(frame))["a"][0] == 1.234
     with pytest.raises(InputError, match=r"data\.decimal"):
-        surveyed(frame.assign(a="1.234"))
-    assert contents(surveyed(frame.assign(a="1.234"), ignore=["b"]))["a"][0] == 1.234
+        profiled_file(frame.assign(a="1.234"))
+    assert contents(profiled_file(frame.assign(a="1.234"), ignore=["b"]))["a"][0] == 1.234
 
 
 @pytest.mark.parametrize(("low", "high", "value"), [(1, 3000, 1234), (1, 50, 1.234)])
@@ -290,7 +290,7 @@ def test_long_whole_numbers_are_exact_as_categories_and_classes(name):
         frame.astype(object).to_json(name, orient="records", lines=True)
     else:
         (frame.to_csv if name.endswith("csv") else frame.to_parquet)(name, index=False)
-    read = contents(surveyed(None, name, target="label"))
+    read = contents(profiled_file(None, name, target="label"))
     assert read["shop"] == read["label"][::-1] == [str(code or "") for code in codes]
 
 

@@ -23,7 +23,7 @@ from sweepwright.core.results import Trial
 from sweepwright.core.task import Task
 from sweepwright.data.cells import match_name
 from sweepwright.data.prepare import prepare
-from sweepwright.data.survey import survey_table
+from sweepwright.data.profiling import profile_table
 from sweepwright.data.tables import Table, dense, unique_names
 from sweepwright.runner.engine import run_sweep
 from sweepwright.runner.executors import start_executor
@@ -81,8 +81,8 @@ class _AutoEstimator(BaseEstimator):
         with start_executor(search) as executor:
             frame, labels = self._training_table(X, y, sample_weight, groups, settings)
             table = Table.of(frame, settings.data)
-            survey = survey_table(table, settings, find_ids=hasattr(X, "columns"))
-            data = prepare(survey, settings, labels)
+            profile = profile_table(table, settings, find_ids=hasattr(X, "columns"))
+            data = prepare(profile, settings, labels)
             data.schema.header = data.schema.header[: self.n_features_in_]
             resources = Resources(search.pacing_seconds, executor.slots, checks_splits=False)
             setup = make_setup(

@@ -89,7 +89,7 @@ class Family:
     settings: dict[str, Setting]
     steps: Params = field(default_factory=dict)
     searched_steps: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    takes_gaps: bool = False
+    takes_missing: bool = False
     takes_weights: bool = True
     first_rows: float = math.inf
     extra: str | None = None

@@ -46,10 +46,10 @@ def _each_series(
     import statsmodels.tsa.api  # noqa: F401 (before the timing starts)
 
     table, timer = repeat_last_season(job.history, job.season, job.horizon), Clock()
-    for place, row in enumerate(job.history):
+    for index, row in enumerate(job.history):
         if (
-            place >= 10
-            and timer.elapsed / place * (len(table) - place) > 1.5 * job.clock.left + 0.5
+            index >= 10
+            and timer.elapsed / index * (len(table) - index) > 1.5 * job.clock.left + 0.5
         ):
             raise TrialError(f"too slow for {len(table):,} series in this budget")
         y = row[~np.isnan(row)][-max(300, 6 * job.season) :]
@@ -75,7 +75,7 @@ def _each_series(
             continue
         ahead = np.asarray(ahead) * unit + cycle[len(y) :]
         if np.isfinite(ahead := np.exp(ahead) if is_logged else ahead).all():
-            table[place] = ahead
+            table[index] = ahead
     return Fit(table)
 
 

@@ -67,10 +67,10 @@ class Boosted:
     def to_onnx(self, x: Tensor) -> Tensor:
         """onnxmltools takes many seconds, which `serve` would spend before its first answer,
         and it rounds thresholds to the nearest float32, which can be the wrong side."""
-        trees, gaps_left = _as_trees(
+        trees, missing_left = _as_trees(
             zlib.decompress(self.text).decode(), self.classes if self.classes > 2 else 1
         )
-        return link_onnx(trees.to_onnx(x, gaps_left), self.classes)
+        return link_onnx(trees.to_onnx(x, missing_left), self.classes)
 
     def cost(self) -> float:
         return self.work
@@ -144,7 +144,7 @@ def _options(params: Params, job: Job) -> Params:
 
 
 def _as_trees(text: str, outputs: int) -> tuple[Trees, Array]:
-    """Returns the trees, each with its splits before its leaves, and where gaps go left."""
+    """Returns the trees, with splits before leaves, and where missing values go left."""
 
     def joined(key: str) -> Array:
         return np.array(" ".join(re.findall(rf"\n{key}=(.*)", text)).split(), dtype=float)
@@ -165,8 +165,11 @@ def _as_trees(text: str, outputs: int) -> tuple[Trees, Array]:
     features[is_split], thresholds[is_split], decisions[is_split] = map(
         joined, ("split_feature", "threshold", "decision_type")
     )
-    # Bit 3 says that training saw gaps, and bit 1 that they go left. Other gaps count as zero.
-    gaps_left = np.where(decisions.astype(int) & 8, decisions.astype(int) & 2 > 0, thresholds >= 0)
+    # Bit 3 says that training saw missing values, and bit 1 that they go left.
+    # Other missing values count as zero.
+    missing_left = np.where(
+        decisions.astype(int) & 8, decisions.astype(int) & 2 > 0, thresholds >= 0
+    )
     # LightGBM reads a value this small as zero, so one on such a threshold lies to its right.
     thresholds[thresholds == -ZERO] *= 1 + 1e-9
     starts, values = np.r_[0, (~is_split).cumsum()], joined("leaf_value").astype(np.float32)
@@ -181,7 +184,7 @@ def _as_trees(text: str, outputs: int) -> tuple[Trees, Array]:
         outputs,
         int(leaves.max()),
     )
-    return trees, gaps_left.astype(int)
+    return trees, missing_left.astype(int)
 
 
 FAMILY = Family(
@@ -211,5 +214,5 @@ FAMILY = Family(
         "expansion": ("none", "rotation"),
         "target_transform": ("none", "log", "sqrt"),
     },
-    takes_gaps=True,
+    takes_missing=True,
 )

@@ -71,7 +71,7 @@ def _terms(job: Job, degree: int) -> Array:
         n for n in range(1, min(x.shape[1], 40) + 1) if comb(n + degree, degree) <= affordable
     )
     chosen = np.sort(np.argsort(-strength, kind="stable")[:count]).tolist()
-    terms = [(place,) for place in range(x.shape[1])]
+    terms = [(index,) for index in range(x.shape[1])]
     higher = [
         t for power in range(2, degree + 1) for t in combinations_with_replacement(chosen, power)
     ]

@@ -60,10 +60,10 @@ class Trees:
         firsts = self.starts[leaves]
         counts = self.starts[leaves + 1] - firsts
         entries = np.repeat(firsts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
-        places = np.repeat(owners, counts) * self.width + self.outputs[entries]
-        return np.bincount(places, self.values[entries], len(x) * self.width).reshape(len(x), -1)
+        indices = np.repeat(owners, counts) * self.width + self.outputs[entries]
+        return np.bincount(indices, self.values[entries], len(x) * self.width).reshape(len(x), -1)
 
-    def to_onnx(self, x: Tensor, gaps_left: Array | None = None) -> Tensor:
+    def to_onnx(self, x: Tensor, missing_left: Array | None = None) -> Tensor:
         nodes = np.arange(len(self.features))
         trees = np.searchsorted(self.roots, nodes, side="right") - 1
         bases = self.roots[trees]
@@ -82,7 +82,7 @@ class Trees:
                 nodes_featureids=self.features,
                 nodes_values=self.thresholds,
                 nodes_modes=np.where(is_leaf, b"LEAF", b"BRANCH_LEQ"),
-                nodes_missing_value_tracks_true=gaps_left,
+                nodes_missing_value_tracks_true=missing_left,
                 nodes_truenodeids=branches[:, 0],
                 nodes_falsenodeids=branches[:, 1],
                 target_treeids=trees[owners],

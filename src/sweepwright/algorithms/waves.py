@@ -19,15 +19,15 @@ MIX_SCALE = 0.5
 
 @storable("predict.periodic_embedding")
 class Waves:
-    """Appends `OUTPUTS` mixes of cosines for each column in `places`."""
+    """Appends `OUTPUTS` mixes of cosines for each column in `indices`."""
 
-    places: Array
+    indices: Array
     frequencies: Array
     phases: Array
     mix: Array
 
     def angles(self, x: Array) -> Array:
-        angles = self.frequencies * x.T[self.places, None]
+        angles = self.frequencies * x.T[self.indices, None]
         angles += self.phases
         return angles
 
@@ -38,7 +38,7 @@ class Waves:
         return self.beside(x, np.cos(self.angles(x)))
 
     def to_onnx(self, x: Tensor) -> Tensor:
-        columns = x.op("Transpose").op("Gather", self.places[:, None].astype(np.int64))
+        columns = x.op("Transpose").op("Gather", self.indices[:, None].astype(np.int64))
         cosines = (columns * self.frequencies + self.phases).op("Cos")
         mixed = (x.graph.tensor(self.mix) @ cosines).op("Flatten", axis=2)
         return x.graph.side_by_side([x, mixed.op("Transpose")])
@@ -47,10 +47,10 @@ class Waves:
 class WaveLayer:
     """Trains `Waves`, whose parameters are a slice of the network's."""
 
-    def __init__(self, places: Array, frequency: float) -> None:
-        self._places, self._frequency = places, frequency
-        self.width = len(places) * OUTPUTS
-        self.size = len(places) * WAVES * (2 + OUTPUTS)
+    def __init__(self, indices: Array, frequency: float) -> None:
+        self._indices, self._frequency = indices, frequency
+        self.width = len(indices) * OUTPUTS
+        self.size = len(indices) * WAVES * (2 + OUTPUTS)
 
     def start(self, params: Array, generator: np.random.Generator) -> None:
         frequencies, phases, mix = self._views(params)
@@ -60,7 +60,7 @@ class WaveLayer:
 
     def waves(self, params: Array) -> Waves:
         frequencies, phases, mix = self._views(params)
-        return Waves(self._places, frequencies.copy(), phases.copy(), mix * MIX_SCALE)
+        return Waves(self._indices, frequencies.copy(), phases.copy(), mix * MIX_SCALE)
 
     def forward(self, params: Array, x: Array) -> Array:
         waves = self.waves(params)
@@ -72,15 +72,15 @@ class WaveLayer:
         """`error` is the slope of the loss, by appended column and row, for the last batch."""
         waves, x, angles, cosines = self._batch
         by_frequency, by_phase, by_mix = self._views(gradient)
-        error = error.reshape(len(self._places), OUTPUTS, len(x))
+        error = error.reshape(len(self._indices), OUTPUTS, len(x))
         by_mix[:] = error @ cosines.mT * MIX_SCALE
         by_angle = np.negative(waves.mix.mT, order="C") @ error
         by_angle *= np.sin(angles, out=angles)
-        np.matmul(by_angle, x.T[self._places, :, None], out=by_frequency)
+        np.matmul(by_angle, x.T[self._indices, :, None], out=by_frequency)
         np.matmul(by_angle, np.ones((len(x), 1), x.dtype), out=by_phase)
 
     def _views(self, flat: Array) -> tuple[Array, Array, Array]:
-        count = len(self._places) * WAVES
+        count = len(self._indices) * WAVES
         frequencies, phases = flat[: 2 * count].reshape(2, -1, WAVES, 1)
         return frequencies, phases, flat[2 * count :].reshape(-1, OUTPUTS, WAVES)
 
@@ -90,5 +90,5 @@ def wave_layer(x: Array, frequency: float) -> WaveLayer | None:
     if not frequency:
         return None
     steps = np.diff(np.sort(thinned(x, 2000), axis=0), axis=0) != 0
-    places = np.flatnonzero(steps.sum(axis=0) > 1)
-    return WaveLayer(places, frequency) if 0 < len(places) <= MOST_COLUMNS else None
+    indices = np.flatnonzero(steps.sum(axis=0) > 1)
+    return WaveLayer(indices, frequency) if 0 < len(indices) <= MOST_COLUMNS else None

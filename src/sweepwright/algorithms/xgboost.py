@@ -93,6 +93,6 @@ FAMILY = Family(
     },
     steps=TREE_STEPS,
     searched_steps={"engineered": ("none", "all")},
-    takes_gaps=True,
+    takes_missing=True,
     extra="xgboost",
 )

@@ -31,7 +31,7 @@ def show_json(content: Any) -> None:
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     cells = [list(header), *([" ".join(str(cell).split("\n")) for cell in row] for row in rows)]
-    widths = [max(len(row[place]) for row in cells) for place in range(len(header))]
+    widths = [max(len(row[index]) for row in cells) for index in range(len(header))]
     for row in cells:
         show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 

@@ -40,7 +40,7 @@ def starter_pipeline(pipeline: Pipeline, found: dict[str, Any]) -> str:
         lines.append("")
     lines += [
         "cleaning:",
-        "  max_missing: 1.0      # drop columns with a larger share of gaps",
+        "  max_missing: 1.0      # drop columns with a larger share of missing values",
         "  missing_rows: impute  # or drop",
         "search:",
         "  time: 60s             # or, for a sweep that repeats exactly, `trials: 50`",

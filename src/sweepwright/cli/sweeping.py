@@ -158,6 +158,6 @@ def _sweep(run: Callable[..., Any], as_json: bool) -> None:
 
 def _inspect(settings: "Pipeline") -> dict[str, Any]:
     from sweepwright.data.prepare import inspection
-    from sweepwright.data.survey import survey_file
+    from sweepwright.data.profiling import profile_file
 
-    return inspection(survey_file(settings), settings)
+    return inspection(profile_file(settings), settings)

@@ -169,9 +169,9 @@ def _parse(text: str | bytes, origin: str) -> Any:
     except (YAMLError, RecursionError) as error:
         # The parser's own message quotes the line, which may hold a password.
         mark = getattr(error, "problem_mark", None)
-        place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        index = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         problem = getattr(error, "problem", None) or "save it as UTF-8 text, and nest it less"
-        raise InputError(f"{origin} is not valid YAML{place}: {problem}.") from None
+        raise InputError(f"{origin} is not valid YAML{index}: {problem}.") from None
     _refuse_oversized(tree, origin)
     return tree
 

@@ -119,9 +119,9 @@ class Bounds(Section):
 
 class Cleaning(Section):
     max_missing: Annotated[float, Field(ge=0, le=1)] = 1.0
-    """Drop columns with a larger share of gaps."""
+    """Drop columns with a larger share of missing values."""
     missing_rows: Literal["impute", "drop"] = "impute"
-    """What to do with training rows that have gaps."""
+    """What to do with training rows that have missing values."""
     merge: dict[Text, dict[Text, Texts]] = {}
     """Synonyms: for each column, each category with its other spellings."""
     merge_spellings: bool = True

@@ -10,10 +10,10 @@ from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.data.cells import distinct
+from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.kinds import has_id_name
-from sweepwright.data.survey import Survey
+from sweepwright.data.profiling import TableProfile
 from sweepwright.data.target import Target
-from sweepwright.data.typed import Typed
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2_000_000
@@ -26,11 +26,11 @@ class Audit:
     """`y` holds the kept rows' targets, or None where there is no target."""
 
     def __init__(
-        self, survey: Survey, pipeline: Pipeline, target: Target | None, y: Array | None
+        self, profile: TableProfile, pipeline: Pipeline, target: Target | None, y: Array | None
     ) -> None:
-        self._survey, self._pipeline, self._target, self._y = survey, pipeline, target, y
-        self._kept = np.flatnonzero(survey.kept)
-        most = max(1000, min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, len(survey.columns))))
+        self._profile, self._pipeline, self._target, self._y = profile, pipeline, target, y
+        self._kept = np.flatnonzero(profile.kept)
+        most = max(1000, min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, len(profile.columns))))
         # Shuffled, so that rows of equal value do not fall back into the file's order.
         chosen = np.random.default_rng(0).permutation(sample_rows(len(self._kept), most))
         self._rows = self._kept[chosen]
@@ -51,35 +51,35 @@ class Audit:
     def _leaks(self) -> Iterator[Finding]:
         if self._truth is None:
             return
-        ids = [typed for typed in self._survey.columns.values() if typed.kind == "id"]
-        for typed in [*self._survey.features, *ids]:
-            if how := self._how_it_leaks(typed, self._truth):
+        ids = [column for column in self._profile.columns.values() if column.kind == "id"]
+        for column in [*self._profile.features, *ids]:
+            if how := self._how_it_leaks(column, self._truth):
                 advice = (
                     "It is left out as an id."
-                    if typed.kind == "id"
+                    if column.kind == "id"
                     else "If it is not known when you predict, the score is too good."
                 )
-                message = f"{typed.name!r} gives the target away {how}. {advice}"
-                fix = pipeline_line("data", "ignore", [typed.name])
-                yield Finding("leak", typed.name, message, fix, typed.kind == "id")
+                message = f"{column.name!r} gives the target away {how}. {advice}"
+                fix = pipeline_line("data", "ignore", [column.name])
+                yield Finding("leak", column.name, message, fix, column.kind == "id")
 
-    def _how_it_leaks(self, typed: Typed, truth: Array) -> str | None:
-        gaps = typed.gaps[self._rows]
-        if self._has_classes and 5 <= gaps.sum() <= len(gaps) - 5:
+    def _how_it_leaks(self, column: ColumnProfile, truth: Array) -> str | None:
+        missing = column.missing[self._rows]
+        if self._has_classes and 5 <= missing.sum() <= len(missing) - 5:
             # Each class is (nearly) always blank or never blank.
-            shares = np.bincount(truth, gaps)[truth] / np.bincount(truth)[truth]
-            if np.mean((gaps - shares) ** 2) < 0.05 * gaps.var():
-                return "by its gaps"
-        if typed.values is None:
+            shares = np.bincount(truth, missing)[truth] / np.bincount(truth)[truth]
+            if np.mean((missing - shares) ** 2) < 0.05 * missing.var():
+                return "by where it is missing"
+        if column.values is None:
             return None
-        values = typed.values[self._rows][~gaps]
+        values = column.values[self._rows][~missing]
         if len(values) < LEAST_ROWS:
             return None
         order = np.argsort(values, kind="stable")
-        first, second = truth[~gaps][order[:-1]], truth[~gaps][order[1:]]
+        first, second = truth[~missing][order[:-1]], truth[~missing][order[1:]]
         # One step between each pair of neighbouring values is unavoidable, even for a copy.
         same = values[order[:-1]] == values[order[1:]]
-        if typed.categories is not None or same.mean() > 0.8:
+        if column.categories is not None or same.mean() > 0.8:
             if same.mean() < 0.5:
                 return None
             first, second = first[same], second[same]
@@ -90,65 +90,66 @@ class Audit:
             return None
         return (
             "through the order of the rows"
-            if _is_sorted(typed.values[self._kept])
+            if _is_sorted(column.values[self._kept])
             else "by its values"
         )
 
     def _group(self) -> Iterator[Finding]:
-        if "group" in self._survey.roles:
+        if "group" in self._profile.roles:
             return
-        candidates = [t for t in self._survey.features if t.categories or has_id_name(t.name)]
-        scored = [(self._likeness_within(typed), typed) for typed in candidates[:50]]
-        likeness, typed = max(scored, key=lambda pair: pair[0], default=(0, None))
-        if typed is not None and typed.values is not None and likeness >= 0.4:
-            count = len(pd.unique(typed.values[self._kept]))
+        candidates = [t for t in self._profile.features if t.categories or has_id_name(t.name)]
+        scored = [(self._likeness_within(column), column) for column in candidates[:50]]
+        likeness, column = max(scored, key=lambda pair: pair[0], default=(0, None))
+        if column is not None and column.values is not None and likeness >= 0.4:
+            count = len(pd.unique(column.values[self._kept]))
             message = (
-                f"{typed.name!r} looks like an entity that repeats: its {count:,} values each have "
+                f"{column.name!r} looks like an entity that repeats: "
+                f"its {count:,} values each have "
                 "several rows that resemble one another. The score holds for new rows of known "
                 "entities, and may be lower for new entities."
             )
             yield Finding(
-                "group", typed.name, message, pipeline_line("validation", "group", typed.name)
+                "group", column.name, message, pipeline_line("validation", "group", column.name)
             )
 
-    def _likeness_within(self, typed: Typed) -> float:
+    def _likeness_within(self, column: ColumnProfile) -> float:
         """The share of other columns in which a value's rows are alike. An id's name adds to it."""
-        if typed.values is None:
+        if column.values is None:
             return 0
-        rows = self._rows[~typed.gaps[self._rows]]
-        order = np.argsort(typed.values[rows], kind="stable")
-        same = np.diff(typed.values[rows[order]]) == 0
+        rows = self._rows[~column.missing[self._rows]]
+        order = np.argsort(column.values[rows], kind="stable")
+        same = np.diff(column.values[rows[order]]) == 0
         if (~same).sum() + 1 < LEAST_GROUPS or same.sum() < max(LEAST_GROUPS, 0.05 * len(rows)):
             return 0
         first, second = rows[order[:-1]][same][:3000], rows[order[1:]][same][:3000]
         alike = []
-        for other in self._survey.features[:30]:
-            if other is not typed and other.values is not None:
+        for other in self._profile.features[:30]:
+            if other is not column and other.values is not None:
                 pairs = np.r_[other.values[first], other.values[second]]
                 pairs = pairs if other.categories else _ranks(pairs)
                 here, there = np.split(pairs, 2)
                 alike.append(_agreement(here, there, other.categories is not None) > 0.6)
         share = float(np.mean(alike)) if alike else 0.0
-        return share + 0.5 * has_id_name(typed.name)
+        return share + 0.5 * has_id_name(column.name)
 
     def _time_order(self) -> Iterator[Finding]:
-        if "time" in self._survey.roles:
+        if "time" in self._profile.roles:
             return
-        for typed in self._survey.features:
-            if typed.kind != "datetime" or typed.values is None:
+        for column in self._profile.features:
+            if column.kind != "datetime" or column.values is None:
                 continue
-            in_order = _is_sorted(typed.values[self._kept])
-            if in_order or self._follows(typed.values[self._rows]):
+            in_order = _is_sorted(column.values[self._kept])
+            if in_order or self._follows(column.values[self._rows]):
                 fact = "The rows are in the order of" if in_order else "The target drifts with"
                 message = (
-                    f"{fact} {typed.name!r}. Shuffled folds let the model see the future, so the "
+                    f"{fact} {column.name!r}. Shuffled folds let the model see the future, so the "
                     "score may be lower on later rows."
                 )
                 yield Finding(
                     "time_order",
-                    typed.name,
+                    column.name,
                     message,
-                    pipeline_line("validation", "time", typed.name),
+                    pipeline_line("validation", "time", column.name),
                 )
                 return
 
@@ -162,11 +163,11 @@ class Audit:
 
     def _find_copies(self) -> Array | None:
         """A number for each set of copied rows, where the likeness is not chance."""
-        if not self._survey.features:
+        if not self._profile.features:
             return None
-        hashes = np.zeros(len(self._survey.kept), dtype=np.uint64)
-        for typed in self._survey.features:
-            cells = distinct(typed.cells)[0] if typed.values is None else typed.values
+        hashes = np.zeros(len(self._profile.kept), dtype=np.uint64)
+        for column in self._profile.features:
+            cells = distinct(column.cells)[0] if column.values is None else column.values
             hashes *= np.uint64(1_000_003)
             hashes += pd.util.hash_array(cells)
         codes, different = pd.factorize(hashes[self._kept])
@@ -175,8 +176,8 @@ class Audit:
             return None
         # Few columns of few values repeat by chance, and would after shuffling each column too.
         generator, shuffled = np.random.default_rng(0), np.zeros(len(self._rows), dtype=np.uint64)
-        for typed in self._survey.features:
-            values = self._rows if typed.values is None else typed.values[self._rows]
+        for column in self._profile.features:
+            values = self._rows if column.values is None else column.values[self._rows]
             shuffled = shuffled * np.uint64(1_000_003) + pd.util.hash_array(
                 generator.permutation(values)
             )
@@ -188,7 +189,9 @@ class Audit:
             )
             if conflicts > 0.1 * repeats:
                 return None
-        is_one_varied_column = len(self._survey.features) == 1 and len(different) > 0.1 * len(codes)
+        is_one_varied_column = len(self._profile.features) == 1 and len(different) > 0.1 * len(
+            codes
+        )
         return codes if by_chance < 0.5 * in_sample or is_one_varied_column else None
 
     def _duplicates(self) -> Iterator[Finding]:

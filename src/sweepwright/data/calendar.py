@@ -71,22 +71,22 @@ def infer_calendar(times: Array, series: Array, is_dated: bool, column: str) -> 
     order = np.lexsort((times, series))
     within = np.diff(series[order]) == 0
 
-    def usual_gap(unit: str) -> float:
-        gaps = np.diff(_in_units(times[order], unit))[within]
-        if not (gaps > 0).any():
+    def usual_step(unit: str) -> float:
+        distances = np.diff(_in_units(times[order], unit))[within]
+        if not (distances > 0).any():
             raise InputError(
                 f"No series has two different times in {column!r}. "
                 "Check forecast.time and forecast.series."
             )
-        sizes, counts = np.unique(gaps[gaps > 0].round(9), return_counts=True)
+        sizes, counts = np.unique(distances[distances > 0].round(9), return_counts=True)
         return float(sizes[counts >= 0.3 * counts.max()][0])
 
     unit = "second" if is_dated else "number"
-    if is_dated and usual_gap(unit) >= 28 * DAY and _fall_on_one_day_of_the_month(times):
+    if is_dated and usual_step(unit) >= 28 * DAY and _fall_on_one_day_of_the_month(times):
         unit = "month"
     elif (
         is_dated
-        and usual_gap(unit) == DAY
+        and usual_step(unit) == DAY
         and np.ptp(times) > 2 * _WEEK
         and np.is_busday(_days(times)).all()
     ):
@@ -96,7 +96,7 @@ def infer_calendar(times: Array, series: Array, is_dated: bool, column: str) -> 
         if unit == "month"
         else 0
     )
-    calendar = Calendar(unit, usual_gap(unit), float(_in_units(times, unit).min()), day)
+    calendar = Calendar(unit, usual_step(unit), float(_in_units(times, unit).min()), day)
     positions = calendar.positions(times)
     drift = np.abs(np.diff(positions[order]) - np.diff(positions[order]).round())[within]
     if (drift > 0.2).mean() > 0.05:

@@ -15,7 +15,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError, suggestion
 
 # These mean "missing" among numbers and dates. Among categories they are categories.
-GAP_WORDS = frozenset(
+MISSING_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"}
     | {"?", "-", "--", "---", "–", "—", ".", "..", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
     | {"0000-00-00", "0000-00-00 00:00:00"}
@@ -30,7 +30,7 @@ class Percentage(float):
 
 
 def as_text(value: Any) -> str:
-    """One spelling for a value, so that 1, 1.0 and "1" are the same category. A gap is empty."""
+    """One spelling for a value, so that 1, 1.0 and "1" are the same category. Missing is empty."""
     if isinstance(value, str):
         return value
     if isinstance(value, bool | np.bool_):
@@ -52,7 +52,7 @@ def folded(text: str) -> str:
 
 
 def distinct(values: Any) -> tuple[Array, list[Any]]:
-    """Each row's position in a list of values, so that a value is parsed once. A gap is None."""
+    """Each row's position in a list of values, so that a value is parsed once; None if missing."""
     if len(values) <= FEW:
         return np.arange(len(values)), list(values)
     column = values if isinstance(values, pd.Series) else pd.Series(values, dtype=object)

@@ -12,10 +12,10 @@ from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.core.task import Task
 from sweepwright.data import kinds, units
 from sweepwright.data.cells import folded, spellings_of, text_series
+from sweepwright.data.column_profile import ColumnProfile, ColumnProfiler, holds_many_words
 from sweepwright.data.columns import TRUTHS
 from sweepwright.data.parsing import Parsed
 from sweepwright.data.target import MAX_CLASSES, MOST_NUMERIC_CLASSES, tasks_of
-from sweepwright.data.typed import Typed, Typist, holds_many_words
 
 # A feature tells two sets of rows apart if chance would part them so at most this often.
 CHANCE = 1e-5
@@ -23,38 +23,39 @@ MOST_FEATURES, MOST_ROWS, MOST_GROUPS = 50, 20_000, 20
 
 
 def type_target(
-    typist: Typist, name: str, cells: pd.Series, kind: str, features: list[Typed]
-) -> Typed:
+    profiler: ColumnProfiler, name: str, cells: pd.Series, kind: str, features: list[ColumnProfile]
+) -> ColumnProfile:
     """Classes keep their spelling, and amounts their values."""
-    pipeline, is_stated = typist.pipeline, name in typist.stated
+    pipeline, is_stated = profiler.pipeline, name in profiler.stated
     tasks = {pipeline.task} if pipeline.task else tasks_of(pipeline.search.metric)
     if kind in ("numeric", "datetime"):
-        parsed = typist.parse(name, cells, kind)
+        parsed = profiler.parse(name, cells, kind)
         if is_stated or not _are_labels(cells, parsed, tasks):
-            return typist.numbers(cells, parsed)
+            return profiler.numbers(cells, parsed)
         kind = "categorical"
-    typed, synonyms = typist.feature(name, cells, kind), typist.synonyms.get(name, {})
+    column, synonyms = profiler.feature(name, cells, kind), profiler.synonyms.get(name, {})
     doubtful = [
         level
-        for level, spellings in typed.merged.items()
+        for level, spellings in column.merged.items()
         if len(spellings) > 1 and level not in synonyms.values() and not _is_truth(level)
     ]
     texts = text_series(cells).str.strip().to_numpy() if doubtful else np.empty(0)
-    apart = [level for level in doubtful if not _is_one_class(level, typed, texts, features)]
+    apart = [level for level in doubtful if not _is_one_class(level, column, texts, features)]
     if not apart:
-        return typed
-    assert typed.categories is not None
-    shown = typed.categories.spellings_by_code
-    exact = {text: shown[typed.categories.lookup[text]] for text in spellings_of(cells)[2]}
+        return column
+    assert column.categories is not None
+    shown = column.categories.spellings_by_code
+    exact = {text: shown[column.categories.lookup[text]] for text in spellings_of(cells)[2]}
     exact = {
         text: text.strip() if level in apart else level for text, level in exact.items() if level
     }
-    kept = typist.categories(name, cells, exact)
+    kept = profiler.categories(name, cells, exact)
     message = (
-        f"The classes {listed(typed.merged[apart[0]])} of {name!r} differ only in case or spacing. "
+        f"The classes {listed(column.merged[apart[0]])} of {name!r} "
+        "differ only in case or spacing. "
         "Nothing shows that they are one class, so they are kept apart."
     )
-    merge = {name: {level: [s for s in typed.merged[level] if s != level] for level in apart}}
+    merge = {name: {level: [s for s in column.merged[level] if s != level] for level in apart}}
     kept.findings.append(
         Finding("spellings", name, message, pipeline_line("cleaning", "merge", merge))
     )
@@ -80,23 +81,25 @@ def _is_truth(level: str) -> bool:
     return len(level) > 1 and any(folded(level) in words for words in TRUTHS)
 
 
-def _is_one_class(level: str, target: Typed, texts: Array, features: list[Typed]) -> bool:
+def _is_one_class(
+    level: str, target: ColumnProfile, texts: Array, features: list[ColumnProfile]
+) -> bool:
     """No feature may tell its spellings apart. If it is as short as AA, one must single it out."""
     spellings: Counter[str] = target.merged[level]
     is_level = pd.Series(texts).isin(list(spellings)).to_numpy()
     if _are_told_apart(texts, np.flatnonzero(is_level), features):
         return False
-    return len(level) > 2 or _are_told_apart(is_level, np.flatnonzero(~target.gaps), features)
+    return len(level) > 2 or _are_told_apart(is_level, np.flatnonzero(~target.missing), features)
 
 
-def _are_told_apart(labels: Array, rows: Array, features: list[Typed]) -> bool:
+def _are_told_apart(labels: Array, rows: Array, features: list[ColumnProfile]) -> bool:
     from scipy.stats import chi2_contingency
 
     rows = rows[sample_rows(len(rows), MOST_ROWS)]
-    for typed in [typed for typed in features if typed.values is not None][:MOST_FEATURES]:
-        assert typed.values is not None
-        values = typed.values[rows]
-        if typed.categories is None:
+    for column in [column for column in features if column.values is not None][:MOST_FEATURES]:
+        assert column.values is not None
+        values = column.values[rows]
+        if column.categories is None:
             ranks = pd.Series(values).rank(pct=True).fillna(-1).to_numpy()
             groups = np.ceil(4 * ranks)
         else:

@@ -12,13 +12,13 @@ import numpy as np
 from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.data.cells import GAP_WORDS, as_text, distinct, folded
+from sweepwright.data.cells import MISSING_WORDS, as_text, distinct, folded
 from sweepwright.data.dates import EARLIEST, LATEST
-from sweepwright.data.notation import Notation, Style
+from sweepwright.data.parse_options import ParseOptions, Style
 from sweepwright.data.parsing import LARGEST, read_column
 
 MAX_LEVELS = 200_000
-GAP = 0
+MISSING = 0
 TRUTHS = (("true", "yes", "y", "t", "1"), ("false", "no", "n", "f", "0"))
 
 
@@ -40,9 +40,11 @@ class NumberColumn(Style):
             return -self.largest, self.largest
         return min(self.earliest, self.low - 1), max(self.latest, self.high + 1)
 
-    def encode(self, cells: Any, notation: Notation, strays: Counter[str] | None = None) -> Array:
+    def encode(
+        self, cells: Any, parse_options: ParseOptions, strays: Counter[str] | None = None
+    ) -> Array:
         """With `strays`, a cell that cannot be read is missing and is counted there."""
-        parsed = read_column(cells, self, notation)
+        parsed = read_column(cells, self, parse_options)
         if strays is not None and len(parsed.bad_rows):
             strays[self.name] += len(parsed.bad_rows)
         elif not self.has_strays:
@@ -69,23 +71,23 @@ def numbers_to_onnx(columns: list[NumberColumn], x: Tensor) -> Tensor:
     """`NumberColumn.encode`, for all such columns side by side."""
     lows, highs = np.array([column.bounds for column in columns]).T
     x = x.op("Greater", lows).op("And", x.op("Less", highs)).where(x, np.nan)
-    for place in range(max(len(column.markers) for column in columns)):
-        markers = [c.markers[place] if place < len(c.markers) else np.nan for c in columns]
+    for index in range(max(len(column.markers) for column in columns)):
+        markers = [c.markers[index] if index < len(c.markers) else np.nan for c in columns]
         x = x.op("Equal", np.array(markers, dtype=float)).where(np.nan, x)
     return x
 
 
 @storable("column.category")
 class CategoryColumn:
-    """Codes: 0 is a gap, 1 the commonest level and so on, and one past the last is unseen."""
+    """Codes: 0 is missing, 1 the commonest level and so on, and one past the last is unseen."""
 
     kind: ClassVar[str] = "categorical"
     name: str
     levels: list[str]
     spellings: str
     spelling_codes: Array
-    folds: bool
-    gap_words: list[str] = field(default_factory=lambda: sorted(GAP_WORDS))
+    ignores_case: bool
+    missing_words: list[str] = field(default_factory=lambda: sorted(MISSING_WORDS))
 
     @property
     def unseen(self) -> int:
@@ -96,7 +98,7 @@ class CategoryColumn:
         pairs = zip(self.spellings.split("\0"), self.spelling_codes.tolist(), strict=True)
         return dict(pairs)
 
-    def encode(self, cells: Any, notation: Notation | None = None) -> Array:
+    def encode(self, cells: Any, parse_options: ParseOptions | None = None) -> Array:
         codes, values = distinct(cells)
         return np.array(self.encode_plain(values), dtype=float)[codes]
 
@@ -107,14 +109,14 @@ class CategoryColumn:
         lookup = self.lookup
         if (code := lookup.get(text)) is not None:
             return code
-        key = folded(text) if self.folds else text
+        key = folded(text) if self.ignores_case else text
         if (code := lookup.get(key, lookup.get(_as_number(key)))) is not None:
             return code
-        return GAP if folded(text) in self.gap_words else self.unseen
+        return MISSING if folded(text) in self.missing_words else self.unseen
 
     def adopt(self, other: "CategoryColumn") -> None:
-        """Takes over the other column's synonyms and gaps, for the levels that both have."""
-        own = [GAP, *(self.lookup.get(level, GAP) for level in other.levels)]
+        """Takes over the other column's synonyms and missing words, for the levels of both."""
+        own = [MISSING, *(self.lookup.get(level, MISSING) for level in other.levels)]
         self.lookup = {text: own[code] for text, code in other.lookup.items()} | self.lookup
         self.spellings = "\0".join(self.lookup)
         self.spelling_codes = np.array(list(self.lookup.values()))
@@ -129,27 +131,33 @@ class CategoryColumn:
     def to_onnx(self, x: Tensor) -> Tensor:
         """ONNX cannot fold case, so the usual variants of each level are listed."""
         variants = {v for level in self.levels for v in (level.upper(), level.title())}
-        gaps = {v for word in self.gap_words for v in (word, word.upper(), word.title())} | {"NaN"}
-        known = {text: self._code(text) for text in sorted(variants | gaps)} | self.lookup
+        missing = {v for word in self.missing_words for v in (word, word.upper(), word.title())} | {
+            "NaN"
+        }
+        known = {text: self._code(text) for text in sorted(variants | missing)} | self.lookup
         return x.lookup(list(known), list(known.values()), self.unseen)
 
 
 def learn_categories(
-    name: str, counts: Mapping[str, int], synonyms: Mapping[str, str], gaps: set[str], folds: bool
+    name: str,
+    counts: Mapping[str, int],
+    synonyms: Mapping[str, str],
+    missing: set[str],
+    ignores_case: bool,
 ) -> CategoryColumn:
-    """`counts` has each spelling's rows. With `folds`, case and spacing make no difference."""
-    key_of = folded if folds else str
+    """`counts` has each spelling's rows. `ignores_case` ignores spacing too."""
+    key_of = folded if ignores_case else str
     renamed = {key_of(spelling): level for spelling, level in synonyms.items()}
-    gap_spellings, keys, totals, shown = ["", *gaps], {}, dict[str, int](), dict[str, str]()
+    missing_spellings, keys, totals, shown = ["", *missing], {}, dict[str, int](), dict[str, str]()
     for text, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         key = key_of(text)
-        if not text.strip() or text.strip().lower() in gaps:
-            gap_spellings.append(text)
+        if not text.strip() or text.strip().lower() in missing:
+            missing_spellings.append(text)
             continue
         level = renamed.get(key)
         keys[text] = key = key if level is None else key_of(level)
         totals[key] = totals.get(key, 0) + count
-        shown.setdefault(key, level or (text.strip() if folds else text))
+        shown.setdefault(key, level or (text.strip() if ignores_case else text))
     order = sorted(totals, key=lambda key: (-totals[key], key))[:MAX_LEVELS]
     codes = {key: code for code, key in enumerate(order, 1)}
     lookup = _aliases(codes) | codes | {shown[key]: code for key, code in codes.items()}
@@ -157,10 +165,14 @@ def learn_categories(
         keys |= dict.fromkeys((spelling, key_of(spelling)), key_of(level))
     lookup |= {text: codes[key] for text, key in keys.items() if key in codes}
     lookup = {
-        t: c for t, c in (lookup | dict.fromkeys(gap_spellings, GAP)).items() if "\0" not in t
+        t: c
+        for t, c in (lookup | dict.fromkeys(missing_spellings, MISSING)).items()
+        if "\0" not in t
     }
     levels = [shown[key].replace("\0", "") or "?" for key in order]
-    return CategoryColumn(name, levels, "\0".join(lookup), np.array(list(lookup.values())), folds)
+    return CategoryColumn(
+        name, levels, "\0".join(lookup), np.array(list(lookup.values())), ignores_case
+    )
 
 
 def _aliases(codes: dict[str, int]) -> dict[str, int]:

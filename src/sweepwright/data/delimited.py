@@ -25,8 +25,8 @@ from sweepwright.data.cells import FEW
 from sweepwright.data.compression import open_bytes
 from sweepwright.data.layout import Expected, Grid, Header, find_separator, split_rows
 from sweepwright.data.limits import MAX_ROWS, check_size
-from sweepwright.data.notation import ENOUGH_VOTES, Votes
 from sweepwright.data.numbers import plain_numbers, shown_marks
+from sweepwright.data.parse_options import ENOUGH_VOTES, Votes
 
 WESTERN = "cp1252"
 # In order of preference, since nearly any UTF-8 is valid Windows-1252 too.
@@ -36,7 +36,7 @@ HEAD_ROWS, HEAD_CELLS = 300, 30_000
 # Each column of each block has a fixed cost, so a wide table's blocks are longer.
 BLOCK_CHARACTERS, CHARACTERS_A_COLUMN, MOST_BLOCK_CHARACTERS = 8 * 2**20, 20_000, 64 * 2**20
 _DECIMAL = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?")
-_PLAIN_GAPS = ["", "NA", "N/A", "nan", "NaN", "null", "NULL", "?"]
+_PLAIN_MISSING = ["", "NA", "N/A", "nan", "NaN", "null", "NULL", "?"]
 
 
 class NotPlainError(Exception):
@@ -107,12 +107,12 @@ def find_decimals(
     """The columns whose first cells are decimals that show the mark, but for the `spelled`."""
     found: dict[str | None, dict[int, list[str]]] = {".": {}, ",": {}}
     body = [row for row in dialect.grid[header.first_row :] if len(row) >= len(header.names)]
-    for place in set(range(len(header.names))) - set(spelled):
-        cells = [row[place] for row in body if row[place] not in _PLAIN_GAPS]
+    for index in set(range(len(header.names))) - set(spelled):
+        cells = [row[index] for row in body if row[index] not in _PLAIN_MISSING]
         if all(map(_DECIMAL.fullmatch, cells)):
             votes = Votes.of(shown_marks(dict.fromkeys(cells[:FEW])), ENOUGH_VOTES)
             if votes.telling == ENOUGH_VOTES:
-                found[votes.choice][place] = cells
+                found[votes.choice][index] = cells
     mark = mark or ("," if len(found[","]) > len(found["."]) else ".")
     return Decimals(mark, found[mark])
 
@@ -131,13 +131,13 @@ def read_chunks(
         done = answered = sum(1 for _ in islice(dialect.reader(file), header.first_row))
         while block := file.read(size) + file.readline():
             if (columns := read_regular(block, dialect, width, usual_length, decimals)) is not None:
-                places, count = np.arange(len(columns[0])), len(columns[0])
+                indices, count = np.arange(len(columns[0])), len(columns[0])
             else:
-                columns, places, count = read_any(block, file, dialect, width, done)
-                for place in decimals.samples:
-                    columns[place] = _parsed(columns[place], decimals.mark)
-            arrays = {place: _in_pandas(column) for place, column in enumerate(columns)}
-            frame = pd.DataFrame(arrays, index=places + done, copy=False)
+                columns, indices, count = read_any(block, file, dialect, width, done)
+                for index in decimals.samples:
+                    columns[index] = _parsed(columns[index], decimals.mark)
+            arrays = {index: _in_pandas(column) for index, column in enumerate(columns)}
+            frame = pd.DataFrame(arrays, index=indices + done, copy=False)
             frame.columns, done = pd.Index(header.names), done + count
             if width == 1 and len(frame):  # there, an empty line between rows is a missing value
                 frame = frame.reindex(range(answered, answered := frame.index[-1] + 1))
@@ -150,7 +150,7 @@ def read_regular(
     """`read_any`'s columns, far quicker, if each line of the block is a row of `length` cells."""
     if block.startswith("\ufeff") or (dialect.padded and '"' in block):
         return None
-    names = [str(place) for place in range(length)]
+    names = [str(index) for index in range(length)]
     # In Arrow's own memory: its threads abort the process if they free Python's during the exit.
     content = pa.scalar(block).as_buffer()
     piece = max(len(content) // 8, length * CHARACTERS_A_COLUMN // 2)
@@ -165,7 +165,7 @@ def read_regular(
                     name: pa.float64() if int(name) in decimals.samples else pa.string()
                     for name in names
                 },
-                null_values=_PLAIN_GAPS,
+                null_values=_PLAIN_MISSING,
                 decimal_point=decimals.mark,
             ),
         )
@@ -187,24 +187,24 @@ def read_any(
     A quoted cell may go on in the `rest` of the file. `done` rows came before.
     """
     lines, taken = io.StringIO(block, newline="").readlines(), list[str]()
-    left, rows, places = len(lines), [], []
+    left, rows, indices = len(lines), [], []
 
     def noted() -> Iterator[str]:
         for line in chain(lines, rest):
             taken.append(line)
             yield line
 
-    for place, row in enumerate(dialect.reader(noted())):
+    for index, row in enumerate(dialect.reader(noted())):
         if len(taken) > 1:
-            _refuse_open_quote(taken, dialect, done + place + 1)
+            _refuse_open_quote(taken, dialect, done + index + 1)
         if len(row) > width and any(cell.strip() for cell in row[width:]):
             raise InputError(
-                f"Line {done + place + 1} has more cells than the header's {width}. Quote the "
+                f"Line {done + index + 1} has more cells than the header's {width}. Quote the "
                 "cells that hold the separator, or set data.separator or data.skip_rows."
             )
         if len(row) > 1 or taken[0].strip() or (row and width == 1):
             rows.append(row if len(row) == width else (row + [""] * width)[:width])
-            places.append(place)
+            indices.append(index)
         left -= len(taken)
         taken.clear()
         if left <= 0:
@@ -212,12 +212,12 @@ def read_any(
     columns = [
         pa.array(cells, pa.string()) for cells in list(zip(*rows, strict=True)) or [()] * width
     ]
-    return [_without_blanks(column) for column in columns], np.array(places, dtype=int), place + 1
+    return [_without_blanks(column) for column in columns], np.array(indices, dtype=int), index + 1
 
 
 def _without_blanks(column: pa.Array, is_padded: bool = False) -> pa.Array:
     if column.type != pa.string():
-        if pc.any(pc.is_nan(column)).as_py():  # from a word that is no gap, such as -nan
+        if pc.any(pc.is_nan(column)).as_py():  # from a word that is not missing, such as -nan
             raise NotPlainError
         return column
     column = pc.utf8_ltrim(column, " ") if is_padded else column
@@ -233,7 +233,7 @@ def _in_pandas(column: pa.Array) -> Any:
 
 def _parsed(texts: pa.Array, mark: str) -> pa.Array:
     numbers = plain_numbers(pa.chunked_array([texts]), mark)
-    if not set(texts.filter(np.isnan(numbers)).drop_null().to_pylist()) <= set(_PLAIN_GAPS):
+    if not set(texts.filter(np.isnan(numbers)).drop_null().to_pylist()) <= set(_PLAIN_MISSING):
         raise NotPlainError
     return pa.array(numbers, from_pandas=True)
 

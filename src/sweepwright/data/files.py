@@ -25,7 +25,7 @@ from sweepwright.data.cells import compact, match_name, name_key
 from sweepwright.data.compression import open_bytes
 from sweepwright.data.layout import Expected, Header, find_header
 from sweepwright.data.limits import check_size
-from sweepwright.data.notation import Habits, Notation
+from sweepwright.data.parse_options import ParseOptions, StoredParseOptions
 from sweepwright.data.tables import Table, unique_names
 from sweepwright.data.tidy import Chunk, blank_rows, has_content, named_lines, tidied
 
@@ -61,9 +61,9 @@ class TableFile:
         with self._explained():
             self._frames = self._open()
         self.findings += self._header.findings if self._header else []
-        habits = expected.habits if expected else Habits()
+        stored_options = expected.stored_options if expected else StoredParseOptions()
         separator = self._dialect.separator if self._dialect else None
-        self.notation = Notation(reading, habits, separator, self._whole_column)
+        self.parse_options = ParseOptions(reading, stored_options, separator, self._whole_column)
 
     @property
     def is_headerless(self) -> bool:
@@ -84,14 +84,14 @@ class TableFile:
         """
         if self._dialect and self._header and spelled is not None:
             names, keys = unique_names(self._header.names)[0], set(map(name_key, spelled))
-            places = [place for place, name in enumerate(names) if name_key(name) in keys]
+            indices = [index for index, name in enumerate(names) if name_key(name) in keys]
             found = delimited.find_decimals(
-                self._dialect, self._header, self._reading.decimal, places
+                self._dialect, self._header, self._reading.decimal, indices
             )
             frames = delimited.read_chunks(self.path, self._dialect, self._header, found)
             with suppress(delimited.NotPlainError):
                 table = self._gathered(self._chunks(frames), clock)
-                table.samples = {names[place]: cells for place, cells in found.samples.items()}
+                table.samples = {names[index]: cells for index, cells in found.samples.items()}
                 table.sampled_decimal = found.mark
                 return table
         return self._gathered(self.chunks(), clock)
@@ -129,8 +129,10 @@ class TableFile:
         for name in self._header.unnamed if self._header and not self._expected else []:
             if not has_content(columns[name], True).any():
                 del columns[name]
-        notation = Notation(self._reading, self.notation.trained, self.notation.separator)
-        return Table(columns, frames[-1].repeated, notation, self.is_headerless, findings)
+        parse_options = ParseOptions(
+            self._reading, self.parse_options.trained, self.parse_options.separator
+        )
+        return Table(columns, frames[-1].repeated, parse_options, self.is_headerless, findings)
 
     def _open(self) -> Callable[[], Iterator[pd.DataFrame]]:
         ending, endings = self.path.suffix.lower(), {s.lower() for s in self.path.suffixes[-2:]}

@@ -9,10 +9,10 @@ import pandas as pd
 
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.data import units
-from sweepwright.data.cells import GAP_WORDS, as_text, spellings_of, text_series
+from sweepwright.data.cells import MISSING_WORDS, as_text, spellings_of, text_series
 from sweepwright.data.counted_dates import COMPACT, SPREADSHEET, counted, likely_counting
 from sweepwright.data.dates import YEAR, split_date
-from sweepwright.data.notation import ANY_NOTATION, Style
+from sweepwright.data.parse_options import ANY_NOTATION, Style
 from sweepwright.data.parsing import Parsed, read_column
 from sweepwright.data.tables import holds_nested
 
@@ -32,7 +32,7 @@ _LAST_WORDS = {"time", "at", "on", "when"}
 _PERIOD_WORDS = {"day", "month", "period"}
 
 
-def apparent_kind(name: str, cells: pd.Series, gap_words: list[str]) -> str:
+def apparent_kind(name: str, cells: pd.Series, missing_words: list[str]) -> str:
     """What a sample of the cells looks like. Numbers may yet turn out to be codes or dates."""
     if cells.dtype.kind in "fium":
         return "numeric"
@@ -43,11 +43,13 @@ def apparent_kind(name: str, cells: pd.Series, gap_words: list[str]) -> str:
     if holds_nested(cells):
         return "nested"
     sample = thinned(cells.dropna() if cells.hasnans else cells, SAMPLE)
-    numbers = read_column(sample, Style(name, "numeric", gap_words=gap_words), ANY_NOTATION)
+    numbers = read_column(sample, Style(name, "numeric", missing_words=missing_words), ANY_NOTATION)
     if not (len(numbers.bad_rows) or numbers.style.unit or np.isnan(numbers.values).all()):
         return "numeric"
     counts = spellings_of(sample)[2]
-    texts = [text for text in counts if text.strip().lower() not in {*GAP_WORDS, *gap_words}]
+    texts = [
+        text for text in counts if text.strip().lower() not in {*MISSING_WORDS, *missing_words}
+    ]
     if not texts:
         return "categorical" if {t.strip().lower() for t in counts} & {"na", "none"} else "numeric"
     weights = np.array([counts[text] for text in texts])

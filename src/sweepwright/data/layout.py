@@ -12,10 +12,10 @@ from typing import Any
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.errors import InputError
 from sweepwright.core.results import Finding, pipeline_line
-from sweepwright.data.cells import GAP_WORDS, as_text, name_key
+from sweepwright.data.cells import MISSING_WORDS, as_text, name_key
 from sweepwright.data.limits import check_size
-from sweepwright.data.notation import Habits
 from sweepwright.data.numbers import CURRENCY
+from sweepwright.data.parse_options import StoredParseOptions
 from sweepwright.data.units import KNOWN, unit_name
 
 SEPARATORS = (";", "\t", "|", ",")
@@ -31,18 +31,18 @@ class Expected:
 
     header: Sequence[str]
     uses: Sequence[str]
-    habits: Habits
+    stored_options: StoredParseOptions
 
     def find(self, grid: Grid) -> int | None:
         """The place of the row that names the columns."""
         header, uses = ({name_key(name) for name in names} for names in (self.header, self.uses))
         complete = None
-        for place, row in enumerate(grid[:100]):
+        for index, row in enumerate(grid[:100]):
             cells = {name_key(cell) for cell in row if cell}
             if len(cells & header) * 2 > min(len(header), max(len(cells), 2)):
-                return place
+                return index
             if complete is None and uses <= cells:
-                complete = place
+                complete = index
         return complete
 
 
@@ -74,7 +74,7 @@ def find_separator(text: str, expected: Expected | None) -> str:
 
     def regularity(separator: str) -> tuple[bool, float, bool]:
         grid = [row for row in split_rows(text, separator, 100) if row]
-        names = grid[place] if expected and (place := expected.find(grid)) is not None else None
+        names = grid[index] if expected and (index := expected.find(grid)) is not None else None
         split = Counter(len(row) for row in grid if len(row) > 1)
         if sum(split.values()) * 3 < len(grid) or not split:
             return bool(names), 0, separator == ","
@@ -90,12 +90,12 @@ def find_header(grid: Grid, reading: Reading, expected: Expected | None) -> Head
         raise InputError("The file is empty. It needs a header row, and rows of data below it.")
     check_size(columns=max(map(len, grid)))
     skipped = reading.skip_rows or 0
-    filled = [place for place in range(skipped, len(grid)) if any(grid[place])]
+    filled = [index for index in range(skipped, len(grid)) if any(grid[index])]
     if not filled:
         raise InputError(f"Nothing is left after data.skip_rows={skipped}. Lower it.")
     known = expected.find(grid[skipped:]) if expected else None
     present = reading.header
-    if present is None and expected and (known is not None or expected.habits.headerless):
+    if present is None and expected and (known is not None or expected.stored_options.headerless):
         present = known is not None
     if reading.skip_rows is not None or (expected and present is False):
         start = filled[0]
@@ -117,7 +117,7 @@ def find_header(grid: Grid, reading: Reading, expected: Expected | None) -> Head
         if len(reading.names) < max(i + 1 for i, cell in enumerate(top) if cell):
             raise InputError(f"data.names has {len(reading.names)} names for {len(top)} columns.")
         given = list(reading.names)
-    names = [name or f"column_{place}" for place, name in enumerate(given, 1)]
+    names = [name or f"column_{index}" for index, name in enumerate(given, 1)]
     unnamed = [n for n, cell in zip(names, given, strict=True) if not re.search(r"[^\s,;|]", cell)]
     findings = []
     if filled[0] < start:
@@ -143,10 +143,10 @@ def _read_names(grid: Grid, start: int, detects: bool) -> tuple[list[str], int, 
     names, below = grid[start], grid[start + 1] if start + 1 < len(grid) else []
     if not detects:
         return names, start + 1, False
-    words = {place: word for place, word in enumerate(below) if word.lower() not in GAP_WORDS}
-    unnamed = {place for place, name in enumerate(names) if place and not name}
+    words = {index: word for index, word in enumerate(below) if word.lower() not in MISSING_WORDS}
+    unnamed = {index for index, name in enumerate(names) if index and not name}
     are_words = _are_words_above_values(below, grid[start + 2 :])
-    is_under_headings = words.keys() <= unnamed | {place - 1 for place in unnamed}
+    is_under_headings = words.keys() <= unnamed | {index - 1 for index in unnamed}
     if words.keys() & unnamed and (are_words or (is_under_headings and not below[0])):
         return _joined(names, below), start + 2, False
     if _is_heading(grid[start - 1] if start else [], names):
@@ -192,10 +192,10 @@ def _first_table_row(grid: Grid) -> int:
     wide = [
         (i, row) for i, row in rows if (_filled(row) + (not row[0] and bool(row[-1]))) * 2 > width
     ]
-    for place, ((index, row), (next_index, next_row)) in enumerate(pairwise(wide[:50])):
+    for rank, ((index, row), (next_index, next_row)) in enumerate(pairwise(wide[:50])):
         if _filled(row) >= _filled(next_row) or _holds_values(next_row):
             break
-        above_values = any(_holds_values(below) for _, below in wide[place + 2 : place + 7])
+        above_values = any(_holds_values(below) for _, below in wide[rank + 2 : rank + 7])
         if not (above_values or next_index > index + 1):
             break
     else:
@@ -207,9 +207,9 @@ def _first_table_row(grid: Grid) -> int:
 
 def _are_words_above_values(row: list[str], body: Grid) -> bool:
     """A row such as `, kg, $`: no value, and words only above columns of values."""
-    words = [place for place, cell in enumerate(row) if cell.lower() not in GAP_WORDS]
+    words = [index for index, cell in enumerate(row) if cell.lower() not in MISSING_WORDS]
     valued = {
-        place for below in body[:20] for place, cell in enumerate(below) if _VALUE.fullmatch(cell)
+        index for below in body[:20] for index, cell in enumerate(below) if _VALUE.fullmatch(cell)
     }
     return bool(words) and len(valued) > 1 and valued >= set(words) and not _holds_values(row)
 
@@ -220,10 +220,10 @@ def _holds_values(row: list[str]) -> bool:
 
 def _looks_like_data(top: list[str], body: Grid) -> bool:
     values, new_words = [], 0
-    for place, cell in enumerate(top):
-        below = [row[place] for row in body[:200] if place < len(row)]
-        below = [other for other in below if other.lower() not in GAP_WORDS]
-        if not below or cell.lower() in GAP_WORDS:
+    for index, cell in enumerate(top):
+        below = [row[index] for row in body[:200] if index < len(row)]
+        below = [other for other in below if other.lower() not in MISSING_WORDS]
+        if not below or cell.lower() in MISSING_WORDS:
             continue
         if sum(bool(_VALUE.fullmatch(other)) for other in below) * 2 > len(below):
             if not _VALUE.fullmatch(cell):

@@ -8,20 +8,22 @@ import numpy as np
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
-from sweepwright.data.typed import Typed
+from sweepwright.data.column_profile import ColumnProfile
 
 _TYPICAL = re.compile(r"-[1-9]0+|-?9{2,}|-(7{3,}|8{3,})")
 
 
-def clear_markers(features: list[Typed], target: Typed | None, act: bool) -> list[Finding]:
+def clear_markers(
+    features: list[ColumnProfile], target: ColumnProfile | None, act: bool
+) -> list[Finding]:
     """Blanks out a marker that is far off in several features. It only reports one that is not.
 
     A target keeps its values, which may be real however odd.
     """
     numeric = {c.name: c for c in features if c.kind == "numeric"}
     far_in = defaultdict(list)
-    for name, typed in numeric.items():
-        for marker in _far_markers(typed):
+    for name, column in numeric.items():
+        for marker in _far_markers(column):
             far_in[marker].append(name)
     findings = []
     for marker in _far_markers(target) if target and target.kind == "numeric" else []:
@@ -40,8 +42,8 @@ def clear_markers(features: list[Typed], target: Typed | None, act: bool) -> lis
         # A negative marker is as clear in any column whose other values are never negative.
         names += [
             name
-            for name, typed in numeric.items()
-            if name not in names and marker < 0 and _negatives(typed) == {marker}
+            for name, column in numeric.items()
+            if name not in names and marker < 0 and _negatives(column) == {marker}
         ]
         cells = sum(numeric[name].blank_out(marker) for name in names)
         message = (
@@ -57,15 +59,15 @@ def _open_finding(name: str, marker: float, message: str) -> Finding:
     return Finding("marker", name, message, pipeline_line("data", "na_values", [int(marker)]))
 
 
-def _negatives(typed: Typed) -> set[float]:
-    assert typed.values is not None
-    return set(typed.values[typed.values < 0].tolist())
+def _negatives(column: ColumnProfile) -> set[float]:
+    assert column.values is not None
+    return set(column.values[column.values < 0].tolist())
 
 
-def _far_markers(typed: Typed) -> list[float]:
-    assert typed.values is not None
-    extremes = sorted({float(np.fmin.reduce(typed.values)), float(np.fmax.reduce(typed.values))})
-    sample = thinned(typed.values, 50_000)
+def _far_markers(column: ColumnProfile) -> list[float]:
+    assert column.values is not None
+    extremes = sorted({float(np.fmin.reduce(column.values)), float(np.fmax.reduce(column.values))})
+    sample = thinned(column.values, 50_000)
     return [e for e in extremes if _TYPICAL.fullmatch(f"{e:.10g}") and _is_far(e, sample)]
 
 
@@ -74,5 +76,5 @@ def _is_far(marker: float, values: Array) -> bool:
     if (values == marker).sum() < 2 or len(others) < 10 or others.min() == others.max():
         return False
     low, high = np.quantile(others, [0.1, 0.9])
-    gap = np.abs(others - marker).min()
-    return bool(gap > max(2 * (high - low), 0.5 * np.ptp(others)))
+    distance = np.abs(others - marker).min()
+    return bool(distance > max(2 * (high - low), 0.5 * np.ptp(others)))

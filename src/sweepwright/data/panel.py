@@ -15,7 +15,7 @@ LEAST_AUTOCORRELATION = 0.15
 
 @dataclass(frozen=True)
 class Panel:
-    """`values` is NaN at gaps and before a series starts. `known` has a layer for each column
+    """`values` is NaN where missing and before a series starts. `known` has a layer for each column
     that is known in advance, and `ends` holds the calendar position of each last column."""
 
     values: Array
@@ -30,7 +30,7 @@ class Panel:
         )
 
     def filled(self) -> Array:
-        """Gaps bridged from this panel alone, so that a back-test sees nothing of its future."""
+        """Interpolated from this panel alone, so that a back-test sees nothing of its future."""
         return pd.DataFrame(self.values.T).interpolate(limit_direction="forward").to_numpy().T
 
 

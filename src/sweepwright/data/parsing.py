@@ -16,7 +16,7 @@ from sweepwright.core.errors import CellError
 from sweepwright.data import units
 from sweepwright.data.cells import (
     FEW,
-    GAP_WORDS,
+    MISSING_WORDS,
     Percentage,
     as_text,
     compact,
@@ -25,8 +25,8 @@ from sweepwright.data.cells import (
 )
 from sweepwright.data.counted_dates import likely_counting, numbers_as_dates
 from sweepwright.data.dates import likely_last_year, seconds_of, shown_order, split_date, to_seconds
-from sweepwright.data.notation import Notation, Style
 from sweepwright.data.numbers import parse_amount, plain_numbers
+from sweepwright.data.parse_options import ParseOptions, Style
 
 # Models compute in float32, where anything larger is infinite.
 LARGEST = 1e37
@@ -38,7 +38,7 @@ _BIRTH = re.compile(r"(?i)birth|born|dob")
 
 @dataclass(frozen=True)
 class Parsed:
-    """`values` is NaN for a gap and for each row in `bad_rows`, whose texts are in `words`.
+    """`values` is NaN where missing, and in each of `bad_rows`, whose texts are in `words`.
 
     `style` has what the cells showed. `last_year` is set if some had years of two digits.
     """
@@ -64,16 +64,16 @@ class Parsed:
             raise CellError(self.style.name, int(rows[0]), problem)
 
 
-def read_column(cells: Any, style: Style, notation: Notation) -> Parsed:
-    """A list or a series. Only the `notation` lets one cell bear on another."""
+def read_column(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed:
+    """A list or a series. Only the `parse_options` lets one cell bear on another."""
     cells = compact(cells)
-    return (_read_dates if style.kind == "datetime" else _read_numbers)(cells, style, notation)
+    return (_read_dates if style.kind == "datetime" else _read_numbers)(cells, style, parse_options)
 
 
-def _read_numbers(cells: Any, style: Style, notation: Notation) -> Parsed:
-    if (typed := _typed_numbers(cells)) is not None:
-        return Parsed(typed, replace(style, unit=style.unit or ""), _NO_ROWS)
-    decimal = notation.decimal(style, cells)
+def _read_numbers(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed:
+    if (column := _typed_numbers(cells)) is not None:
+        return Parsed(column, replace(style, unit=style.unit or ""), _NO_ROWS)
+    decimal = parse_options.decimal(style, cells)
     values, rest = np.full(len(cells), np.nan), np.arange(len(cells))
     if len(cells) > FEW and (array := text_array(cells)) is not None:
         values = plain_numbers(array, decimal or ".")
@@ -99,7 +99,7 @@ def _typed_numbers(cells: Any) -> Array | None:
 def _amount(cell: Any, style: Style, decimal: str) -> tuple[float, str]:
     if isinstance(cell, str | bytes | time):
         text = as_text(cell).strip()
-        if text.lower() in style.gap_words:
+        if text.lower() in style.missing_words:
             return np.nan, ""
         if style.unit is not None and text.lower() in ("true", "false"):
             return float(text.lower() == "true"), ""
@@ -134,7 +134,7 @@ def _factor(shown: str, unit: str, style: Style) -> float:
     return units.factor(shown, unit)
 
 
-def _read_dates(cells: Any, style: Style, notation: Notation) -> Parsed:
+def _read_dates(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed:
     dtype = getattr(cells, "dtype", np.dtype(object))
     if dtype.kind == "M":
         return Parsed(to_seconds(cells), style, _NO_ROWS)
@@ -143,21 +143,21 @@ def _read_dates(cells: Any, style: Style, notation: Notation) -> Parsed:
     seconds = np.full(len(texts), np.nan)
     is_counted = np.array([_DIGITS.fullmatch(text) is not None for text in texts], dtype=bool)
     counted, written = np.flatnonzero(is_counted).tolist(), np.flatnonzero(~is_counted).tolist()
-    stamps = [split_date(texts[place]) for place in written]
-    order = notation.date_order(style, zip((texts[p] for p in written), stamps, strict=True))
+    stamps = [split_date(texts[index]) for index in written]
+    order = parse_options.date_order(style, zip((texts[p] for p in written), stamps, strict=True))
     last_year = None
     if short_years := {stamp[0].year for stamp in stamps if stamp and stamp[0].has_short_year}:
-        last_year = notation.stated.last_year or style.last_year()
+        last_year = parse_options.stated.last_year or style.last_year()
         last_year = last_year or likely_last_year(short_years, bool(_BIRTH.search(style.name)))
     seconds[written] = [seconds_of(s, order, last_year or 0) if s else np.nan for s in stamps]
     counting = style.counting
     if counted:
-        numbers = np.array([float(texts[place]) for place in counted])
+        numbers = np.array([float(texts[index]) for index in counted])
         if style.unit is None and not short_years and len(counted) > len(written):
             counting = likely_counting(numbers)
         seconds[counted] = numbers_as_dates(numbers, counting, style.low, style.high)
-    if style.gap_words:
-        seconds[[text.lower() in style.gap_words for text in texts]] = np.nan
+    if style.missing_words:
+        seconds[[text.lower() in style.missing_words for text in texts]] = np.nan
     learned = replace(style, date_order=order, counting=counting)
     return Parsed(seconds[codes], learned, *_strays(texts, seconds, codes, style), last_year)
 
@@ -173,7 +173,9 @@ def _strays(
 ) -> tuple[Array, tuple[str, ...]]:
     """The rows that hold neither a value nor a word for "missing", and what they hold."""
     unread = {p: as_text(different[p]).strip().lower() for p in np.flatnonzero(np.isnan(values))}
-    words = {p: w for p, w in unread.items() if w not in GAP_WORDS and w not in style.gap_words}
+    words = {
+        p: w for p, w in unread.items() if w not in MISSING_WORDS and w not in style.missing_words
+    }
     if not words:
         return _NO_ROWS, ()
     return np.flatnonzero(np.isin(codes, list(words))), tuple(dict.fromkeys(words.values()))

@@ -1,4 +1,4 @@
-"""From a surveyed table to a dataset that is cleaned and audited."""
+"""From a profiled table to a dataset that is cleaned and audited."""
 
 from dataclasses import asdict, replace
 from typing import Any
@@ -10,91 +10,93 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import CellError, InputError, listed
 from sweepwright.core.task import Task
 from sweepwright.data.audit import Audit
+from sweepwright.data.column_profile import ColumnProfile, ColumnProfiler
 from sweepwright.data.dataset import Dataset, assemble, clean, read_target
 from sweepwright.data.dates import show_date
-from sweepwright.data.notation import Notation
-from sweepwright.data.survey import Survey
+from sweepwright.data.parse_options import ParseOptions
+from sweepwright.data.profiling import TableProfile
 from sweepwright.data.target import Target
-from sweepwright.data.typed import Typed, Typist
 
 
-def prepare(survey: Survey, pipeline: Pipeline, labels: Array | None = None) -> Dataset:
+def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = None) -> Dataset:
     """`labels` are the classes of a Python caller, one for each row of the table."""
     if pipeline.task is Task.CLUSTERING:
-        if "target" in survey.roles:
+        if "target" in profile.roles:
             raise InputError(
                 "Clustering takes no --target. To leave a column out, use data.ignore."
             )
-        clean(survey, pipeline)
-        return assemble(survey, Task.CLUSTERING, None, np.zeros(survey.kept.sum()))
-    if "target" not in survey.roles and labels is None:
+        clean(profile, pipeline)
+        return assemble(profile, Task.CLUSTERING, None, np.zeros(profile.kept.sum()))
+    if "target" not in profile.roles and labels is None:
         raise InputError(
-            f"No target is given. Pass --target with one of {listed(survey.columns, 16)}."
+            f"No target is given. Pass --target with one of {listed(profile.columns, 16)}."
         )
-    clean(survey, pipeline)
-    task, target, y = read_target(survey, pipeline, labels)
+    clean(profile, pipeline)
+    task, target, y = read_target(profile, pipeline, labels)
     if task is Task.FORECASTING:
-        return _assemble_series(survey, pipeline, target, y)
-    audit = Audit(survey, pipeline, target, y)
-    survey.findings[:0] = audit.findings()
-    dataset = assemble(survey, task, target, y)
+        return _assemble_series(profile, pipeline, target, y)
+    audit = Audit(profile, pipeline, target, y)
+    profile.findings[:0] = audit.findings()
+    dataset = assemble(profile, task, target, y)
     if dataset.groups is None and pipeline.validation.duplicates == "together":
         return replace(dataset, groups=audit.copies)
     return dataset
 
 
-def _assemble_series(survey: Survey, pipeline: Pipeline, target: Target, y: Array) -> Dataset:
+def _assemble_series(
+    profile: TableProfile, pipeline: Pipeline, target: Target, y: Array
+) -> Dataset:
     """The time and the series' name lead the columns."""
     assert pipeline.forecast is not None
-    leading = [survey.roles["time"]]
-    if series := survey.roles.get("group"):
-        if len(blank := np.flatnonzero(series.gaps & survey.kept)):
+    leading = [profile.roles["time"]]
+    if series := profile.roles.get("group"):
+        if len(blank := np.flatnonzero(series.missing & profile.kept)):
             raise CellError(series.name, int(blank[0]), "the series has no name. Fill it in.")
         # Typed again on the kept rows, so that every level has a history.
         assert series.cells is not None
-        cells = series.cells.astype(object).where(survey.kept)
-        leading.append(Typist(Notation(), pipeline).categories(series.name, cells))
-    taken = {typed.name for typed in [*survey.features, *survey.roles.values()]}
-    if unused := [name for name in survey.header if name not in taken]:
-        survey.changes.append(
+        cells = series.cells.astype(object).where(profile.kept)
+        leading.append(ColumnProfiler(ParseOptions(), pipeline).categories(series.name, cells))
+    taken = {column.name for column in [*profile.features, *profile.roles.values()]}
+    if unused := [name for name in profile.header if name not in taken]:
+        profile.changes.append(
             f"Not used: {listed(unused)}. "
             "List a column in forecast.known if its future values are known."
         )
-    survey.features[:0] = leading
-    return assemble(survey, Task.FORECASTING, target, y)
+    profile.features[:0] = leading
+    return assemble(profile, Task.FORECASTING, target, y)
 
 
-def inspection(survey: Survey, pipeline: Pipeline) -> dict[str, Any]:
+def inspection(profile: TableProfile, pipeline: Pipeline) -> dict[str, Any]:
     """What was read, and what looks wrong. It builds no matrix, so it needs little memory."""
     task, target, y = None, None, None
-    if "target" in survey.roles:
-        clean(survey, pipeline)
-        task, target, y = read_target(survey, pipeline, None)
-    findings = Audit(survey, pipeline, target, y).findings() + survey.findings
+    if "target" in profile.roles:
+        clean(profile, pipeline)
+        task, target, y = read_target(profile, pipeline, None)
+    findings = Audit(profile, pipeline, target, y).findings() + profile.findings
     return {
-        "rows": len(survey.kept),
+        "rows": len(profile.kept),
         "task": task,
         "target": target and target.name,
         "columns": [
             {
                 "name": name,
-                "kind": typed.kind,
-                "missing": int(typed.gaps.sum()),
-                "values": _values(typed),
+                "kind": column.kind,
+                "missing": int(column.missing.sum()),
+                "values": _values(column),
             }
-            for name, typed in survey.columns.items()
+            for name, column in profile.columns.items()
         ],
         "findings": [asdict(finding) for finding in findings],
-        "changes": survey.changes,
+        "changes": profile.changes,
     }
 
 
-def _values(typed: Typed) -> str:
-    if typed.categories is not None:
-        return listed([level[:30] for level in typed.categories.levels], 3)
-    if typed.values is None or typed.gaps.all():
+def _values(column: ColumnProfile) -> str:
+    if column.categories is not None:
+        return listed([level[:30] for level in column.categories.levels], 3)
+    if column.values is None or column.missing.all():
         return ""
-    ends = np.fmin.reduce(typed.values), np.fmax.reduce(typed.values)
-    if typed.kind == "datetime":
+    ends = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
+    if column.kind == "datetime":
         return " to ".join(map(show_date, ends))
     return " to ".join(f"{end:.10g}" for end in ends)

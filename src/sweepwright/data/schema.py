@@ -15,7 +15,7 @@ from sweepwright.core.storable import storable
 from sweepwright.data.cells import FEW, as_text, match_name
 from sweepwright.data.columns import CategoryColumn, NumberColumn, numbers_to_onnx
 from sweepwright.data.layout import Expected
-from sweepwright.data.notation import Habits, Notation
+from sweepwright.data.parse_options import ParseOptions, StoredParseOptions
 from sweepwright.data.tables import CellPath, inner_cell, refuse_repeated, unique_names
 from sweepwright.data.text import TextColumn
 
@@ -84,20 +84,20 @@ class Schema:
     columns: list[NumberColumn | CategoryColumn]
     texts: list[TextColumn]
     header: list[str]
-    habits: Habits
+    stored_options: StoredParseOptions
     paths: dict[str, CellPath] = field(default_factory=dict)
 
     @property
     def inputs(self) -> list[NumberColumn | CategoryColumn | TextColumn]:
         return [*self.columns, *self.texts]
 
-    def places(self, kind: str) -> list[int]:
-        return [place for place, column in enumerate(self.columns) if column.kind == kind]
+    def indices(self, kind: str) -> list[int]:
+        return [index for index, column in enumerate(self.columns) if column.kind == kind]
 
     def expected(self) -> Expected:
         """What to look for in a file to be predicted."""
         uses = [self.paths.get(column.name, [column.name])[0] for column in self.inputs]
-        return Expected(self.header, uses, self.habits)
+        return Expected(self.header, uses, self.stored_options)
 
     def select(self, table: pd.DataFrame | Cells, repeated: Sequence[str] = ()) -> Cells:
         """The table's cells for each input column, whatever the order and case of their names."""
@@ -133,19 +133,23 @@ class Schema:
         """The only columns that may show how a table writes its numbers and dates."""
         return [(c, cells[c.name]) for c in self.columns if isinstance(c, NumberColumn)]
 
-    def encode(self, cells: Cells, notation: Notation | None = None, lenient: bool = False) -> Rows:
+    def encode(
+        self, cells: Cells, parse_options: ParseOptions | None = None, lenient: bool = False
+    ) -> Rows:
         """With `lenient`, no cell is refused: one that cannot be read is missing."""
-        notation = (notation or Notation(trained=self.habits)).beside(lambda: self.peers(cells))
+        parse_options = (parse_options or ParseOptions(trained=self.stored_options)).beside(
+            lambda: self.peers(cells)
+        )
         count, strays = len(next(iter(cells.values()))), Counter[str]()
         values = np.empty((count, len(self.columns)))
-        for place, column in enumerate(self.columns if count else []):
+        for index, column in enumerate(self.columns if count else []):
             given = cells[column.name]
             if count <= FEW and isinstance(given, list) and (plain := column.encode_plain(given)):
-                values[:, place] = plain
+                values[:, index] = plain
             elif isinstance(column, NumberColumn) and (lenient or column.has_strays):
-                values[:, place] = column.encode(given, notation, strays)
+                values[:, index] = column.encode(given, parse_options, strays)
             else:
-                values[:, place] = column.encode(given, notation)
+                values[:, index] = column.encode(given, parse_options)
         raw = tuple(
             np.array([as_text(cell) for cell in cells[c.name]], dtype=object) for c in self.texts
         )
@@ -192,8 +196,8 @@ class Schema:
         if not parts:
             return GraphRows(texts[0].columns([0]).astype(float), texts)
         ordered: list[Any] = [*numbers, *categories]
-        place_of = {column.name: place for place, column in enumerate(ordered)}
-        values = graph.side_by_side(parts).columns([place_of[c.name] for c in self.columns])
+        index_of = {column.name: index for index, column in enumerate(ordered)}
+        values = graph.side_by_side(parts).columns([index_of[c.name] for c in self.columns])
         return GraphRows(values, texts)
 
     def onnx_feed(self, rows: Rows) -> dict[str, Array]:

@@ -14,7 +14,7 @@ from sweepwright.core.errors import InputError
 from sweepwright.core.results import Finding
 from sweepwright.data.cells import as_text, compact
 from sweepwright.data.limits import MAX_SPARSE_CELLS, check_size
-from sweepwright.data.notation import Notation
+from sweepwright.data.parse_options import ParseOptions
 
 # A column's name, then the keys and positions that lead to a value inside its cells.
 CellPath = list[Any]
@@ -33,7 +33,7 @@ class Table:
 
     columns: dict[str, pd.Series]
     repeated: list[str]
-    notation: Notation
+    parse_options: ParseOptions
     is_headerless: bool = False
     findings: list[Finding] = field(default_factory=list)
     samples: dict[str, list[str]] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class Table:
         check_size(*frame.shape)
         names, repeated = unique_names(frame.columns)
         columns = (compact(cells) for _, cells in frame.reset_index(drop=True).items())
-        return cls(dict(zip(names, columns, strict=True)), repeated, Notation(reading))
+        return cls(dict(zip(names, columns, strict=True)), repeated, ParseOptions(reading))
 
     @property
     def rows(self) -> int:
@@ -119,7 +119,7 @@ def _paths(path: CellPath, values: list[Any]) -> list[CellPath]:
     is_even = all(isinstance(value, LISTS) and len(value) == len(values[0]) for value in values)
     items = values[0] if values and is_even else []
     if len(items) and all(isinstance(item, int | float | np.number | None) for item in items):
-        return [[*path, place] for place in range(len(items))]
+        return [[*path, index] for index in range(len(items))]
     return [path]
 
 

@@ -12,16 +12,16 @@ from sweepwright.core.errors import CellError, InputError, listed, unknown
 from sweepwright.core.metrics import METRICS, NUMBERS
 from sweepwright.core.storable import storable
 from sweepwright.core.task import Task
-from sweepwright.data.cells import GAP_WORDS, as_text, folded
-from sweepwright.data.columns import GAP, CategoryColumn, NumberColumn, learn_categories
-from sweepwright.data.notation import Notation
-from sweepwright.data.typed import Typed
+from sweepwright.data.cells import MISSING_WORDS, as_text, folded
+from sweepwright.data.column_profile import ColumnProfile
+from sweepwright.data.columns import MISSING, CategoryColumn, NumberColumn, learn_categories
+from sweepwright.data.parse_options import ParseOptions
 
 MAX_CLASSES = 1000
 # More whole numbers than this are taken for amounts.
 MOST_NUMERIC_CLASSES = 10
 # "NA" and "None" can be classes; these cannot.
-_NO_CLASS = GAP_WORDS - {"na", "none", "nil", "missing", "nat", "-"}
+_NO_CLASS = MISSING_WORDS - {"na", "none", "nil", "missing", "nat", "-"}
 
 
 @storable("column.target")
@@ -40,28 +40,28 @@ class Target:
     def labels(self) -> list[str]:
         return [str(label) for label in self.classes.tolist()]
 
-    def encode(self, cells: Any, notation: Notation) -> Array:
+    def encode(self, cells: Any, parse_options: ParseOptions) -> Array:
         """Numbers or class positions, with NaN where a row has no target."""
-        values = self.column.encode(cells, notation)
+        values = self.column.encode(cells, parse_options)
         if not isinstance(self.column, CategoryColumn):
             return values
         if len(unseen := np.flatnonzero(values == self.column.unseen)):
             label = as_text(np.asarray(cells, dtype=object)[unseen[0]])
             problem = f"{label!r} is not among the model's classes ({listed(self.labels)})."
             raise CellError(self.name, int(unseen[0]), problem)
-        return np.where(values == GAP, np.nan, values - 1)
+        return np.where(values == MISSING, np.nan, values - 1)
 
 
-def infer_task(typed: Typed, metric: str | None, kept: Array) -> Task:
-    if typed.kind == "datetime" or typed.values is None:
+def infer_task(column: ColumnProfile, metric: str | None, kept: Array) -> Task:
+    if column.kind == "datetime" or column.values is None:
         raise InputError(
-            f"The target {typed.name!r} holds "
-            f"{'dates' if typed.kind == 'datetime' else 'labels or texts that hardly repeat'}, "
+            f"The target {column.name!r} holds "
+            f"{'dates' if column.kind == 'datetime' else 'labels or texts that hardly repeat'}, "
             "not classes or amounts. Choose another --target, or set its kind in data.types."
         )
-    values = pd.unique(typed.values[kept])
+    values = pd.unique(column.values[kept])
     wanted = tasks_of(metric)
-    if typed.kind == "numeric":
+    if column.kind == "numeric":
         most = MOST_NUMERIC_CLASSES if Task.REGRESSION in wanted else MAX_CLASSES
         is_few = len(values) <= min(most, kept.sum() / 2) and (values % 1 == 0).all()
         if Task.BINARY not in wanted or not (is_few or len(values) == 2):
@@ -78,18 +78,18 @@ def tasks_of(metric: str | None) -> Collection[Task]:
     return NUMBERS if is_of_numbers else set(Task)
 
 
-def missing_classes(typed: Typed) -> dict[int, str]:
+def missing_classes(column: ColumnProfile) -> dict[int, str]:
     """The codes and spellings of the levels that say "missing"."""
-    levels = enumerate(typed.categories.levels if typed.categories else [], 1)
+    levels = enumerate(column.categories.levels if column.categories else [], 1)
     return {code: level for code, level in levels if folded(level) in _NO_CLASS}
 
 
-def labels_of(typed: Typed, kept: Array) -> Array:
+def labels_of(column: ColumnProfile, kept: Array) -> Array:
     """The kept rows' classes, as whole numbers where they are, else as text."""
-    assert typed.values is not None
-    values = typed.values[kept]
-    if typed.categories is not None:
-        return np.array(["", *typed.categories.levels, ""], dtype=object)[values]
+    assert column.values is not None
+    values = column.values[kept]
+    if column.categories is not None:
+        return np.array(["", *column.categories.levels, ""], dtype=object)[values]
     return values.astype(np.int64) if (values % 1 == 0).all() else values
 
 
@@ -115,9 +115,9 @@ def learn_classes(
             "Use --task multiclass, or join classes with cleaning.merge."
         )
     # Falling counts make the column's codes follow the sorted classes.
-    ranks = {text or "''": len(texts) - place for place, text in enumerate(texts)}
-    folds = len({folded(text) for text in texts}) == len(texts)
-    column = learn_categories(name, ranks, {}, set(), folds)
+    ranks = {text or "''": len(texts) - index for index, text in enumerate(texts)}
+    ignores_case = len({folded(text) for text in texts}) == len(texts)
+    column = learn_categories(name, ranks, {}, set(), ignores_case)
     counts = np.bincount(codes)
     chosen = int(counts[1] <= counts[0])
     if positive is not None:

@@ -54,9 +54,9 @@ class TextColumn:
         terms = np.array([term for row in rows for term in row], dtype=np.int64)
         owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
         keys = terms[:-1] * self.words + terms[1:]
-        places = np.searchsorted(self.pair_keys, keys).clip(max=len(self.pair_keys) - 1)
-        paired = (self.pair_keys[places] == keys) & (owners[:-1] == owners[1:])
-        cells = (np.r_[owners, owners[1:][paired]], np.r_[terms, self.words + places[paired]])
+        indices = np.searchsorted(self.pair_keys, keys).clip(max=len(self.pair_keys) - 1)
+        paired = (self.pair_keys[indices] == keys) & (owners[:-1] == owners[1:])
+        cells = (np.r_[owners, owners[1:][paired]], np.r_[terms, self.words + indices[paired]])
         return sparse.csr_array((np.ones(len(cells[0])), cells), shape=(len(rows), self.terms))
 
     def to_onnx(self, x: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.data.cells import as_text, text_series
 from sweepwright.data.layout import Header, shown
-from sweepwright.data.notation import ANY_NOTATION, Style
+from sweepwright.data.parse_options import ANY_NOTATION, Style
 from sweepwright.data.parsing import read_column
 
 _FOOTER_ROWS = 10
@@ -28,8 +28,8 @@ class Chunk(NamedTuple):
 
     def described(self) -> list[str]:
         return [
-            f"line {place + 1:,} ({shown(row)}) looks like {self.doubt}"
-            for place, *row in self.rows.itertuples(name=None)
+            f"line {index + 1:,} ({shown(row)}) looks like {self.doubt}"
+            for index, *row in self.rows.itertuples(name=None)
             if any(map(as_text, row))
         ]
 
@@ -68,8 +68,8 @@ def has_content(column: pd.Series, is_unnamed: bool) -> Array:
 
 def blank_rows(frame: pd.DataFrame, header: Header) -> Array:
     rows = np.arange(len(frame))
-    for place, name in enumerate(frame.columns):
-        cells = frame.iloc[:, place]
+    for index, name in enumerate(frame.columns):
+        cells = frame.iloc[:, index]
         cells = cells if len(rows) == len(frame) else cells.iloc[rows]
         if not len(rows := rows[~has_content(cells, name in header.unnamed)]):
             break
@@ -96,15 +96,15 @@ def _whole_ending(
 
 
 def _repeats_header(frame: pd.DataFrame, header: Header) -> Array:
-    named = [(place, n) for place, n in enumerate(header.names) if n not in header.unnamed]
+    named = [(index, n) for index, n in enumerate(header.names) if n not in header.unnamed]
     can_repeat = header.present and len(named) > 1
     can_repeat = can_repeat and all(
         frame.dtypes.iloc[[p for p, _ in named]].map(lambda d: d.kind in "OU")
     )
     repeats = np.full(len(frame), can_repeat)
-    for place, name in reversed(named):
+    for index, name in reversed(named):
         if repeats.any():
-            texts = text_series(frame.iloc[:, place]).str.strip("\ufeff \t")
+            texts = text_series(frame.iloc[:, index]).str.strip("\ufeff \t")
             repeats &= (texts == name).to_numpy(dtype=bool, na_value=False)
     return repeats
 

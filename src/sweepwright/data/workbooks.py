@@ -37,11 +37,11 @@ def read_sheet(
             for row in rows[top + 1 : bottom + 1]:
                 row[column] = rows[top][column]
     body = rows[header.first_row :]
-    columns = [[_cell(row[place]) for row in body] for place in range(left, len(rows[0]))]
-    for place in _shown_as_percent(path, sheet.name, columns, header.first_row, left):
-        columns[place] = [Percentage(c) if type(c) in (int, float) else c for c in columns[place]]
-    index = range(header.first_row, len(rows))
-    frame = pd.DataFrame(dict(enumerate(columns)), index=index, dtype=object)
+    columns = [[_cell(row[index]) for row in body] for index in range(left, len(rows[0]))]
+    for index in _shown_as_percent(path, sheet.name, columns, header.first_row, left):
+        columns[index] = [Percentage(c) if type(c) in (int, float) else c for c in columns[index]]
+    numbers = range(header.first_row, len(rows))
+    frame = pd.DataFrame(dict(enumerate(columns)), index=numbers, dtype=object)
     return header, frame.reindex(columns=range(len(header.names))).set_axis(header.names, axis=1)
 
 
@@ -77,20 +77,22 @@ def _shown_as_percent(
     import openpyxl
 
     firsts = {
-        place: next((row for row, cell in enumerate(cells) if type(cell) in (int, float)), None)
-        for place, cells in enumerate(columns)
+        index: next((row for row, cell in enumerate(cells) if type(cell) in (int, float)), None)
+        for index, cells in enumerate(columns)
     }
-    places = {(top + row + 1, left + place + 1) for place, row in firsts.items() if row is not None}
-    if not places:
+    indices = {
+        (top + row + 1, left + index + 1) for index, row in firsts.items() if row is not None
+    }
+    if not indices:
         return []
     with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
         rows = openpyxl.load_workbook(file, read_only=True)[sheet].iter_rows(
-            max_row=max(places)[0], max_col=left + len(columns)
+            max_row=max(indices)[0], max_col=left + len(columns)
         )
         return [
             column - left - 1
             for row, cells in enumerate(rows, 1)
             for column, cell in enumerate(cells, 1)
             # In quotes or after a backslash, the sign is only a label.
-            if (row, column) in places and "%" in cell.number_format.split('"')[0].split("\\%")[0]
+            if (row, column) in indices and "%" in cell.number_format.split('"')[0].split("\\%")[0]
         ]

@@ -140,7 +140,7 @@ def _corrected(plain: Winner, pool: Pool, scorer: Scorer) -> Winner:
         return plain
     correction = stack.correction.among(kept)
     return Winner(
-        [(entries[place], weights.get(entries[place], 0.0)) for place in kept],
+        [(entries[index], weights.get(entries[index], 0.0)) for index in kept],
         correction.apply(members[:, kept], plain.predictions),
         honest,
         pool.ranked[0],
@@ -182,6 +182,6 @@ def _out_of_sample(scorer: Scorer, entries: list[Entry], choose: Callable[[Array
     honest = np.zeros_like(entries[0].predictions)
     for seen, held in held_out_parts(scorer):
         weights = choose(seen)
-        for place in np.flatnonzero(weights):
-            honest[held] += entries[place].calibrated(held) * weights[place]
+        for index in np.flatnonzero(weights):
+            honest[held] += entries[index].calibrated(held) * weights[index]
     return honest

@@ -103,13 +103,13 @@ class ForecastingProblem:
         seen = lags.rows(series, targets - steps, steps)
         y = ((past.values[series, targets] - seen.level) / seen.unit).clip(-20, 20)
         numbers = [
-            NumberColumn(f"lag {place}", "numeric", 0, 0, [], [])
-            for place in range(seen.values.shape[1])
+            NumberColumn(f"lag {index}", "numeric", 0, 0, [], [])
+            for index in range(seen.values.shape[1])
         ]
         schema = replace(self.known_schema, columns=[*numbers, *self.known_schema.columns])
         rows = Rows(np.hstack([seen.values, past.known[series, targets]]))
         features, x = fit_features(
-            feature_steps(unit.candidate.steps, family.takes_gaps),
+            feature_steps(unit.candidate.steps, family.takes_missing),
             Lesson(schema, rows, y, groups=series * length + targets),
         )
         params = family.with_defaults(unit.candidate.params)
@@ -150,7 +150,7 @@ class ForecastingProblem:
         points, steps = np.divmod(drawn, self.horizon)
         series, targets, steps = series[points], targets[points], steps + 1
         history = targets - steps - np.isnan(values).argmin(axis=1)[series]
-        # An origin in a gap would be bridged from later values, the target among them.
+        # An origin that is missing would be interpolated from later values, the target among them.
         usable = (history >= 0) & ~np.isnan(values[series, (targets - steps).clip(0)])
         for least in (max(self.season, 4), 2):
             if (enough := usable & (history >= least)).sum() >= LEAST_TRAINING_ROWS:

@@ -67,7 +67,7 @@ class SupervisedProblem:
     def evaluate(self, unit: Unit, clock: Clock) -> Outcome:
         candidate = unit.candidate
         family = self.families[candidate.algorithm]
-        recipe = feature_steps(candidate.steps, family.takes_gaps)
+        recipe = feature_steps(candidate.steps, family.takes_missing)
         key = json.dumps([unit.fold, candidate.rows, recipe], sort_keys=True)
         matrices = self._matrices(key, unit, recipe)
         scale = None if self.classes else self._scale(matrices.rows, unit, family)

@@ -54,7 +54,7 @@ def write_client(model: Model, folder: Path) -> None:
 def string_literal(text: str) -> str:
     """Java undoes \\u escapes before it reads the source, so quotes and line ends are octal."""
     encoded = text.encode("utf-16-be", "surrogatepass")
-    units = (int.from_bytes(encoded[place : place + 2]) for place in range(0, len(encoded), 2))
+    units = (int.from_bytes(encoded[index : index + 2]) for index in range(0, len(encoded), 2))
     parts = (
         chr(unit)
         if 32 <= unit < 127 and chr(unit) not in '"\\'

@@ -8,7 +8,7 @@ import onnx
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.graph import NotConvertibleError
-from sweepwright.data.columns import GAP, CategoryColumn
+from sweepwright.data.columns import MISSING, CategoryColumn
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.export.onnx_file import build_graph, open_session
 
@@ -56,22 +56,22 @@ def _trial_rows(schema: Schema, real_values: Array | None, graph: bytes) -> Rows
     count = ROWS_OF_EACH_KIND
     if real_values is None:
         real_values = np.empty((count, len(schema.columns)))
-        for place, c in enumerate(schema.columns):
-            real_values[:, place] = (
+        for index, c in enumerate(schema.columns):
+            real_values[:, index] = (
                 generator.integers(c.unseen, size=count)
                 if isinstance(c, CategoryColumn)
                 else np.linspace(c.low, c.high, count)[generator.permutation(count)]
             )
-    real, with_gaps, unseen, on_thresholds = (
+    real, with_missing, unseen, on_thresholds = (
         real_values[generator.integers(len(real_values), size=count)] for _ in range(4)
     )
-    for place, column in enumerate(schema.columns):
+    for index, column in enumerate(schema.columns):
         is_category = isinstance(column, CategoryColumn)
-        with_gaps[generator.random(count) < 0.3, place] = GAP if is_category else np.nan
+        with_missing[generator.random(count) < 0.3, index] = MISSING if is_category else np.nan
         if isinstance(column, CategoryColumn):
-            unseen[generator.random(count) < 0.3, place] = column.unseen
+            unseen[generator.random(count) < 0.3, index] = column.unseen
     _put_on_thresholds(on_thresholds, schema, graph, generator)
-    values = np.vstack([real, with_gaps, unseen, on_thresholds])
+    values = np.vstack([real, with_missing, unseen, on_thresholds])
     raw = []
     for text in schema.texts:
         pieces = np.array([*text.lookup, "never-seen", ""], dtype=object)
@@ -92,7 +92,7 @@ def _put_on_thresholds(
     values: Array, schema: Schema, graph: bytes, generator: np.random.Generator
 ) -> None:
     """A tree's first inputs are the numeric columns. Each gets thresholds, and their neighbours."""
-    places, splits = schema.places("numeric"), list[tuple[int, float]]()
+    indices, splits = schema.indices("numeric"), list[tuple[int, float]]()
     for node in onnx.load_from_string(graph).graph.node:
         if node.op_type.startswith("TreeEnsemble"):
             lists = {attribute.name: attribute for attribute in node.attribute}
@@ -101,11 +101,11 @@ def _put_on_thresholds(
                 lists["nodes_values"].floats[:500],
                 strict=True,
             )
-    for feature, place in enumerate(places):
-        column: Any = schema.columns[place]
+    for feature, index in enumerate(indices):
+        column: Any = schema.columns[index]
         if thresholds := [t for f, t in splits if f == feature and column.low <= t <= column.high]:
             chosen = generator.choice(thresholds, len(values)).astype(np.float32)
             nudged = np.nextafter(
                 chosen, chosen + generator.integers(-1, 2, len(values)).astype(np.float32)
             )
-            values[:, place] = np.where(np.isin(nudged, column.markers), np.nan, nudged)
+            values[:, index] = np.where(np.isin(nudged, column.markers), np.nan, nudged)

@@ -48,7 +48,7 @@ def predictions(
         for start in range(0, len(chunk.rows), size):
             frame = model.named(chunk.rows[start : start + size], file.is_headerless)
             try:
-                rows = schema.encode(schema.select(frame), file.notation, bool(chunk.doubt))
+                rows = schema.encode(schema.select(frame), file.parse_options, bool(chunk.doubt))
                 answers = model.answer(rows, interval)
             except CellError as error:
                 if not chunk.doubt:
@@ -88,13 +88,13 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> None:
         if suffixes & {".jsonl", ".ndjson"}:
             opened.handle.writelines(f"{record}\n" for record in records)
         elif ".json" in suffixes and not suffixes & {".csv", ".tsv"}:
-            lines = (f"{',' if place else '['}\n{record}" for place, record in enumerate(records))
+            lines = (f"{',' if index else '['}\n{record}" for index, record in enumerate(records))
             opened.handle.writelines(lines)
             opened.handle.write("\n]\n")
         else:
-            for place, chunk in enumerate(chunks):
+            for index, chunk in enumerate(chunks):
                 _write_separated(
-                    chunk, opened.handle, "\t" if ".tsv" in suffixes else ",", not place
+                    chunk, opened.handle, "\t" if ".tsv" in suffixes else ",", not index
                 )
 
 

@@ -45,9 +45,9 @@ class Lesson:
     groups: Array | None = None
     chosen: frozenset[int] | None = None
 
-    def places(self, kind: str) -> list[int]:
+    def indices(self, kind: str) -> list[int]:
         """The columns of this kind that screening has kept."""
-        return [p for p in self.schema.places(kind) if self.chosen is None or p in self.chosen]
+        return [p for p in self.schema.indices(kind) if self.chosen is None or p in self.chosen]
 
     @cached_property
     def signals(self) -> Array:

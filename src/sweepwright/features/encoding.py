@@ -22,17 +22,17 @@ Statistic = Callable[[Lesson, Array, int], tuple[Array, Array]]
 
 @storable("encode.one_hot")
 class OneHot:
-    places: Array
+    indices: Array
     codes: Array
 
     def transform(self, rows: Rows) -> Array:
-        return (rows.values.take(self.places, axis=1) == self.codes).astype(float)
+        return (rows.values.take(self.indices, axis=1) == self.codes).astype(float)
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
-        return rows.values.columns(self.places).op("Equal", self.codes).astype(float)
+        return rows.values.columns(self.indices).op("Equal", self.codes).astype(float)
 
     def names(self, schema: Schema) -> list[str]:
-        columns: list[Any] = [schema.columns[place] for place in self.places]
+        columns: list[Any] = [schema.columns[index] for index in self.indices]
         pairs = zip(columns, self.codes, strict=True)
         return [
             f"{column.name} = {column.spellings_by_code[int(code)] or '(blank)'}"
@@ -60,9 +60,9 @@ class LevelTable:
             self.second, axis=1
         )
         keys += self.offsets
-        places = self.keys[:-1].searchsorted(keys)
-        places[self.keys[places] != keys] = -1
-        return self.table[places].reshape(len(keys), -1).astype(float)
+        indices = self.keys[:-1].searchsorted(keys)
+        indices[self.keys[indices] != keys] = -1
+        return self.table[indices].reshape(len(keys), -1).astype(float)
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
         keys = (
@@ -71,12 +71,12 @@ class LevelTable:
             + self.offsets
         )
         known = self.keys.astype(np.int64).tolist()
-        places = keys.astype(np.int64).lookup(known, range(len(known)), len(known) - 1)
-        return keys.graph.op("Gather", self.table, places).op("Flatten").astype(float)
+        indices = keys.astype(np.int64).lookup(known, range(len(known)), len(known) - 1)
+        return keys.graph.op("Gather", self.table, indices).op("Flatten").astype(float)
 
     def names(self, schema: Schema) -> list[str]:
         names = [
-            " & ".join(dict.fromkeys(schema.columns[place].name for place in pair))
+            " & ".join(dict.fromkeys(schema.columns[index].name for index in pair))
             for pair in zip(self.first, self.second, strict=True)
         ]
         return [
@@ -86,20 +86,20 @@ class LevelTable:
         ]
 
 
-def level_count(lesson: Lesson, place: int) -> int:
-    column: Any = lesson.schema.columns[place]
+def level_count(lesson: Lesson, index: int) -> int:
+    column: Any = lesson.schema.columns[index]
     return len(column.levels)
 
 
-def one_hot(lesson: Lesson, places: Sequence[int], most: int = 100) -> list[Encoded]:
+def one_hot(lesson: Lesson, indices: Sequence[int], most: int = 100) -> list[Encoded]:
     """A column for each of the fold's `most` commonest levels. Rarer ones get zeros."""
-    most = min(most, max(2, MOST_ONE_HOT_CELLS // (len(lesson.rows) * max(1, len(places)))))
+    most = min(most, max(2, MOST_ONE_HOT_CELLS // (len(lesson.rows) * max(1, len(indices)))))
     sources, codes = [], []
-    for place in places:
-        counts = np.bincount(lesson.rows.values[:, place].astype(int))
+    for index in indices:
+        counts = np.bincount(lesson.rows.values[:, index].astype(int))
         seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         kept = seen[1:] if len(seen) == 2 else seen[:most]
-        sources += [place] * len(kept)
+        sources += [index] * len(kept)
         codes += kept.tolist()
     encoder = OneHot(np.array(sources, dtype=int), np.array(codes, dtype=float))
     return [(encoder, None)] if codes else []
@@ -166,15 +166,15 @@ def target_means(lesson: Lesson, levels: Array, count: int) -> tuple[Array, Arra
     return table, column
 
 
-def _each(name: str, statistic: Statistic, lesson: Lesson, places: Sequence[int]) -> list[Encoded]:
-    return tabulate(lesson, [(place, place) for place in places], name, statistic)
+def _each(name: str, statistic: Statistic, lesson: Lesson, indices: Sequence[int]) -> list[Encoded]:
+    return tabulate(lesson, [(index, index) for index in indices], name, statistic)
 
 
-def _both(most: int, lesson: Lesson, places: Sequence[int]) -> list[Encoded]:
-    many = [place for place in places if level_count(lesson, place) > FEW_LEVELS]
+def _both(most: int, lesson: Lesson, indices: Sequence[int]) -> list[Encoded]:
+    many = [index for index in indices if level_count(lesson, index) > FEW_LEVELS]
     if most > FEW_LEVELS:
-        return one_hot(lesson, places, most) + _each("target mean", target_means, lesson, many)
-    few = [place for place in places if place not in many]
+        return one_hot(lesson, indices, most) + _each("target mean", target_means, lesson, many)
+    few = [index for index in indices if index not in many]
     return one_hot(lesson, few) + _each("target mean", target_means, lesson, many)
 
 

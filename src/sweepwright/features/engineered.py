@@ -43,38 +43,40 @@ class ArithmeticPairs:
 
 
 def arithmetic_pairs(lesson: Lesson) -> list[Encoded]:
-    places = lesson.places("numeric")
-    if len(places) < 2:
+    indices = lesson.indices("numeric")
+    if len(indices) < 2:
         return []
-    useful = _most_useful(lesson, places, lambda rows: lesson.rows.values[rows][:, places])
+    useful = _most_useful(lesson, indices, lambda rows: lesson.rows.values[rows][:, indices])
     encoder = ArithmeticPairs(*np.array(list(combinations(useful, 2))).T.copy())
     return [(encoder, None)]
 
 
 def category_crosses(lesson: Lesson) -> list[Encoded]:
-    places = lesson.places("categorical")
-    if len(places) > MOST_USEFUL:
-        codes = (lesson.rows.values[:, place].astype(int) for place in places)
+    indices = lesson.indices("categorical")
+    if len(indices) > MOST_USEFUL:
+        codes = (lesson.rows.values[:, index].astype(int) for index in indices)
         means = [target_means(lesson, column, column.max() + 1)[1][:, 0] for column in codes]
-        places = _most_useful(
-            lesson, places, lambda rows: np.column_stack([m[rows] for m in means])
+        indices = _most_useful(
+            lesson, indices, lambda rows: np.column_stack([m[rows] for m in means])
         )
-    return tabulate(lesson, list(combinations(places, 2)), "target mean", target_means)
+    return tabulate(lesson, list(combinations(indices, 2)), "target mean", target_means)
 
 
-def _most_useful(lesson: Lesson, places: list[int], columns: Callable[[Array], Array]) -> list[int]:
+def _most_useful(
+    lesson: Lesson, indices: list[int], columns: Callable[[Array], Array]
+) -> list[int]:
     from sklearn.tree import DecisionTreeRegressor
 
-    if len(places) <= MOST_USEFUL or lesson.y is None:
-        return places[:MOST_USEFUL]
-    importance = np.zeros(len(places))
+    if len(indices) <= MOST_USEFUL or lesson.y is None:
+        return indices[:MOST_USEFUL]
+    importance = np.zeros(len(indices))
     for seed in range(4):
         rows = sample_rows(len(lesson.rows), 2000, seed)
         tree = DecisionTreeRegressor(min_samples_leaf=10, max_features=0.4, random_state=seed)
         importance += tree.fit(
             np.nan_to_num(columns(rows)), lesson.signals[rows]
         ).feature_importances_
-    return [places[i] for i in np.argsort(-importance, kind="stable")[:MOST_USEFUL]]
+    return [indices[i] for i in np.argsort(-importance, kind="stable")[:MOST_USEFUL]]
 
 
 ENGINEERED = {

@@ -20,18 +20,18 @@ ROTATIONS = 12
 class Ramps:
     """Adds a column for each quantile bin that rises from -0.5 to 0.5 across the bin."""
 
-    places: Array
+    indices: Array
     middles: Array
     widths: Array
 
     def transform(self, x: Array) -> Array:
-        ramps = x.take(self.places, axis=1)
+        ramps = x.take(self.indices, axis=1)
         ramps -= self.middles
         ramps /= self.widths
         return np.concatenate([x, ramps.clip(-0.5, 0.5, out=ramps)], axis=1)
 
     def to_onnx(self, x: Tensor) -> Tensor:
-        ramps = (x.columns(self.places) - self.middles) / self.widths
+        ramps = (x.columns(self.indices) - self.middles) / self.widths
         return x.graph.side_by_side([x, ramps.clip(-0.5, 0.5)])
 
 
@@ -45,8 +45,8 @@ def _piecewise(x: Array, lesson: Lesson) -> list[Step]:
     knots = ordered[np.linspace(0, len(ordered) - 1, bins + 1).astype(int)][:, varied].T
     widths = np.diff(knots, axis=1)
     wide = widths > 1e-9 * np.ptp(knots, axis=1, keepdims=True)
-    places = np.broadcast_to(varied[:, None], widths.shape)[wide]
-    return [Ramps(places, (knots[:, :-1] + widths / 2)[wide], widths[wide])]
+    indices = np.broadcast_to(varied[:, None], widths.shape)[wide]
+    return [Ramps(indices, (knots[:, :-1] + widths / 2)[wide], widths[wide])]
 
 
 def _rotation(x: Array, lesson: Lesson) -> list[Step]:

@@ -1,4 +1,4 @@
-"""Fills gaps, and remembers where they were."""
+"""Fills missing values, and remembers where they were."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,32 +13,34 @@ from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
 
 @storable("impute.fill")
 class Impute:
-    """Adds a 0-or-1 column for each column in `flagged`, since a gap may say something itself."""
+    """Adds a 0-or-1 column for each column in `flagged`, since being missing may matter."""
 
     fills: Array
     flagged: Array
 
     def transform(self, x: Array) -> Array:
-        gaps = np.isnan(x)
-        filled = np.where(gaps, self.fills, x)
+        missing = np.isnan(x)
+        filled = np.where(missing, self.fills, x)
         return (
-            np.concatenate([filled, gaps[:, self.flagged]], axis=1) if len(self.flagged) else filled
+            np.concatenate([filled, missing[:, self.flagged]], axis=1)
+            if len(self.flagged)
+            else filled
         )
 
     def to_onnx(self, x: Tensor) -> Tensor:
-        gaps = x.op("IsNaN")
-        flags = [gaps.columns(self.flagged).astype(float)] if len(self.flagged) else []
-        return x.graph.side_by_side([gaps.where(self.fills, x), *flags])
+        missing = x.op("IsNaN")
+        flags = [missing.columns(self.flagged).astype(float)] if len(self.flagged) else []
+        return x.graph.side_by_side([missing.where(self.fills, x), *flags])
 
 
 def _impute(statistic: Callable[..., Array], x: Array, lesson: Lesson) -> list[Step]:
     sample = thinned(x, STATISTIC_ROWS)
-    gaps = np.isnan(sample)
+    missing = np.isnan(sample)
     fills = statistic(sample, axis=0)
-    for place in np.flatnonzero(gaps.any(axis=0)):
-        present = sample[~gaps[:, place], place]
-        fills[place] = statistic(present) if len(present) else 0
-    return [Impute(fills, np.flatnonzero(gaps.sum(axis=0) >= max(3, 0.005 * len(sample))))]
+    for index in np.flatnonzero(missing.any(axis=0)):
+        present = sample[~missing[:, index], index]
+        fills[index] = statistic(present) if len(present) else 0
+    return [Impute(fills, np.flatnonzero(missing.sum(axis=0) >= max(3, 0.005 * len(sample))))]
 
 
 IMPUTATIONS: dict[str, Callable[[Array, Lesson], list[Step]]] = {

@@ -16,41 +16,41 @@ DATE_PARTS = ("days since 1970", "hour", "weekday", "day", "month", "days since 
 
 @storable("encode.numbers")
 class Numbers:
-    places: Array
+    indices: Array
 
     def transform(self, rows: Rows) -> Array:
-        return rows.values.take(self.places, axis=1)
+        return rows.values.take(self.indices, axis=1)
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
-        return rows.values.columns(self.places)
+        return rows.values.columns(self.indices)
 
     def names(self, schema: Schema) -> list[str]:
-        return [schema.columns[place].name for place in self.places]
+        return [schema.columns[index].name for index in self.indices]
 
 
 @storable("encode.date_parts")
 class DateParts:
-    places: Array
+    indices: Array
     parts: int
 
     def transform(self, rows: Rows) -> Array:
-        return np.hstack(calendar_parts(rows.values[:, self.places], np.floor)[: self.parts])
+        return np.hstack(calendar_parts(rows.values[:, self.indices], np.floor)[: self.parts])
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
-        parts = calendar_parts(rows.values.columns(self.places), lambda x: x.op("Floor"))
+        parts = calendar_parts(rows.values.columns(self.indices), lambda x: x.op("Floor"))
         return rows.values.graph.side_by_side(parts[: self.parts])
 
     def names(self, schema: Schema) -> list[str]:
-        columns = [schema.columns[place].name for place in self.places]
+        columns = [schema.columns[index].name for index in self.indices]
         return [f"{name} ({part})" for part in DATE_PARTS[: self.parts] for name in columns]
 
 
 def encode_numbers(lesson: Lesson, dates: str) -> list[Encoded]:
     encoders: list[Numbers | DateParts] = []
-    if places := lesson.places("numeric"):
-        encoders.append(Numbers(np.array(places)))
-    if places := lesson.places("datetime"):
-        encoders.append(DateParts(np.array(places), len(DATE_PARTS) if dates == "parts" else 1))
+    if indices := lesson.indices("numeric"):
+        encoders.append(Numbers(np.array(indices)))
+    if indices := lesson.indices("datetime"):
+        encoders.append(DateParts(np.array(indices), len(DATE_PARTS) if dates == "parts" else 1))
     return [(encoder, None) for encoder in encoders]
 
 

@@ -65,12 +65,12 @@ class Features:
         return x.astype(np.float32)
 
 
-def feature_steps(steps: Params, takes_gaps: bool) -> Params:
+def feature_steps(steps: Params, takes_missing: bool) -> Params:
     """The full recipe for the matrix. Two candidates with the same recipe share one matrix."""
     recipe = DEFAULT_STEPS | steps
     del recipe["target_transform"]
     needs_numbers = any(recipe[name] != "none" for name in ("scaling", "selection", "expansion"))
-    if recipe["imputation"] == "none" and (needs_numbers or not takes_gaps):
+    if recipe["imputation"] == "none" and (needs_numbers or not takes_missing):
         recipe["imputation"] = "median"
     return recipe
 
@@ -80,7 +80,7 @@ def fit_features(recipe: Params, lesson: Lesson) -> tuple[Features, Array]:
     lesson = SCREENINGS[recipe["screening"]](lesson)
     encoded = [
         *encode_numbers(lesson, recipe["dates"]),
-        *ENCODINGS[recipe["encoding"]](lesson, lesson.places("categorical")),
+        *ENCODINGS[recipe["encoding"]](lesson, lesson.indices("categorical")),
         *encode_texts(lesson, recipe["text"]),
         *(made for engineer in ENGINEERED[recipe["engineered"]] for made in engineer(lesson)),
     ]

@@ -84,9 +84,9 @@ def _log(x: Array, lesson: Lesson) -> list[Step]:
     origin, deviation = sample.min(axis=0), sample.std(axis=0)
     unit = 100 * deviation  # so large that the logarithm is a straight line
     scores = standardise(sample).transform(sample)
-    for place in np.flatnonzero((scores * scores * scores).mean(axis=0) > 1):
-        above = sample[:, place] - origin[place]
-        unit[place] = np.quantile(above[above > 0], 0.25)
+    for index in np.flatnonzero((scores * scores * scores).mean(axis=0) > 1):
+        above = sample[:, index] - origin[index]
+        unit[index] = np.quantile(above[above > 0], 0.25)
     first = rescale(origin, unit)
     logs = SignedLog().transform(first.transform(sample))
     spread = np.where(_is_flag(sample), np.ptp(logs, axis=0), logs.std(axis=0))

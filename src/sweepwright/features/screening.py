@@ -21,7 +21,7 @@ def screened(lesson: Lesson) -> Lesson:
     rows = sample_rows(len(lesson.rows), max(500, MOST_CELLS // width))
     values, signals = lesson.rows.values[rows], lesson.signals[rows]
     signals = (signals - signals.mean(axis=0)) / (signals.std(axis=0) + 1e-12)
-    # Gaps sort last and compare false, so they share the lowest bin.
+    # Missing values sort last and compare false, so they share the lowest bin.
     edges = np.sort(values, axis=0)[np.arange(1, BINS) * len(rows) // BINS]
     bins = sum((values > edge).astype(np.int8) + (values >= edge) for edge in edges)
     evidence = np.zeros(width)

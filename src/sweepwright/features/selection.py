@@ -18,13 +18,13 @@ BLOCK = 512
 
 @storable("select.columns")
 class Keep:
-    places: Array
+    indices: Array
 
     def transform(self, x: Array) -> Array:
-        return x.take(self.places, axis=1)
+        return x.take(self.indices, axis=1)
 
     def to_onnx(self, x: Tensor) -> Tensor:
-        return x.columns(self.places)
+        return x.columns(self.indices)
 
 
 @storable("select.projection")
@@ -61,8 +61,8 @@ def _uncorrelated(x: Array, lesson: Lesson) -> list[Step]:
             np.abs(scores[:, start : start + BLOCK].T @ scores[:, : start + BLOCK])
             > MOST_CORRELATION
         )
-        for place, row in enumerate(alike, start):
-            kept[place] = not (row[:place] & kept[:place]).any()
+        for index, row in enumerate(alike, start):
+            kept[index] = not (row[:index] & kept[:index]).any()
     return [Keep(np.flatnonzero(kept))]
 
 

@@ -17,39 +17,39 @@ TOPICS = 16
 class TextProjection:
     """Sums a row of `table` for each term. The table's first column counts the terms."""
 
-    place: int
+    index: int
     table: Array
 
     def transform(self, rows: Rows) -> Array:
-        counts = rows.texts[self.place]
+        counts = rows.texts[self.index]
         used = np.unique(counts.indices)
         sums = counts[:, used] @ self.table[used].astype(float)
         return sums / np.sqrt(sums[:, :1] + 1)
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
-        terms = rows.texts[self.place]
+        terms = rows.texts[self.index]
         sums = terms.graph.op("Gather", self.table, terms).astype(float).sum(keepdims=False)
         return sums / (sums.columns([0]) + 1.0).op("Sqrt")
 
     def names(self, schema: Schema) -> list[str]:
-        return [f"{schema.texts[self.place].name} (text {i})" for i in range(self.table.shape[1])]
+        return [f"{schema.texts[self.index].name} (text {i})" for i in range(self.table.shape[1])]
 
 
 def encode_texts(lesson: Lesson, terms: str) -> list[Encoded]:
-    return [_encode(lesson, place, terms) for place in range(len(lesson.schema.texts))]
+    return [_encode(lesson, index, terms) for index in range(len(lesson.schema.texts))]
 
 
-def _encode(lesson: Lesson, place: int, terms: str) -> Encoded:
+def _encode(lesson: Lesson, index: int, terms: str) -> Encoded:
     from scipy import sparse
     from sklearn.utils.extmath import randomized_svd
 
-    counts = lesson.rows.texts[place]
+    counts = lesson.rows.texts[index]
     rows_with_term = np.bincount(counts.indices, minlength=counts.shape[1])
     rarity = np.log((len(lesson.rows) + 1) / (rows_with_term + 1)) + 1
     # A term's place in the vocabulary must not tell what the held-out rows contain.
     rarity[rows_with_term < 2] = 0
     if terms == "words":
-        rarity[lesson.schema.texts[place].words :] = 0
+        rarity[lesson.schema.texts[index].words :] = 0
     rarity /= max(np.average(rarity, weights=rows_with_term + 1e-9), 1e-9)
     shrink = sparse.diags_array(1 / np.sqrt(counts.sum(axis=1) + 1))
     tfidf = (shrink @ counts @ sparse.diags_array(rarity)).tocsr()
@@ -60,7 +60,7 @@ def _encode(lesson: Lesson, place: int, terms: str) -> Encoded:
     weights = np.hstack([_ridge(tfidf, lesson, slice(None)), topics]) * rarity[:, None]
     table = np.hstack([np.ones((len(weights), 1)), weights]).astype(np.float32)
     table[0] = 0
-    encoder = TextProjection(place, table)
+    encoder = TextProjection(index, table)
     columns = encoder.transform(lesson.rows)
     for seen, held in lesson.inner_splits():
         columns[held, 1 : 1 + lesson.signals.shape[1]] = tfidf[held] @ _ridge(tfidf, lesson, seen)

@@ -64,7 +64,7 @@ class Model(BaseEstimator):
         """A file with no header, and one column fewer than training's, lacks the target."""
         names = [name for name in self.schema.header if name != self.about.get("target")]
         is_shifted = (
-            is_headerless and self.schema.habits.headerless and frame.shape[1] == len(names)
+            is_headerless and self.schema.stored_options.headerless and frame.shape[1] == len(names)
         )
         return frame.set_axis(names, axis=1) if is_shifted else frame
 

@@ -103,14 +103,14 @@ class Blend:
 
 def blend_of(members: list[Member], correction: Correction | None = None) -> Blend:
     branches: list[Branch] = []
-    for place, member in enumerate(members):
+    for index, member in enumerate(members):
         for model in member.models:
             assert model.features is not None
             branch = next((branch for branch in branches if _has_steps_of(branch, model)), None)
             if branch is None:
                 branches.append(branch := Branch(model.features, [], []))
             branch.models.append(replace(model, features=None))
-            branch.members.append(place)
+            branch.members.append(index)
     calibrations = [member.calibration for member in members if member.calibration]
     powers = np.array([[calibration.power] for calibration in calibrations])
     together = Calibration(powers, calibrations[0].floor) if calibrations else None

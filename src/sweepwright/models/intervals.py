@@ -49,20 +49,20 @@ class Spread:
     """A row's expected error, relative to the average, from small trees on the raw columns."""
 
     trees: lightgbm.Boosted | None
-    places: Array
+    indices: Array
     conformal: Conformal
     least: float = LEAST_SPREAD
 
     def relative(self, values: Array) -> Array:
         if self.trees is None:
             return np.ones(len(values))
-        predicted = self.trees.predict(values[:, self.places].astype(np.float32))
+        predicted = self.trees.predict(values[:, self.indices].astype(np.float32))
         return np.maximum(predicted[:, 0], self.least)
 
     def to_onnx(self, values: Tensor) -> Tensor | None:
         if self.trees is None:
             return None
-        return self.trees.to_onnx(values.columns(self.places).astype(np.float32)).op(
+        return self.trees.to_onnx(values.columns(self.indices).astype(np.float32)).op(
             "Max", self.least
         )
 
@@ -85,8 +85,8 @@ def learn_spread(values: Array, residuals: Array) -> Spread:
     links = np.abs((sizes - sizes.mean()) @ (filled - filled.mean(axis=0))) / (
         filled.std(axis=0) + 1e-12
     )
-    places = np.sort(np.argsort(-links)[:MOST_COLUMNS])
-    x = values[:, places].astype(np.float32)
+    indices = np.sort(np.argsort(-links)[:MOST_COLUMNS])
+    x = values[:, indices].astype(np.float32)
 
     def fit(chosen: Array | slice) -> lightgbm.Boosted:
         return lightgbm.fit(
@@ -96,7 +96,7 @@ def learn_spread(values: Array, residuals: Array) -> Spread:
     # Each half is calibrated by trees that never saw it.
     halves = np.array_split(np.random.default_rng(0).permutation(len(x)), 2)
     ratios = [errors[a] / _floored(fit(b).predict(x[a])) for a, b in (halves, halves[::-1])]
-    return Spread(fit(slice(None)), places, conformal(np.concatenate(ratios)))
+    return Spread(fit(slice(None)), indices, conformal(np.concatenate(ratios)))
 
 
 def _floored(predicted: Array) -> Array:

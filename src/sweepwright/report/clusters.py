@@ -36,8 +36,8 @@ def cluster_parts(context: Context) -> Iterator[Part]:
     table: list[list[Any]] = [["Cluster", "What sets it apart"]]
     for cluster in clusters:
         traits = [
-            _trait(column, values[:, place], labels == cluster)
-            for place, column in enumerate(context.model.schema.columns)
+            _trait(column, values[:, index], labels == cluster)
+            for index, column in enumerate(context.model.schema.columns)
         ]
         table.append(
             [

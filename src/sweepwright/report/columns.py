@@ -39,14 +39,14 @@ def column_parts(context: Context) -> Iterator[Part]:
     rises = _rises_when_shuffled(
         blend, rows, evidence["probe_truth"][chosen], model.task.has_classes
     )
-    order = [place for place in np.argsort(-rises)[:MOST_BARS] if rises[place] > 0]
+    order = [index for index in np.argsort(-rises)[:MOST_BARS] if rises[index] > 0]
     bars = [
         (
-            model.schema.inputs[place].name,
-            rises[place] / rises.max(),
-            f"+{rises[place]:.0%}" if rises[place] >= 0.1 else f"+{rises[place]:.1%}",
+            model.schema.inputs[index].name,
+            rises[index] / rises.max(),
+            f"+{rises[index]:.0%}" if rises[index] >= 0.1 else f"+{rises[index]:.1%}",
         )
-        for place in order
+        for index in order
     ]
     yield Part(
         TITLE,
@@ -55,14 +55,14 @@ def column_parts(context: Context) -> Iterator[Part]:
         else "No column helps on held-out rows.",
         bars=bars,
     )
-    for place in [place for place in order if place < len(model.schema.columns)][:MOST_EFFECTS]:
+    for index in [index for index in order if index < len(model.schema.columns)][:MOST_EFFECTS]:
         yield from _effect(
             context,
             blend,
             rows.take(slice(EFFECT_ROWS)),
-            rows.values[:, place],
+            rows.values[:, index],
             evidence["probe_truth"][chosen],
-            place,
+            index,
         )
 
 
@@ -74,22 +74,22 @@ def _rises_when_shuffled(blend: Blend, rows: Rows, truth: Array, has_classes: bo
         )
 
     shuffle, errors = np.random.default_rng(1).permutation(len(rows)), []
-    for place in range(rows.values.shape[1]):
+    for index in range(rows.values.shape[1]):
         values = rows.values.copy()
-        values[:, place] = values[shuffle, place]
+        values[:, index] = values[shuffle, index]
         errors.append(error(Rows(values, rows.texts)))
-    for place in range(len(rows.texts)):
+    for index in range(len(rows.texts)):
         texts = tuple(
-            counts[shuffle] if other == place else counts for other, counts in enumerate(rows.texts)
+            counts[shuffle] if other == index else counts for other, counts in enumerate(rows.texts)
         )
         errors.append(error(Rows(rows.values, texts)))
     return np.array(errors) / (error(rows) + 1e-12) - 1
 
 
 def _effect(
-    context: Context, blend: Blend, rows: Rows, seen: Array, truth: Array, place: int
+    context: Context, blend: Blend, rows: Rows, seen: Array, truth: Array, index: int
 ) -> Iterator[Part]:
-    model, column = context.model, context.model.schema.columns[place]
+    model, column = context.model, context.model.schema.columns[index]
     is_binary, is_regression = model.task == "binary", model.task == "regression"
     shown = (
         [model.target.positive]
@@ -114,7 +114,7 @@ def _effect(
             else np.unique(np.nanquantile(seen, np.linspace(0.02, 0.98, 12), method="nearest"))
         )
         varied = rows.take(np.tile(np.arange(len(rows)), len(grid)))
-        varied.values[:, place] = np.repeat(grid, len(rows))
+        varied.values[:, index] = np.repeat(grid, len(rows))
         means = blend.predict(varied).reshape(len(grid), len(rows), -1).mean(axis=1)
         along = (
             (lambda values: values.astype("datetime64[s]"))

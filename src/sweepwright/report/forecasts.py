@@ -17,14 +17,14 @@ def forecast_parts(context: Context) -> Iterator[Part]:
             axes.plot(
                 along(series["times"]), series["history"], color=INK, linewidth=1, label="history"
             )
-            for place, (times, values) in enumerate(series["back_tests"]):
+            for index, (times, values) in enumerate(series["back_tests"]):
                 axes.plot(
                     along(times),
                     values,
                     ".-",
                     markersize=3,
                     color=PALETTE[1],
-                    label=None if place else "back-tests",
+                    label=None if index else "back-tests",
                 )
             future = along(series["future"])
             axes.plot(

@@ -59,8 +59,8 @@ def descent_parts(context: Context) -> Iterator[Part]:
     }
     rates = sorted(by_rate, key=lambda rate: 0 if rate == "auto" else rate)
     rates = [
-        rates[int(place)]
-        for place in np.unique(np.linspace(0, len(rates) - 1, MOST_CURVES).round())
+        rates[int(index)]
+        for index in np.unique(np.linspace(0, len(rates) - 1, MOST_CURVES).round())
     ]
     details = context.details_of([trials[0].number, *(by_rate[rate] for rate in rates)])
 

@@ -175,7 +175,7 @@ def prepare_setup(
     settings: Pipeline, workers: int, run: RunFolder | None = None, clock: Clock | None = None
 ) -> tuple["Setup", dict[str, Any]]:
     from sweepwright.data.prepare import prepare
-    from sweepwright.data.survey import read_table, survey_table
+    from sweepwright.data.profiling import profile_table, read_table
     from sweepwright.tasks.base import Resources
     from sweepwright.tasks.registry import make_setup
 
@@ -184,7 +184,7 @@ def prepare_setup(
     described = identity.describe_data(settings.data.path, table.rows, list(table.columns))
     if run is not None:
         identity.refuse_changed_data(run, described)
-    data = prepare(survey_table(table, settings), settings)
+    data = prepare(profile_table(table, settings), settings)
     plan = run.state()["plan"] if run else None
     resources = Resources(settings.search.pacing_seconds, workers, plan)
     return make_setup(data, settings, resources), described

@@ -165,8 +165,8 @@ class Planner:
         waiting = [start for start in self._waiting_starts() if start.algorithm in names]
         if self._counts.total() < STARTS_IN_ORDER:
             return waiting[0] if waiting else None
-        places = [(place + 2) / shares[start.algorithm] for place, start in enumerate(waiting)]
-        return waiting[int(np.argmin(places))] if waiting else None
+        indices = [(index + 2) / shares[start.algorithm] for index, start in enumerate(waiting)]
+        return waiting[int(np.argmin(indices))] if waiting else None
 
     def _sampled(
         self, number: int, names: list[str], shares: dict[str, float], pace: Pace | None

@@ -34,22 +34,22 @@ def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
     if interval is not None:
         check_level(interval if type(interval) in (int, float) else -1)
     cells: dict[str, list[Any]] = {column.name: [] for column in model.schema.inputs}
-    for place, record in enumerate(records):
+    for index, record in enumerate(records):
         if not isinstance(record, dict):
-            raise InputError(f"rows[{place}] must be an object of column names and values.")
+            raise InputError(f"rows[{index}] must be an object of column names and values.")
         for name, column in cells.items():
             if name in record:
                 cell = record[name]
             elif found := model.schema.cells_of(name, {key: [v] for key, v in record.items()}):
                 [cell] = found
             else:
-                raise CellError(name, place, "it is absent. Send null for a missing value.")
+                raise CellError(name, index, "it is absent. Send null for a missing value.")
             if isinstance(cell, list | dict) or (
                 isinstance(cell, str) and len(cell) > MAX_CELL_CHARACTERS
             ):
                 raise CellError(
                     name,
-                    place,
+                    index,
                     "a value is a number, null, "
                     f"or a text of up to {MAX_CELL_CHARACTERS:,} characters.",
                 )
@@ -75,12 +75,12 @@ def refusal(error: InputError) -> dict[str, Any]:
     if not isinstance(error, CellError):
         return {"detail": [{"loc": ["body"], "msg": str(error), "type": "value_error"}]}
     message = f"Column {error.column!r} of rows[{error.row}]: {error.problem}"
-    place = {
+    index = {
         "loc": ["body", "rows", error.row, error.column],
         "row": error.row,
         "column": error.column,
     }
-    return {"detail": [place | {"msg": message, "type": "value_error"}]}
+    return {"detail": [index | {"msg": message, "type": "value_error"}]}
 
 
 def openapi_operation(model: Model) -> dict[str, Any]:

@@ -121,8 +121,8 @@ def _is_sound(tree: Any, columns: float) -> bool:
         is_split = left != -1
     else:
         return False
-    places = np.arange(len(left))
+    indices = np.arange(len(left))
     # Children come after their parent, so that no path goes round.
-    is_fine = (places < np.minimum(left, right)) & (np.maximum(left, right) < len(places))
+    is_fine = (indices < np.minimum(left, right)) & (np.maximum(left, right) < len(indices))
     is_fine &= (features >= 0) & (features < columns) & np.isfinite(columns)
-    return len(places) > 0 and bool(is_fine[is_split].all())
+    return len(indices) > 0 and bool(is_fine[is_split].all())

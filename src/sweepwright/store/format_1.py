@@ -61,6 +61,13 @@ _TAGS = {
     "Forecaster": "forecasting.model",
 }
 _YEAR = 365.2425 * 86400
+_RENAMED_FIELDS = {
+    "places": "indices",
+    "place": "index",
+    "habits": "stored_options",
+    "gap_words": "missing_words",
+    "folds": "ignores_case",
+}
 # Constants that were in the code, and fields that only the later files of format 1 have.
 _ADDED: dict[str, Fields] = {
     "NumberColumn": {
@@ -149,4 +156,5 @@ def _migrated(value: Any) -> Any:
         values["levels"] = values["levels"].split("\0") if values["levels"] else []
     if values.pop("in_percent", False):
         values["unit"] = "%"
-    return restore(_TAGS[name], 1, values)
+    renamed = {_RENAMED_FIELDS.get(key, key): item for key, item in values.items()}
+    return restore(_TAGS[name], 1, renamed)

@@ -14,7 +14,7 @@ from sweepwright.core.metrics import METRICS, Metric, cost_metric, find_metric, 
 from sweepwright.core.scoring import Scorer
 from sweepwright.data.cells import find_column
 from sweepwright.data.files import TableFile
-from sweepwright.data.notation import Style
+from sweepwright.data.parse_options import Style
 from sweepwright.data.parsing import read_column
 from sweepwright.data.schema import Rows, Schema, stray_notes
 from sweepwright.data.target import Target
@@ -35,18 +35,18 @@ def read_labelled(
     columns, cells = table.columns, schema.select(table.columns, table.repeated)
     if (labels := schema.cells_of(target.name, columns)) is None:
         labels = columns[find_column(target.name, columns, "the target")]
-    y = target.encode(labels, table.notation.beside(lambda: schema.peers(cells)))
+    y = target.encode(labels, table.parse_options.beside(lambda: schema.peers(cells)))
     known = ~np.isnan(y)
     weight = None
     if weight_column and weight_column in columns:
         style = Style(weight_column, "numeric")
-        weight = read_column(columns[weight_column], style, table.notation).values
+        weight = read_column(columns[weight_column], style, table.parse_options).values
         known &= weight > 0
     if not known.any():
         raise InputError(
             f"No row of {path} has a value in {target.name!r}. Fill it in, or use predict."
         )
-    rows = schema.encode(cells, table.notation)
+    rows = schema.encode(cells, table.parse_options)
     for note in [*(finding.message for finding in table.findings), *stray_notes(rows.strays)]:
         tell(f"{path.name}: {note}")
     return (

@@ -66,7 +66,7 @@ def set_aside(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]
         parts = shuffled_splits(data.y, data.task.has_classes, data.groups, 100, seed + 1)
         chosen = np.linspace(0, len(parts), max(1, round(share * len(parts))), endpoint=False)
         held = np.zeros(len(data.y), dtype=bool)
-        held[np.concatenate([parts[int(place)].valid for place in chosen])] = True
+        held[np.concatenate([parts[int(index)].valid for index in chosen])] = True
     if (~held).sum() < 4:
         raise InputError(
             f"validation.holdout={share:g} leaves only {(~held).sum()} rows to train on. Lower it."

@@ -148,10 +148,10 @@ class ForecastingSetup(ScoredSetup):
         ):
             start = max(values.shape[1] - hidden, 0)
             has_history = (~np.isnan(values[:, :start])).sum(axis=1) >= 2
-            series, places = np.nonzero(
+            series, indices = np.nonzero(
                 ~np.isnan(values[:, start : start + horizon]) & has_history[:, None]
             )
-            tests += [BackTest(hidden, series, places + 1)] if len(series) else []
+            tests += [BackTest(hidden, series, indices + 1)] if len(series) else []
         if not tests:
             raise InputError(
                 f"The longest series has {values.shape[1]} steps, "
@@ -206,8 +206,8 @@ class ForecastingSetup(ScoredSetup):
             {"forecast": described, "cut_short": not whole, "skipped": list(winner.skipped)},
             {
                 "series": [
-                    self._picture(model, place, predictions)
-                    for place in range(min(SHOWN_SERIES, len(self._names)))
+                    self._picture(model, index, predictions)
+                    for index in range(min(SHOWN_SERIES, len(self._names)))
                 ]
             },
         )

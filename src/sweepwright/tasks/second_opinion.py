@@ -7,7 +7,7 @@ import numpy as np
 
 from sweepwright.core.errors import InputError
 from sweepwright.core.scoring import Scorer
-from sweepwright.data.columns import GAP
+from sweepwright.data.columns import MISSING
 from sweepwright.data.dataset import Dataset
 from sweepwright.ensemble.pool import Entry
 from sweepwright.evaluation.problem import Outcome, Unit
@@ -66,15 +66,15 @@ class SecondOpinion:
 
 def second_opinions(data: Dataset, first_fold: int, seed: int) -> list[SecondOpinion]:
     opinions = []
-    places = {column.name: place for place, column in enumerate(data.schema.columns)}
+    indices = {column.name: index for index, column in enumerate(data.schema.columns)}
     for finding in data.findings:
-        if finding.kind not in ("group", "time_order") or finding.column not in places:
+        if finding.kind not in ("group", "time_order") or finding.column not in indices:
             continue
-        values = data.rows.values[:, places[finding.column]]
+        values = data.rows.values[:, indices[finding.column]]
         try:
             if finding.kind == "group":
-                gaps = np.isnan(values) | (values == GAP)
-                groups = np.where(gaps, -1.5 - np.arange(len(values)), values)
+                missing = np.isnan(values) | (values == MISSING)
+                groups = np.where(missing, -1.5 - np.arange(len(values)), values)
                 splits = shuffled_splits(data.y, data.task.has_classes, groups, 4, seed)[:FOLDS]
             else:
                 splits = forward_splits(values, FOLDS - 1)

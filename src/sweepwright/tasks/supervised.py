@@ -119,9 +119,9 @@ class SupervisedSetup(ScoredSetup):
             # Screening finds a few columns among many, and loses a signal that is spread over all.
             self.starts = [
                 start
-                if place % 3 == 2
+                if index % 3 == 2
                 else replace(start, steps=start.steps | {"screening": "useful"})
-                for place, start in enumerate(self.starts)
+                for index, start in enumerate(self.starts)
             ]
         for name, space in self.spaces.items():
             if self.data.weight is not None and not space.family.takes_weights:
@@ -327,7 +327,7 @@ def _metric(
 
 def useless_steps(data: Dataset) -> dict[str, set[str]]:
     """The built-in options that would change nothing, or only harm, on this table."""
-    numbers, categories = (len(data.schema.places(kind)) for kind in ("numeric", "categorical"))
+    numbers, categories = (len(data.schema.indices(kind)) for kind in ("numeric", "categorical"))
     engineered = {"pairs", "all"} if numbers < 2 else set()
     engineered |= {"crosses", "all"} if categories < 2 else set()
     scores = (data.y - data.y.mean()) / (data.y.std() or 1)

@@ -45,8 +45,8 @@ class Outcome:
     def tags(self) -> dict[str, Any]:
         """Not params, which a sweep that is extended could not change."""
         findings = {
-            f"finding.{place}.{finding['kind']}": finding["message"]
-            for place, finding in enumerate(self.summary["findings"][:MOST_FINDINGS], 1)
+            f"finding.{index}.{finding['kind']}": finding["message"]
+            for index, finding in enumerate(self.summary["findings"][:MOST_FINDINGS], 1)
         }
         return {"winner": self.summary["winner"]["algorithm"]} | self.best_settings() | findings
 

@@ -25,7 +25,7 @@ FAR = 10
 
 
 @storable("data.parse_options")
-class Habits:
+class StoredParseOptions:
     """How the training file was written, where it showed."""
 
     decimal: str | None = None
@@ -38,7 +38,7 @@ class Habits:
 class Style:
     """How a column of numbers or dates was written in training, and its range there.
 
-    `markers` and `gap_words` mean "missing" in it. So does any other word, if it `has_strays`.
+    `markers` and `missing_words` mean "missing" in it. So does any other word, if it `has_strays`.
     `counting` is what its dates counted, if they were numbers. `unit` is None until it is learned.
     """
 
@@ -47,7 +47,7 @@ class Style:
     low: float = np.nan
     high: float = np.nan
     markers: list[float] = field(default_factory=list)
-    gap_words: list[str] = field(default_factory=list)
+    missing_words: list[str] = field(default_factory=list)
     unit: str | None = None
     decimal: str | None = None
     date_order: str | None = None
@@ -100,7 +100,7 @@ class Votes:
 
 
 @dataclass(frozen=True)
-class Notation:
+class ParseOptions:
     """Asks, in turn: the user's setting, the column, the other columns in use, the training file.
 
     `separator` is None unless the table is separated text. `peers` are the columns of numbers and
@@ -108,14 +108,14 @@ class Notation:
     """
 
     stated: Reading = field(default_factory=Reading)
-    trained: Habits = field(default_factory=Habits)
+    trained: StoredParseOptions = field(default_factory=StoredParseOptions)
     separator: str | None = None
     whole: Callable[[str], Iterable[Any]] = lambda name: ()
     peers: Callable[[], Iterable[tuple[Style, Any]]] = tuple
     # A file's later chunks are read as its first was.
     _decided: dict[str, str] = field(default_factory=dict)
 
-    def beside(self, peers: Callable[[], Iterable[tuple[Style, Any]]]) -> "Notation":
+    def beside(self, peers: Callable[[], Iterable[tuple[Style, Any]]]) -> "ParseOptions":
         return replace(self, peers=peers)
 
     def decimal(self, style: Style, cells: Any) -> str | None:
@@ -192,7 +192,7 @@ class Notation:
 
 
 # For asking whether cells can be read at all.
-ANY_NOTATION = Notation(Reading(decimal=".", date_order="day_first"))
+ANY_NOTATION = ParseOptions(Reading(decimal=".", date_order="day_first"))
 
 
 def _texts(cells: Any) -> list[str]:

@@ -12,16 +12,16 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.data import kinds, units
-from sweepwright.data.cells import GAP_WORDS, as_text, folded, spellings_of, text_series
-from sweepwright.data.columns import GAP, TRUTHS, CategoryColumn, NumberColumn, learn_categories
+from sweepwright.data.cells import MISSING_WORDS, as_text, folded, spellings_of, text_series
+from sweepwright.data.columns import MISSING, TRUTHS, CategoryColumn, NumberColumn, learn_categories
 from sweepwright.data.dates import EARLIEST, LATEST, show_date, shown_order, split_date
 from sweepwright.data.limits import MAX_CELL_CHARACTERS, cell_too_long
-from sweepwright.data.notation import ANY_NOTATION, Notation, Style
+from sweepwright.data.parse_options import ANY_NOTATION, ParseOptions, Style
 from sweepwright.data.parsing import LARGEST, Parsed, read_column
 
 
 @dataclass(eq=False)
-class Typed:
+class ColumnProfile:
     """A column with its kind. `values` holds numbers, seconds or category codes.
 
     Text and ids keep their `cells` instead. `merged` has each level's spellings, if it has several.
@@ -29,7 +29,7 @@ class Typed:
 
     name: str
     kind: str
-    gaps: Array
+    missing: Array
     values: Array | None = None
     categories: CategoryColumn | None = None
     style: Style | None = None
@@ -42,7 +42,7 @@ class Typed:
         self.style.markers.append(marker)
         marked = self.values == marker
         if marked.any():
-            self.values, self.gaps = np.where(marked, np.nan, self.values), self.gaps | marked
+            self.values, self.missing = np.where(marked, np.nan, self.values), self.missing | marked
         return int(marked.sum())
 
     def note(self, kind: str, message: str, undo: str | None) -> None:
@@ -60,19 +60,19 @@ class Typed:
 
 
 @dataclass(frozen=True)
-class Typist:
+class ColumnProfiler:
     """Types the columns of one table. The user `stated` some kinds, and gave some `synonyms`."""
 
-    notation: Notation
+    parse_options: ParseOptions
     pipeline: Pipeline
     stated: Collection[str] = ()
     synonyms: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @property
-    def gap_words(self) -> list[str]:
+    def missing_words(self) -> list[str]:
         return [word.strip().lower() for word in self.pipeline.data.na_values]
 
-    def feature(self, name: str, cells: pd.Series, kind: str) -> Typed:
+    def feature(self, name: str, cells: pd.Series, kind: str) -> ColumnProfile:
         """Unless the user stated the `kind`, all of the cells may overrule it."""
         is_stated, style = name in self.stated, None
         if kind in ("numeric", "datetime"):
@@ -85,56 +85,60 @@ class Typist:
             if not is_stated and holds_many_words(parsed):
                 kind = "categorical"
             if kind != "categorical":
-                typed = self.numbers(cells, parsed)
-                if is_plain and typed.kind == "numeric" and kinds.may_be_days(parsed.values):
+                column = self.numbers(cells, parsed)
+                if is_plain and column.kind == "numeric" and kinds.may_be_days(parsed.values):
                     message = f"{name!r} is read as numbers, but may be a spreadsheet's dates."
-                    typed.findings.append(
-                        Finding("dates", name, message, typed.as_kind("datetime"))
+                    column.findings.append(
+                        Finding("dates", name, message, column.as_kind("datetime"))
                     )
-                return typed
+                return column
             style = parsed.style
         if kind == "nested":
-            return Typed(name, kind, cells.isna().to_numpy())
+            return ColumnProfile(name, kind, cells.isna().to_numpy())
         if kind == "categorical" and (is_stated or not kinds.are_unique_labels(cells)):
             return self.categories(name, cells)
         texts = text_series(cells)
         if texts.str.len().max() > MAX_CELL_CHARACTERS:
             raise cell_too_long(f"Column {name!r}")
-        blank = texts.isna() | texts.str.strip().str.lower().isin(["", *self.gap_words])
+        blank = texts.isna() | texts.str.strip().str.lower().isin(["", *self.missing_words])
         kind = "text" if kind == "text" else "id"
-        return Typed(name, kind, blank.to_numpy(dtype=bool), style=style, cells=cells)
+        return ColumnProfile(name, kind, blank.to_numpy(dtype=bool), style=style, cells=cells)
 
     def parse(self, name: str, cells: pd.Series, kind: str) -> Parsed:
-        return read_column(cells, Style(name, kind, gap_words=self.gap_words), self.notation)
+        return read_column(
+            cells, Style(name, kind, missing_words=self.missing_words), self.parse_options
+        )
 
-    def numbers(self, cells: pd.Series, parsed: Parsed) -> Typed:
+    def numbers(self, cells: pd.Series, parsed: Parsed) -> ColumnProfile:
         style, values = parsed.style, parsed.values
         if style.kind == "datetime" and any(map(_shows_an_order, parsed.words)):
             clashing = [_shows_an_order(as_text(cell)) for cell in cells.iloc[parsed.bad_rows]]
             parsed.refuse(cells, parsed.bad_rows[clashing])
         if np.fmax.reduce(values) >= LARGEST or np.fmin.reduce(values) <= -LARGEST:
             values = np.where(np.abs(values) < LARGEST, values, np.nan)
-        style = replace(style, gap_words=[*style.gap_words, *parsed.words[:100]], markers=[])
+        style = replace(
+            style, missing_words=[*style.missing_words, *parsed.words[:100]], markers=[]
+        )
         style.has_strays = bool(parsed.words)
-        typed = Typed(style.name, style.kind, np.isnan(values), values, style=style)
+        column = ColumnProfile(style.name, style.kind, np.isnan(values), values, style=style)
         # So that a workbook's -999.0, or its date, is missing as the text is.
-        as_values = replace(style, gap_words=[], unit=style.unit or "")
-        for word in self.gap_words:
+        as_values = replace(style, missing_words=[], unit=style.unit or "")
+        for word in self.missing_words:
             if np.isfinite(marker := read_column([word], as_values, ANY_NOTATION).values[0]):
-                typed.blank_out(float(marker))
+                column.blank_out(float(marker))
         if style.kind == "datetime" and self.pipeline.data.detect_markers:
-            _blank_far_dates(typed)
+            _blank_far_dates(column)
         if parsed.words:
-            _note_strays(typed, parsed)
-        if parsed.last_year and not (self.pipeline.data.last_year or typed.gaps.all()):
-            _note_century(typed, values)
+            _note_strays(column, parsed)
+        if parsed.last_year and not (self.pipeline.data.last_year or column.missing.all()):
+            _note_century(column, values)
         if style.name not in self.stated and cells.dtype.kind != "m":
-            _note_reading(typed, cells, parsed)
-        return typed
+            _note_reading(column, cells, parsed)
+        return column
 
     def categories(
         self, name: str, cells: pd.Series, exact: Mapping[str, str] | None = None
-    ) -> Typed:
+    ) -> ColumnProfile:
         """Merges spellings that differ in case or all say yes, or else the `exact` ones alone."""
         folds = self.pipeline.cleaning.merge_spellings and exact is None
         codes, texts, counts = spellings_of(cells)
@@ -142,15 +146,17 @@ class Typist:
             raise cell_too_long(f"Column {name!r}")
         synonyms = exact or self.synonyms.get(name, {})
         if folds and not synonyms:
-            synonyms = _truth_synonyms(counts, self.gap_words)
-        column = learn_categories(name, counts, synonyms, set(self.gap_words), folds)
+            synonyms = _truth_synonyms(counts, self.missing_words)
+        column = learn_categories(name, counts, synonyms, set(self.missing_words), folds)
         encoded = np.array(column.encode_plain(texts), dtype=np.int32)[codes]
         spellings = defaultdict[str, Counter[str]](Counter)
         for text, code in zip(counts, column.encode_plain(list(counts)), strict=True):
-            if GAP < code < column.unseen:
+            if MISSING < code < column.unseen:
                 spellings[column.levels[code - 1]][text.strip()] += counts[text]
         merged = {level: found for level, found in spellings.items() if found.keys() != {level}}
-        return Typed(name, "categorical", encoded == GAP, encoded, column, merged=merged)
+        return ColumnProfile(
+            name, "categorical", encoded == MISSING, encoded, column, merged=merged
+        )
 
 
 def holds_many_words(parsed: Parsed) -> bool:
@@ -158,10 +164,10 @@ def holds_many_words(parsed: Parsed) -> bool:
     return are_frequent and len(parsed.words) > kinds.FEW_WORDS
 
 
-def _truth_synonyms(counts: Counter[str], gap_words: list[str]) -> dict[str, str]:
+def _truth_synonyms(counts: Counter[str], missing_words: list[str]) -> dict[str, str]:
     """For a column of Yes, Y, TRUE, 1, No and the like, the commonest word of each one's side."""
     texts = [
-        text for text, _ in counts.most_common() if text.strip().lower() not in ("", *gap_words)
+        text for text, _ in counts.most_common() if text.strip().lower() not in ("", *missing_words)
     ]
     if len(texts) > 100:
         return {}
@@ -169,7 +175,7 @@ def _truth_synonyms(counts: Counter[str], gap_words: list[str]) -> dict[str, str
     others = {folded(text) for text in texts} - {*TRUTHS[0], *TRUTHS[1]}
     # Single letters alone, such as F, N and T, can be anything.
     has_word = any(len(folded(text)) > 1 for side in sides for text in side)
-    if not (others <= GAP_WORDS and has_word and all(sides)):
+    if not (others <= MISSING_WORDS and has_word and all(sides)):
         return {}
     return {text: side[0].strip() for side in sides for text in side}
 
@@ -178,40 +184,40 @@ def _shows_an_order(text: str) -> bool:
     return shown_order(split_date(text.strip())) in ("day_first", "month_first")
 
 
-def _blank_far_dates(typed: Typed) -> None:
-    assert typed.values is not None
-    if (far := (typed.values <= EARLIEST) | (typed.values >= LATEST)).any():
+def _blank_far_dates(column: ColumnProfile) -> None:
+    assert column.values is not None
+    if (far := (column.values <= EARLIEST) | (column.values >= LATEST)).any():
         message = (
-            f"{show_date(typed.values[far][0])} is far from any real date, so {far.sum():,} such "
-            f"cells of {typed.name!r} are treated as missing."
+            f"{show_date(column.values[far][0])} is far from any real date, so {far.sum():,} such "
+            f"cells of {column.name!r} are treated as missing."
         )
-        typed.values, typed.gaps = np.where(far, np.nan, typed.values), typed.gaps | far
-        typed.note("marker", message, pipeline_line("data", "detect_markers", False))
+        column.values, column.missing = np.where(far, np.nan, column.values), column.missing | far
+        column.note("marker", message, pipeline_line("data", "detect_markers", False))
 
 
-def _note_strays(typed: Typed, parsed: Parsed) -> None:
+def _note_strays(column: ColumnProfile, parsed: Parsed) -> None:
     words, rows = [word[:30] for word in parsed.words], (parsed.bad_rows[:3] + 1).tolist()
     message = (
-        f"{typed.name!r} is {typed.kind} but for {len(parsed.bad_rows):,} cells "
+        f"{column.name!r} is {column.kind} but for {len(parsed.bad_rows):,} cells "
         f"({listed(words, 3)}; first in rows {listed(rows)}), which are treated as missing."
     )
-    typed.note("stray_words", message, typed.as_kind("categorical"))
+    column.note("stray_words", message, column.as_kind("categorical"))
 
 
-def _note_century(typed: Typed, seconds: Array) -> None:
+def _note_century(column: ColumnProfile, seconds: Array) -> None:
     first, last = (show_date(end(seconds))[:4] for end in (np.nanmin, np.nanmax))
-    message = f"{typed.name!r} has years of two digits, which are read as {first} to {last}."
+    message = f"{column.name!r} has years of two digits, which are read as {first} to {last}."
     other = 2099 if int(first) < 2000 else 1999
-    typed.note("century", message, pipeline_line("data", "last_year", other))
+    column.note("century", message, pipeline_line("data", "last_year", other))
 
 
-def _note_reading(typed: Typed, cells: pd.Series, parsed: Parsed) -> None:
-    style, row = parsed.style, int(np.argmin(typed.gaps))
+def _note_reading(column: ColumnProfile, cells: pd.Series, parsed: Parsed) -> None:
+    style, row = parsed.style, int(np.argmin(column.missing))
     example, value = as_text(cells.iloc[row]).strip(), parsed.values[row]
     if style.counting:
-        message = f"{typed.name!r} is read as dates, so that {example} is {show_date(value)}."
-        typed.note("dates", message, typed.as_kind("numeric"))
+        message = f"{column.name!r} is read as dates, so that {example} is {show_date(value)}."
+        column.note("dates", message, column.as_kind("numeric"))
     elif style.unit not in units.PLAIN:
         amount = f"{value:.10g}{units.in_words(style.unit)}"
-        message = f"{typed.name!r} is read as numbers, so that {example!r} is {amount}."
-        typed.note("unit", message, typed.as_kind("categorical"))
+        message = f"{column.name!r} is read as numbers, so that {example!r} is {amount}."
+        column.note("unit", message, column.as_kind("categorical"))

@@ -15,12 +15,12 @@ from sweepwright.core.errors import InputError, listed
 from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.data.cells import find_column
 from sweepwright.data.classes import type_target
+from sweepwright.data.column_profile import ColumnProfile, ColumnProfiler
 from sweepwright.data.files import TableFile
 from sweepwright.data.kinds import apparent_kind, is_serial
 from sweepwright.data.markers import clear_markers
-from sweepwright.data.notation import Habits, Style
+from sweepwright.data.parse_options import StoredParseOptions, Style
 from sweepwright.data.tables import CellPath, Table, refuse_repeated
-from sweepwright.data.typed import Typed, Typist
 
 # From here on, parsing outweighs the Python around it, so that threads pay.
 ROWS_FOR_THREADS = 50_000
@@ -35,20 +35,20 @@ ROLE_SETTINGS = {
 
 
 @dataclass
-class Survey:
+class TableProfile:
     """`paths` has the columns that were taken from inside the cells of one in the `header`."""
 
     header: list[str]
-    habits: Habits
+    stored_options: StoredParseOptions
     paths: dict[str, CellPath]
-    columns: dict[str, Typed]
-    roles: dict[str, Typed]
-    features: list[Typed]
+    columns: dict[str, ColumnProfile]
+    roles: dict[str, ColumnProfile]
+    features: list[ColumnProfile]
     kept: Array
     findings: list[Finding]
     changes: list[str] = field(default_factory=list)
 
-    def column(self, name: str, setting: str) -> Typed:
+    def column(self, name: str, setting: str) -> ColumnProfile:
         return self.columns[find_column(name, self.columns, setting)]
 
     def keep_rows(self, good: Array, fault: str) -> int:
@@ -69,11 +69,11 @@ def read_table(pipeline: Pipeline, clock: Clock | None = None) -> Table:
     return TableFile(pipeline.data.path, pipeline.data).read(clock, spelled)
 
 
-def survey_file(pipeline: Pipeline) -> Survey:
-    return survey_table(read_table(pipeline), pipeline)
+def profile_file(pipeline: Pipeline) -> TableProfile:
+    return profile_table(read_table(pipeline), pipeline)
 
 
-def survey_table(table: Table, pipeline: Pipeline, find_ids: bool = True) -> Survey:
+def profile_table(table: Table, pipeline: Pipeline, find_ids: bool = True) -> TableProfile:
     """Uses the table up."""
     header, rows = list(table.columns), table.rows
     paths = table.spread({*pipeline.data.types, *pipeline.data.ignore})
@@ -85,18 +85,18 @@ def survey_table(table: Table, pipeline: Pipeline, find_ids: bool = True) -> Sur
     ranged = [find_column(name, names, "cleaning.ranges") for name in pipeline.cleaning.ranges]
     needed = {*wanted, *roles.values(), *ranged}
     table.columns = {name: cells for name, cells in table.columns.items() if name in needed}
-    columns = _typed_columns(table, pipeline, roles, stated)
+    columns = _profiled_columns(table, pipeline, roles, stated)
     features = [columns[name] for name in wanted if name not in roles.values()]
     target = columns.get(roles.get("target", ""))
     findings = table.findings + clear_markers(features, target, pipeline.data.detect_markers)
-    for typed in features:
-        _settle(typed, find_ids and typed.name not in stated and len(wanted) > 1)
-        if typed.name in table.repeated:
-            message = f"A second column {typed.name!r} is called {typed.name + '.1'!r}."
-            typed.note("repeated_name", message, None)
-    survey = Survey(
+    for column in features:
+        _settle(column, find_ids and column.name not in stated and len(wanted) > 1)
+        if column.name in table.repeated:
+            message = f"A second column {column.name!r} is called {column.name + '.1'!r}."
+            column.note("repeated_name", message, None)
+    profile = TableProfile(
         header,
-        _habits(table, columns.values()),
+        _stored_options(table, columns.values()),
         paths,
         columns,
         {role: columns[name] for role, name in roles.items()},
@@ -104,25 +104,26 @@ def survey_table(table: Table, pipeline: Pipeline, find_ids: bool = True) -> Sur
         np.ones(rows, bool),
         findings,
     )
-    if "time" in roles and survey.roles["time"].kind not in ("numeric", "datetime"):
+    if "time" in roles and profile.roles["time"].kind not in ("numeric", "datetime"):
         raise InputError(
             f"The time column {roles['time']!r} holds neither dates nor numbers. "
             "Write its times like 2026-01-31, or choose another column."
         )
-    _describe(survey, stated, _synonyms(pipeline, names))
-    return survey
+    _describe(profile, stated, _synonyms(pipeline, names))
+    return profile
 
 
-def _typed_columns(
+def _profiled_columns(
     table: Table, pipeline: Pipeline, roles: dict[str, str], stated: dict[str, str]
-) -> dict[str, Typed]:
+) -> dict[str, ColumnProfile]:
     names, synonyms = list(table.columns), _synonyms(pipeline, table.columns)
     stated = dict.fromkeys(synonyms, "categorical") | stated
     stated |= {roles["weight"]: "numeric"} if "weight" in roles else {}
     peers = [(Style(n, "numeric"), cells) for n, cells in table.samples.items() if n in names]
-    typist = Typist(table.notation.beside(lambda: peers), pipeline, stated, synonyms)
+    profiler = ColumnProfiler(table.parse_options.beside(lambda: peers), pipeline, stated, synonyms)
     kinds = {
-        n: stated.get(n) or apparent_kind(n, table.columns[n], typist.gap_words) for n in names
+        n: stated.get(n) or apparent_kind(n, table.columns[n], profiler.missing_words)
+        for n in names
     }
     # A column's cells are let go once it is typed, so its evidence for the others is a sample.
     peers += [
@@ -131,17 +132,17 @@ def _typed_columns(
         if kinds[name] in ("numeric", "datetime") and cells.dtype.kind in "OU"
     ]
 
-    def typed(name: str) -> Typed:
-        column = typist.feature(name, cells := table.columns.pop(name), kinds[name])
+    def profiled(name: str) -> ColumnProfile:
+        column = profiler.feature(name, cells := table.columns.pop(name), kinds[name])
         return replace(column, cells=cells) if name == roles.get("group") else column
 
     target = roles.get("target")
     others = [name for name in names if name != target]
     with ThreadPoolExecutor(pa.cpu_count() if table.rows >= ROWS_FOR_THREADS else 1) as threads:
-        columns = dict(zip(others, threads.map(typed, others), strict=True))
+        columns = dict(zip(others, threads.map(profiled, others), strict=True))
     if target is not None:
         cells, features = table.columns.pop(target), list(columns.values())
-        columns[target] = type_target(typist, target, cells, kinds[target], features)
+        columns[target] = type_target(profiler, target, cells, kinds[target], features)
     for name in table.samples.keys() & columns.keys():
         if style := columns[name].style:
             style.decimal = table.sampled_decimal
@@ -157,25 +158,27 @@ def _synonyms(pipeline: Pipeline, names: Iterable[str]) -> dict[str, dict[str, s
     }
 
 
-def _settle(typed: Typed, find_ids: bool) -> None:
+def _settle(column: ColumnProfile, find_ids: bool) -> None:
     """Marks a column as empty, constant or an id, once its missing-value markers are out."""
-    if typed.gaps.all():
-        typed.kind = "empty"
-    elif typed.values is None:
+    if column.missing.all():
+        column.kind = "empty"
+    elif column.values is None:
         return
-    elif not typed.gaps.any() and typed.values.min() == typed.values.max():
-        typed.kind = "constant"
-    elif find_ids and typed.kind == "numeric" and is_serial(typed.name, typed.values):
-        typed.kind = "id"
+    elif not column.missing.any() and column.values.min() == column.values.max():
+        column.kind = "constant"
+    elif find_ids and column.kind == "numeric" and is_serial(column.name, column.values):
+        column.kind = "id"
 
 
-def _habits(table: Table, columns: Iterable[Typed]) -> Habits:
-    styles = [typed.style for typed in columns if typed.style]
+def _stored_options(table: Table, columns: Iterable[ColumnProfile]) -> StoredParseOptions:
+    styles = [column.style for column in columns if column.style]
     decimal, date_order = (
         mode([choice for style in styles if (choice := getattr(style, key))] or [None])
         for key in ("decimal", "date_order")
     )
-    return Habits(decimal, date_order, table.is_headerless, table.notation.separator)
+    return StoredParseOptions(
+        decimal, date_order, table.is_headerless, table.parse_options.separator
+    )
 
 
 def _roles(pipeline: Pipeline, names: list[str]) -> dict[str, str]:
@@ -219,26 +222,26 @@ def _wanted(
     return [name for name in names if name in allowed]
 
 
-def _describe(survey: Survey, stated: Iterable[str], merged_by_user: Iterable[str]) -> None:
-    for name, typed in survey.columns.items():
-        if typed.kind == "id" and name not in stated and typed not in survey.roles.values():
+def _describe(profile: TableProfile, stated: Iterable[str], merged_by_user: Iterable[str]) -> None:
+    for name, column in profile.columns.items():
+        if column.kind == "id" and name not in stated and column not in profile.roles.values():
             message = f"{name!r} is different in nearly every row, so it is left out as an id."
-            typed.note("id", message, typed.as_kind("numeric" if typed.style else "categorical"))
-        if typed.kind == "nested":
+            column.note("id", message, column.as_kind("numeric" if column.style else "categorical"))
+        if column.kind == "nested":
             message = f"{name!r} holds lists, records or bytes of no fixed form, so it is left out."
-            typed.note("nested", message, typed.as_kind("text"))
-        others = [(s, level, n) for level, found in typed.merged.items() for s, n in found.items()]
+            column.note("nested", message, column.as_kind("text"))
+        others = [(s, level, n) for level, found in column.merged.items() for s, n in found.items()]
         if others := [(s, level, n) for s, level, n in others if s != level]:
             change = (
                 f"Merged {sum(n for *_, n in others):,} cells of {name!r} into another spelling"
             )
-            survey.changes.append(f"{change}.")
+            profile.changes.append(f"{change}.")
             if name not in merged_by_user:
                 pairs = ", ".join(f"{s[:30]!r} into {level[:30]!r}" for s, level, _ in others[:6])
                 more = f" and {len(others) - 6:,} more" if len(others) > 6 else ""
                 undo = pipeline_line("cleaning", "merge_spellings", False)
-                typed.note("spellings", f"{change}: {pairs}{more}.", undo)
-        survey.findings += typed.findings
+                column.note("spellings", f"{change}: {pairs}{more}.", undo)
+        profile.findings += column.findings
     for kind in ("constant", "empty"):
-        if names := [name for name, typed in survey.columns.items() if typed.kind == kind]:
-            survey.changes.append(f"Left out {len(names):,} {kind} columns: {listed(names)}.")
+        if names := [name for name, column in profile.columns.items() if column.kind == kind]:
+            profile.changes.append(f"Left out {len(names):,} {kind} columns: {listed(names)}.")
