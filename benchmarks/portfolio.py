@@ -35,8 +35,8 @@ from sweepwright.data.parse_options import ParseOptions
 from sweepwright.data.prepare import prepare
 from sweepwright.data.profiling import profile_table
 from sweepwright.data.tables import Table
-from sweepwright.ensemble.pool import Entry, Pool
-from sweepwright.ensemble.winner import choose_winner
+from sweepwright.ensemble.choice import choose_ensemble
+from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.evaluation.splits import shuffled_splits
 from sweepwright.evaluation.supervised import SupervisedProblem
@@ -144,22 +144,24 @@ class Judge:
         self.valid, self.test, self.entries, self.tests = valid, test, [], []
         for number, (candidate, result) in enumerate(zip(candidate_pool(), results, strict=True)):
             trial = Trial(number, candidate, "complete", valid.score(result["valid"]), 1.0)
-            entry = Entry(trial, result["valid"], [Outcome(cost=float(result["cost"]))])
-            Pool(valid.metric, valid).add(entry)  # which calibrates it
+            entry = TrialResult(trial, result["valid"], [Outcome(cost=float(result["cost"]))])
+            ModelLibrary(valid.metric, valid).add(entry)  # which calibrates it
             self.entries.append(entry)
             self.tests.append(replace(entry, predictions=result["test"]).calibrated())
         self.seconds = np.array([float(result["seconds"]) for result in results])
 
-    def log_error(self, chosen, corrects=True, ensemble=True):
+    def log_error(self, chosen, stacks=True, ensemble=True):
         """The mean over the folds and the test rows, since either alone is noisy."""
-        pool = Pool(self.valid.metric, self.valid if ensemble else None, len(self.entries))
-        pool.add(*(replace(self.entries[index]) for index in chosen))
-        winner = choose_winner(pool, self.valid, corrects)
+        library = ModelLibrary(
+            self.valid.metric, self.valid if ensemble else None, len(self.entries)
+        )
+        library.add(*(replace(self.entries[index]) for index in chosen))
+        winner = choose_ensemble(library, self.valid, stacks)
         members = np.stack([self.tests[entry.trial.number] for entry, _ in winner.members], axis=1)
         tested = np.array([weight for _, weight in winner.members]) @ members
-        if winner.correction:
-            tested = winner.correction.apply(members, tested)
-        errors = [error(self.valid, winner.honest), error(self.test, tested)]
+        if winner.stacker:
+            tested = winner.stacker.apply(members, tested)
+        errors = [error(self.valid, winner.cross_fitted), error(self.test, tested)]
         return float(np.average(np.log(errors), weights=[1, 3]))
 
 
@@ -178,32 +180,32 @@ def mean_log_error(chosen, **options):
 
 
 def derive(workers, count):
-    chosen, pool = list(range(FIXED)), candidate_pool()
+    chosen, library = list(range(FIXED)), candidate_pool()
     seconds = np.mean([judge.seconds for judge in JUDGES], axis=0)
-    gains = np.full(len(pool), np.inf)
+    gains = np.full(len(library), np.inf)
     while len(chosen) < count:
         # Gains mostly shrink as the portfolio grows, so only the leaders are measured each time.
         gains[chosen] = -np.inf
         is_due = len(chosen) < 4 or len(chosen) % 6 == 0
         order = np.argsort(-gains / (seconds + seconds.mean()))
-        others = order[: len(pool) - len(chosen)][: None if is_due else SHORTLIST]
+        others = order[: len(library) - len(chosen)][: None if is_due else SHORTLIST]
         errors = list(workers.map(mean_log_error, [chosen, *([*chosen, o] for o in others)]))
         gains[others] = errors[0] - np.array(errors[1:])
         best = int(others[np.argmax(gains[others] / (seconds[others] + seconds.mean()))])
         chosen.append(best)
-        print(f"{gains[best]:.4f} in {seconds[best]:.2f} s: {pool[best].key}", file=sys.stderr)
+        print(f"{gains[best]:.4f} in {seconds[best]:.2f} s: {library[best].key}", file=sys.stderr)
     return chosen
 
 
 def print_worth(chosen):
     """The portfolio's error without each part, over its error with all, when time is no object."""
-    pool, whole = candidate_pool(), mean_log_error(chosen)
+    library, whole = candidate_pool(), mean_log_error(chosen)
     errors = {
         "the ensemble": mean_log_error(chosen, ensemble=False),
-        "the correction": mean_log_error(chosen, corrects=False),
+        "the stacker": mean_log_error(chosen, stacks=False),
     }
     for part, uses in PARTS.items():
-        errors[part] = mean_log_error([index for index in chosen if not uses(pool[index])])
+        errors[part] = mean_log_error([index for index in chosen if not uses(library[index])])
     for part, without in errors.items():
         print(f"Without {part}: {np.exp(without - whole):.3f}", file=sys.stderr)
 
@@ -222,8 +224,8 @@ def main():
         today = list(range(len(read_portfolio())))
         chosen = derive(workers, arguments.count) if arguments.count else today
     print_worth(chosen)
-    pool = candidate_pool()
-    entries = ({k: v for k, v in asdict(pool[index]).items() if v} for index in chosen)
+    library = candidate_pool()
+    entries = ({k: v for k, v in asdict(library[index]).items() if v} for index in chosen)
     print("[\n" + ",\n".join(map(json.dumps, entries)) + "\n]")
 
 

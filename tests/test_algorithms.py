@@ -5,10 +5,10 @@ from sklearn.ensemble import ExtraTreesClassifier
 from support import HOUSES, TARGETS, dataset, table_for
 
 from sweepwright.algorithms.backprop import Network
-from sweepwright.algorithms.base import BestRound, Job, Part
+from sweepwright.algorithms.base import EarlyStopping, FitRequest, Samples
+from sweepwright.algorithms.embeddings import EmbeddingLayer
 from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.algorithms.trees import average_of
-from sweepwright.algorithms.waves import WaveLayer
 from sweepwright.config.loading import load_pipeline
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.evaluation.problem import ALL_ROWS, Unit, run_unit
@@ -128,11 +128,11 @@ def test_descent_stops_on_least_improvement_or_on_time():
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
 @pytest.mark.parametrize(
-    ("activation", "gated", "dropout", "has_waves"),
+    ("activation", "gated", "dropout", "has_embedding"),
     [("relu", False, 0, False), ("silu", True, 0.3, False), ("silu", True, 0.3, True)],
 )
 def test_the_network_s_gradients_match_finite_differences(
-    classes, activation, gated, dropout, has_waves
+    classes, activation, gated, dropout, has_embedding
 ):
     generator = np.random.default_rng(0)
     network = Network(
@@ -143,8 +143,8 @@ def test_the_network_s_gradients_match_finite_differences(
         dropout,
         gated,
         np.float64,
-        waves=WaveLayer(np.array([0, 2]), 1.0) if has_waves else None,
-        noise=0.1 * has_waves,
+        embedding=EmbeddingLayer(np.array([0, 2]), 1.0) if has_embedding else None,
+        noise=0.1 * has_embedding,
     )
     network.params += generator.normal(0, 0.1, network.params.shape)
     x, weight = generator.normal(size=(9, 4)), generator.random(9)
@@ -178,11 +178,11 @@ def test_waves_let_a_network_follow_a_ripple_and_convert():
 
 
 def test_a_row_does_not_choose_its_own_stopping_round():
-    part = Part(np.zeros((3, 1)), np.zeros(3))
-    watch = BestRound(Job(part, part))
-    watch.improved(1, np.array([[9.0], [1], [1]]))
-    watch.improved(2, np.array([[0.0], [2], [2]]))
-    assert (watch.round, watch.held_out[:, 0].tolist()) == (2, [9, 2, 2])
+    part = Samples(np.zeros((3, 1)), np.zeros(3))
+    stopping = EarlyStopping(FitRequest(part, part))
+    stopping.improved(1, np.array([[9.0], [1], [1]]))
+    stopping.improved(2, np.array([[0.0], [2], [2]]))
+    assert (stopping.round, stopping.held_out[:, 0].tolist()) == (2, [9, 2, 2])
 
 
 def test_packed_trees_predict_what_scikit_learn_does():

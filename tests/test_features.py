@@ -9,9 +9,9 @@ from support import dataset, table_for
 
 from sweepwright.core.graph import Graph
 from sweepwright.export.onnx_file import open_session
-from sweepwright.features.base import Lesson
+from sweepwright.features.base import TrainingData
 from sweepwright.features.numbers import calendar_parts
-from sweepwright.features.recipe import STEPS, feature_steps, fit_features
+from sweepwright.features.preprocessing import STEPS, feature_steps, fit_preprocessor
 
 OPTIONS = [
     (step, option)
@@ -22,8 +22,9 @@ OPTIONS = [
 
 
 def fitted(data, **steps):
-    return fit_features(
-        feature_steps(steps, True), Lesson(data.schema, data.rows, data.y, len(data.target.classes))
+    return fit_preprocessor(
+        feature_steps(steps, True),
+        TrainingData(data.schema, data.rows, data.y, len(data.target.classes)),
     )
 
 
@@ -34,13 +35,15 @@ def data():
 
 @pytest.mark.parametrize(("step", "option"), OPTIONS)
 def test_every_step_agrees_with_its_graph_and_treats_rows_alone(data, step, option):
-    features, _ = fitted(data, **{step: option})
+    preprocessor, _ = fitted(data, **{step: option})
     new = table_for("multiclass", 40, seed=1).astype(object)
     new.iloc[0], new.loc[1, ["colour", "postcode", "review"]] = None, "never seen"
     rows = data.schema.encode(data.schema.select(new))
-    x = features.transform(rows)
+    x = preprocessor.transform(rows)
     graph = Graph()
-    graph.output("x", features.to_onnx(data.schema.to_onnx(graph)), np.float32, features.width)
+    graph.output(
+        "x", preprocessor.to_onnx(data.schema.to_onnx(graph)), np.float32, preprocessor.width
+    )
     session = open_session(graph.model({}).SerializeToString())
     for part in (slice(None), slice(0, 1), slice(5, 6)):
         np.testing.assert_allclose(
@@ -50,7 +53,7 @@ def test_every_step_agrees_with_its_graph_and_treats_rows_alone(data, step, opti
             atol=1e-9,
         )
         np.testing.assert_allclose(
-            features.transform(rows.take(part)), x[part], rtol=1e-6, atol=1e-9
+            preprocessor.transform(rows.take(part)), x[part], rtol=1e-6, atol=1e-9
         )
 
 
@@ -85,12 +88,12 @@ def test_target_encoding_does_not_see_a_row_s_own_target():
         "y",
         data={"types": {"level": "categorical"}},
     )
-    features, training = fitted(data, encoding="target")
+    preprocessor, training = fitted(data, encoding="target")
     assert (
         abs(np.corrcoef(training[:, 0], data.y)[0, 1])
         < 0.08
         < 0.4
-        < np.corrcoef(features.transform(data.rows)[:, 0], data.y)[0, 1]
+        < np.corrcoef(preprocessor.transform(data.rows)[:, 0], data.y)[0, 1]
     )
 
 
@@ -102,9 +105,9 @@ def test_a_hundred_thousand_levels_stay_small(encoding):
             "y": np.random.default_rng(0).random(200_000),
         }
     )
-    features, _ = fitted(dataset(frame, "y"), encoding=encoding)
-    assert features.width <= 100
-    assert len(pickle.dumps(features)) < 3e6
+    preprocessor, _ = fitted(dataset(frame, "y"), encoding=encoding)
+    assert preprocessor.width <= 100
+    assert len(pickle.dumps(preprocessor)) < 3e6
 
 
 def test_screening_finds_straight_bent_and_categorical_signals_among_noise():
@@ -115,8 +118,8 @@ def test_screening_finds_straight_bent_and_categorical_signals_among_noise():
         .assign(flag=generator.choice(["a", "b"], 600, p=[0.9, 0.1]))
     )
     data = dataset(frame.assign(y=frame.x400 + frame.x499**2 + 3 * (frame.flag == "b")), "y")
-    features, _ = fitted(data, screening="useful")
-    names = {name for encoder in features.encoders for name in encoder.names(data.schema)}
+    preprocessor, _ = fitted(data, screening="useful")
+    names = {name for encoder in preprocessor.encoders for name in encoder.names(data.schema)}
     assert len(names) == 64
     assert {"x400", "x499", "flag = b"} <= names
 

@@ -63,7 +63,7 @@ def test_force_leaves_another_program_s_run_alone(names):
 
 def test_force_and_resume_keep_what_the_user_put_into_a_run(run):
     put(*(mine := ["run/model/card.md", "run/model/notes/a.txt", "run/checkpoints/epoch_9.pt"]))
-    assert tune(run, force=True, algorithms="decision_tree").model.blend
+    assert tune(run, force=True, algorithms="decision_tree").model.ensemble
     assert sweepwright.resume(run).summary["winner"]["algorithm"] == "decision_tree"
     assert all(Path(name).exists() for name in mine)
     assert not (run / ".replaced").exists()

@@ -55,10 +55,10 @@ def calibrated():
 
 @pytest.mark.parametrize("positive", [0, 1])
 def test_the_tuned_threshold_follows_the_costs(calibrated, positive):
-    leaning = Scorer(
+    class_weights = Scorer(
         cost_metric(1, 4) if positive else cost_metric(4, 1), calibrated[0], positive=positive
-    ).leaning(calibrated[1])
-    assert leaning[0] / leaning.sum() == pytest.approx(0.2, abs=0.04)
+    ).class_weights(calibrated[1])
+    assert class_weights[0] / class_weights.sum() == pytest.approx(0.2, abs=0.04)
 
 
 def test_calibration_undoes_overconfidence(calibrated):

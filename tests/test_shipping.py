@@ -95,7 +95,7 @@ def test_one_trial_is_exported_as_a_single_model_and_nothing_is_pickled(runs):
     result = runs("regression")
     export(RunFolder(result.path), "skops", Path("one.skops"), trial=1)
     model = load("one.skops")
-    assert [len(branch.models) for branch in model.blend.branches] == [1]
+    assert [len(branch.models) for branch in model.ensemble.branches] == [1]
     assert (
         np.corrcoef(
             model.predict(new_rows("regression")), result.model.predict(new_rows("regression"))

@@ -20,7 +20,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import InputError
 from sweepwright.core.results import Trial
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.cells import match_name
 from sweepwright.data.prepare import prepare
 from sweepwright.data.profiling import profile_table
@@ -46,7 +46,7 @@ class _Collector(Listener):
 
 
 class _AutoEstimator(BaseEstimator):
-    _task: Task
+    _task: TaskType
 
     def __init__(
         self,
@@ -113,7 +113,7 @@ class _AutoEstimator(BaseEstimator):
         ):
             if column and is_given:
                 raise InputError(f"The pipeline sets {setting}, and fit has {argument}. Give one.")
-        if stated.forecast or stated.task in (Task.CLUSTERING, Task.FORECASTING):
+        if stated.forecast or stated.task in (TaskType.CLUSTERING, TaskType.FORECASTING):
             raise InputError(
                 f"{type(self).__name__} does not forecast or cluster. "
                 "Pass this pipeline to sweepwright.tune."
@@ -235,7 +235,7 @@ class AutoClassifier(ClassifierMixin, _AutoEstimator):
     trials, and `model_` the winner.
     """
 
-    _task = Task.MULTICLASS
+    _task = TaskType.MULTICLASS
 
     @property
     def classes_(self) -> Array:
@@ -263,7 +263,7 @@ class AutoClassifier(ClassifierMixin, _AutoEstimator):
 class AutoRegressor(RegressorMixin, _AutoEstimator):
     """Searches for the best regressor within a budget. It takes `AutoClassifier`'s parameters."""
 
-    _task = Task.REGRESSION
+    _task = TaskType.REGRESSION
 
     def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
         """A lower and an upper bound for each row, which hold that share of new values."""

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from sweepwright.algorithms.dense import Dense, sigmoid
-from sweepwright.algorithms.waves import WaveLayer
+from sweepwright.algorithms.embeddings import EmbeddingLayer
 from sweepwright.core.arrays import LEAST_PROBABILITY, Array, softmax
 
 WINDOWS = 1 << 16
@@ -29,26 +29,28 @@ class Network:
         dropout: float = 0.0,
         gated: bool = False,
         dtype: type = np.float32,
-        waves: WaveLayer | None = None,
+        embedding: EmbeddingLayer | None = None,
         noise: float = 0.0,
     ) -> None:
-        sizes = [sizes[0] + (waves.width if waves else 0), *sizes[1:]]
-        self._waves, self._noise = waves, noise
+        sizes = [sizes[0] + (embedding.width if embedding else 0), *sizes[1:]]
+        self._embedding, self._noise = embedding, noise
         self._sizes, self._classes, self._activation = sizes, classes, activation
         self._generator, self._dropout, self._gated = generator, dropout, gated
         self._masks: Array = np.empty(0, dtype)
         self._jitters: Array = np.empty(0, dtype)
         self.weight_count = sum(a * b for a, b in pairwise(sizes))
         self._layer_count = self.weight_count + sum(sizes[1:]) + gated * sizes[0]
-        self.params: Array = np.zeros(self._layer_count + (waves.size if waves else 0), dtype)
+        self.params: Array = np.zeros(
+            self._layer_count + (embedding.size if embedding else 0), dtype
+        )
         self.gradient = np.zeros_like(self.params)
         self.weights, self.biases, self._gates = self._views(self.params)
         self._weight_slopes, self._bias_slopes, self._gate_slopes = self._views(self.gradient)
         for weight in self.weights if len(sizes) > 2 else []:
             weight[:] = generator.standard_normal(weight.shape) / np.sqrt(len(weight))
         self.weights[-1] *= 0.1
-        if waves:
-            waves.start(self.params[self._layer_count :], generator)
+        if embedding:
+            embedding.start(self.params[self._layer_count :], generator)
 
     def model(self, params: Array) -> Dense:
         weights, biases, gates = self._views(params.copy())
@@ -59,7 +61,9 @@ class Network:
             [b.copy() for b in biases],
             self._classes,
             self._activation,
-            waves=self._waves.waves(params[self._layer_count :]) if self._waves else None,
+            embedding=self._embedding.embedding(params[self._layer_count :])
+            if self._embedding
+            else None,
         )
 
     def backward(self, x: Array, y: Array, weight: Array | None) -> float:
@@ -70,8 +74,8 @@ class Network:
         )
         if self._noise:
             x = x + self._jitter(x)
-        if self._waves:
-            x = self._waves.forward(self.params[self._layer_count :], x)
+        if self._embedding:
+            x = self._embedding.forward(self.params[self._layer_count :], x)
         inputs, slopes = [x], []
         for matrix, bias in zip(weights[:-1], self.biases, strict=False):
             z = inputs[-1] @ matrix
@@ -88,9 +92,9 @@ class Network:
                 is_column = error.shape[1] == 1  # BLAS is slow for an outer product
                 error = error * weights[layer].T if is_column else error @ weights[layer].T
                 error *= slopes[layer - 1]
-        if self._waves:
-            by_wave = weights[0][-self._waves.width :] @ error.T
-            self._waves.backward(self.gradient[self._layer_count :], by_wave)
+        if self._embedding:
+            by_embedding = weights[0][-self._embedding.width :] @ error.T
+            self._embedding.backward(self.gradient[self._layer_count :], by_embedding)
         if factors is not None:
             np.einsum("ij,ij->i", self._weight_slopes[0], self.weights[0], out=self._gate_slopes)
             self._gate_slopes *= GATE_SPEED

@@ -11,7 +11,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock
 from sweepwright.core.graph import Tensor
 from sweepwright.core.metrics import Loss, judged_values, row_losses
-from sweepwright.core.space import Params, Setting
+from sweepwright.core.space import Hyperparameter, Params
 
 TREE_STEPS = {"imputation": "none"}
 SCALED_STEPS = {"encoding": "mixed", "scaling": "standard"}
@@ -30,22 +30,22 @@ class Predictor(Protocol):
 
 
 @dataclass(frozen=True)
-class Part:
+class Samples:
     x: Array
     y: Array
     weight: Array | None = None
 
 
 @dataclass(frozen=True)
-class Job:
+class FitRequest:
     """One fit. A numeric target is standardised, and `classes` is then 0.
 
     Every fit stops when `clock` runs out. A `paced` one may also change its settings to fit in.
     A refit has no `valid` part, and is told the `rounds` that its folds found best.
     """
 
-    train: Part
-    valid: Part | None = None
+    train: Samples
+    valid: Samples | None = None
     classes: int = 0
     loss: Loss = "squared"
     seed: int = 0
@@ -61,7 +61,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Fit:
-    """`held_out` replaces the predictor's own output for the validation rows. See `BestRound`.
+    """`held_out` replaces the predictor's own output for the validation rows. See `EarlyStopping`.
 
     `paced` has each setting that the clock may change, as it was asked for and as it was used.
     """
@@ -86,7 +86,7 @@ class Family:
 
     name: str
     fit: Callable[[Params, Any], Fit]
-    settings: dict[str, Setting]
+    hyperparameters: dict[str, Hyperparameter]
     steps: Params = field(default_factory=dict)
     searched_steps: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     takes_missing: bool = False
@@ -96,24 +96,26 @@ class Family:
     is_own: bool = False
 
     def with_defaults(self, params: Params) -> Params:
-        return {name: setting.default for name, setting in self.settings.items()} | params
+        return {
+            name: hyperparameter.default for name, hyperparameter in self.hyperparameters.items()
+        } | params
 
 
-class BestRound:
+class EarlyStopping:
     """Follows the validation loss of an iterative fit, for early stopping.
 
     The best round is chosen on the validation rows, which flatters their predictions. So each
     row's entry in `held_out` comes from the round that was best for all the other rows.
     """
 
-    def __init__(self, job: Job) -> None:
-        assert job.valid is not None
-        self._valid, self._loss = job.valid, job.loss
+    def __init__(self, request: FitRequest) -> None:
+        assert request.valid is not None
+        self._valid, self._loss = request.valid, request.loss
         self.curve: list[tuple[int, float]] = []
         self.round = 0
         self.held_out: Array | None = None
         self._best = math.inf
-        self._best_without = np.full(len(job.valid.y), math.inf)
+        self._best_without = np.full(len(request.valid.y), math.inf)
 
     def improved(self, round_number: int, predictions: Array) -> bool:
         y = self._valid.y
@@ -133,11 +135,11 @@ class BestRound:
         return True
 
 
-def stopped_fit(predictor: Any, watch: BestRound | None, cut_short: bool) -> Fit:
-    if watch is None:
+def stopped_fit(predictor: Any, stopping: EarlyStopping | None, cut_short: bool) -> Fit:
+    if stopping is None:
         return Fit(predictor, cut_short=cut_short)
-    curves = {"validation_loss": watch.curve}
-    return Fit(predictor, watch.held_out, watch.round, curves, cut_short=cut_short)
+    curves = {"validation_loss": stopping.curve}
+    return Fit(predictor, stopping.held_out, stopping.round, curves, cut_short=cut_short)
 
 
 def as_columns(predicted: Array, classes: int) -> Array:

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.algorithms.base import BestRound, Family, Fit, Job, stopped_fit
+from sweepwright.algorithms.base import EarlyStopping, Family, Fit, FitRequest, stopped_fit
 from sweepwright.algorithms.dense import link
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock
 from sweepwright.core.graph import Tensor
-from sweepwright.core.space import COUNT, NOT_NEGATIVE, POSITIVE, Params, Range, Setting
+from sweepwright.core.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Params, Range
 from sweepwright.core.storable import storable
 
 CHECKS = 25
 
 
 @storable("predict.catboost")
-class Symmetric:
+class CatBoostTrees:
     """Holds CatBoost's own binary format."""
 
     blob: bytes
@@ -57,57 +57,59 @@ class _Deadline:
         return self._clock.left > 0.1 * self._clock.elapsed
 
 
-def fit(params: Params, job: Job) -> Fit:
+def fit(params: Params, request: FitRequest) -> Fit:
     from catboost import CatBoost
 
     model = CatBoost(
         params
         | {
-            "iterations": job.rounds or params["iterations"],
-            "loss_function": {0: "RMSE", 2: "Logloss"}.get(job.classes, "MultiClass"),
-            "random_seed": job.seed,
+            "iterations": request.rounds or params["iterations"],
+            "loss_function": {0: "RMSE", 2: "Logloss"}.get(request.classes, "MultiClass"),
+            "random_seed": request.seed,
             "thread_count": 1,
             "allow_writing_files": False,
             "allow_const_label": True,
             "logging_level": "Silent",
         }
     )
-    stopping = (
-        {"eval_set": (job.valid.x, job.valid.y), "early_stopping_rounds": 50} if job.valid else {}
+    validation = (
+        {"eval_set": (request.valid.x, request.valid.y), "early_stopping_rounds": 50}
+        if request.valid
+        else {}
     )
-    deadline = _Deadline(job.clock)
-    x, y, weight = _with_every_class(job)
+    deadline = _Deadline(request.clock)
+    x, y, weight = _with_every_class(request)
     model.fit(
         x,
         y,
         sample_weight=weight,
         use_best_model=False,
         callbacks=[deadline],
-        **stopping,
+        **validation,
     )
-    cut_short, watch = not deadline.after_iteration(None), None
-    if job.valid:
-        watch, period = BestRound(job), max(1, model.tree_count_ // CHECKS)
+    cut_short, stopping = not deadline.after_iteration(None), None
+    if request.valid:
+        stopping, period = EarlyStopping(request), max(1, model.tree_count_ // CHECKS)
         for stage, scores in enumerate(
-            model.staged_predict(job.valid.x, eval_period=period, thread_count=1), 1
+            model.staged_predict(request.valid.x, eval_period=period, thread_count=1), 1
         ):
-            watch.improved(
+            stopping.improved(
                 min(stage * period, model.tree_count_),
-                link(scores.reshape(len(scores), -1), job.classes),
+                link(scores.reshape(len(scores), -1), request.classes),
             )
-        model.shrink(watch.round)
+        model.shrink(stopping.round)
     with tempfile.TemporaryDirectory() as folder:
         model.save_model(str(path := Path(folder) / "model.cbm"))
-        fitted = Symmetric(path.read_bytes(), job.classes, model.tree_count_ * 0.005)
-    return stopped_fit(fitted, watch, cut_short)
+        fitted = CatBoostTrees(path.read_bytes(), request.classes, model.tree_count_ * 0.005)
+    return stopped_fit(fitted, stopping, cut_short)
 
 
-def _with_every_class(job: Job) -> tuple[Array, Array, Array]:
+def _with_every_class(request: FitRequest) -> tuple[Array, Array, Array]:
     """CatBoost cannot predict a class that it never saw, so each gets a row of next to no
     weight."""
-    x, y = job.train.x, job.train.y
-    absent = np.setdiff1d(np.arange(job.classes), y)
-    weight = np.ones(len(y)) if job.train.weight is None else job.train.weight
+    x, y = request.train.x, request.train.y
+    absent = np.setdiff1d(np.arange(request.classes), y)
+    weight = np.ones(len(y)) if request.train.weight is None else request.train.weight
     return (
         np.vstack([x, x[absent * 0]]),
         np.r_[y, absent],
@@ -119,10 +121,10 @@ FAMILY = Family(
     "catboost",
     fit,
     {
-        "depth": Setting(6, Range(1, 16, integer=True), Range(4, 8, integer=True)),
-        "learning_rate": Setting(0.08, POSITIVE, Range(0.02, 0.2, log=True)),
-        "l2_leaf_reg": Setting(3.0, NOT_NEGATIVE, Range(0.1, 10, log=True)),
-        "iterations": Setting(1000, COUNT),
+        "depth": Hyperparameter(6, Range(1, 16, integer=True), Range(4, 8, integer=True)),
+        "learning_rate": Hyperparameter(0.08, POSITIVE, Range(0.02, 0.2, log=True)),
+        "l2_leaf_reg": Hyperparameter(3.0, NOT_NEGATIVE, Range(0.1, 10, log=True)),
+        "iterations": Hyperparameter(1000, COUNT),
     },
     searched_steps={"engineered": ("none", "all")},
     extra="catboost",

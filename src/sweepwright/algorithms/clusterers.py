@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.algorithms.base import Family, Fit, Job
+from sweepwright.algorithms.base import Family, Fit, FitRequest
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import TrialError
-from sweepwright.core.space import Params, Range, Setting, choice, one_of
+from sweepwright.core.space import Hyperparameter, Params, Range, choice, one_of
 from sweepwright.core.storable import storable
 
 # Agglomerative clustering and HDBSCAN take quadratic memory or time, so they see a sample.
@@ -19,7 +19,7 @@ MOST_CLUSTERS = 50
 
 
 @storable("clustering.nearest_centre")
-class Nearest:
+class NearestCentre:
     """Gives a row the label of the nearest centre. `whiteners` and `offsets` make that the
     likeliest Gaussian."""
 
@@ -46,19 +46,19 @@ def centroids(x: Array, count: int, seed: int, starts: int = 4) -> Array:
     return KMeans(min(count, len(x)), n_init=starts, random_state=seed).fit(x).cluster_centers_
 
 
-def _sample(job: Job, most: int) -> Array:
-    return job.train.x[sample_rows(len(job.train.x), most, job.seed)].astype(float)
+def _sample(request: FitRequest, most: int) -> Array:
+    return request.train.x[sample_rows(len(request.train.x), most, request.seed)].astype(float)
 
 
-def _kmeans(params: Params, job: Job) -> Fit:
-    centers = centroids(_sample(job, CENTROID_ROWS), params["clusters"], job.seed)
-    return Fit(Nearest(centers, np.arange(len(centers))))
+def _kmeans(params: Params, request: FitRequest) -> Fit:
+    centers = centroids(_sample(request, CENTROID_ROWS), params["clusters"], request.seed)
+    return Fit(NearestCentre(centers, np.arange(len(centers))))
 
 
-def _gaussian_mixture(params: Params, job: Job) -> Fit:
+def _gaussian_mixture(params: Params, request: FitRequest) -> Fit:
     from sklearn.mixture import GaussianMixture
 
-    x, count = _sample(job, CENTROID_ROWS // 2), params["clusters"]
+    x, count = _sample(request, CENTROID_ROWS // 2), params["clusters"]
     # Without a floor, a component collapses onto one value of a 0-or-1 column.
     floor = 0.02 * float(x.var(axis=0).mean()) + 1e-9
     mixture = GaussianMixture(
@@ -66,8 +66,8 @@ def _gaussian_mixture(params: Params, job: Job) -> Fit:
         covariance_type=params["covariance"],
         reg_covar=floor,
         init_params="k-means++",
-        means_init=centroids(x, count, job.seed),
-        random_state=job.seed,
+        means_init=centroids(x, count, request.seed),
+        random_state=request.seed,
     ).fit(x)
     whiteners = mixture.precisions_cholesky_
     if params["covariance"] == "diag":
@@ -76,49 +76,51 @@ def _gaussian_mixture(params: Params, job: Job) -> Fit:
     offsets = -2 * (
         np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1) + np.log(mixture.weights_)
     )
-    return Fit(Nearest(mixture.means_, np.arange(count), whiteners, offsets))
+    return Fit(NearestCentre(mixture.means_, np.arange(count), whiteners, offsets))
 
 
-def _agglomerative(params: Params, job: Job) -> Fit:
+def _agglomerative(params: Params, request: FitRequest) -> Fit:
     from sklearn.cluster import AgglomerativeClustering
 
     return _by_prototypes(
         AgglomerativeClustering(params["clusters"], linkage=params["linkage"]),
-        _sample(job, PAIRWISE_ROWS),
-        job,
+        _sample(request, PAIRWISE_ROWS),
+        request,
     )
 
 
-def _hdbscan(params: Params, job: Job) -> Fit:
+def _hdbscan(params: Params, request: FitRequest) -> Fit:
     from sklearn.cluster import HDBSCAN
 
-    x = _sample(job, PAIRWISE_ROWS)
+    x = _sample(request, PAIRWISE_ROWS)
     least = max(3, round(params["min_share"] * len(x)))
     return _by_prototypes(
         HDBSCAN(min_cluster_size=least, min_samples=min(least, params["min_samples"]), copy=True),
         x,
-        job,
+        request,
     )
 
 
-def _by_prototypes(clusterer: Any, x: Array, job: Job) -> Fit:
+def _by_prototypes(clusterer: Any, x: Array, request: FitRequest) -> Fit:
     """Several centres for each cluster follow its shape. Noise joins the nearest cluster."""
     labels = clusterer.fit_predict(x)
     if not 0 <= labels.max() < MOST_CLUSTERS:
         if labels.max() >= MOST_CLUSTERS:
             raise TrialError(f"it found over {MOST_CLUSTERS} clusters")
-        return Fit(Nearest(x.mean(axis=0, keepdims=True), np.zeros(1, int)))
+        return Fit(NearestCentre(x.mean(axis=0, keepdims=True), np.zeros(1, int)))
     parts = [x[labels == label] for label in range(labels.max() + 1)]
     centers = [
-        centroids(part, int(np.clip(len(part) // ROWS_FOR_A_PROTOTYPE, 1, PROTOTYPES)), job.seed, 1)
+        centroids(
+            part, int(np.clip(len(part) // ROWS_FOR_A_PROTOTYPE, 1, PROTOTYPES)), request.seed, 1
+        )
         for part in parts
     ]
     return Fit(
-        Nearest(np.vstack(centers), np.repeat(np.arange(len(parts)), list(map(len, centers))))
+        NearestCentre(np.vstack(centers), np.repeat(np.arange(len(parts)), list(map(len, centers))))
     )
 
 
-def _family(name: str, fit: Any, settings: dict[str, Setting]) -> Family:
+def _family(name: str, fit: Any, settings: dict[str, Hyperparameter]) -> Family:
     return Family(
         name,
         fit,
@@ -132,7 +134,7 @@ def _family(name: str, fit: Any, settings: dict[str, Setting]) -> Family:
 
 
 _CLUSTERS = {
-    "clusters": Setting(3, Range(2, MOST_CLUSTERS, integer=True), Range(2, 12, integer=True))
+    "clusters": Hyperparameter(3, Range(2, MOST_CLUSTERS, integer=True), Range(2, 12, integer=True))
 }
 CLUSTERERS = {
     family.name: family
@@ -152,8 +154,8 @@ CLUSTERERS = {
             "hdbscan",
             _hdbscan,
             {
-                "min_share": Setting(0.05, Range(0.001, 0.5), Range(0.02, 0.2, log=True)),
-                "min_samples": Setting(10, Range(1, 1000, integer=True), choice(3, 10, 25)),
+                "min_share": Hyperparameter(0.05, Range(0.001, 0.5), Range(0.02, 0.2, log=True)),
+                "min_samples": Hyperparameter(10, Range(1, 1000, integer=True), choice(3, 10, 25)),
             },
         ),
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sweepwright.algorithms.base import both_classes
-from sweepwright.algorithms.waves import Waves
+from sweepwright.algorithms.embeddings import PeriodicEmbedding
 from sweepwright.core.arrays import Array, softmax
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
@@ -42,11 +42,11 @@ class Dense:
     classes: int
     activation: str = "relu"
     terms: Array | None = None
-    waves: Waves | None = None
+    embedding: PeriodicEmbedding | None = None
 
     def scores(self, x: Array) -> Array:
         z = x if self.terms is None else products(x, self.terms)
-        z = self.waves.transform(z) if self.waves else z
+        z = self.embedding.transform(z) if self.embedding else z
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             z = (activate(z, self.activation) if layer else z) @ weight
             z += bias
@@ -64,7 +64,7 @@ class Dense:
         if self.terms is not None:
             padded = z.op("Pad", [0, 0, 0, 1], 1.0)
             z = padded.columns(self.terms).op("ReduceProd", [2], keepdims=0)
-        z = self.waves.to_onnx(z) if self.waves else z
+        z = self.embedding.to_onnx(z) if self.embedding else z
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             if layer:
                 z = z * z.op("Sigmoid") if self.activation == "silu" else z.op("Relu")
@@ -72,8 +72,8 @@ class Dense:
         return link_onnx(z.astype(float), self.classes)
 
     def cost(self) -> float:
-        waves = self.waves.phases.size / 300 if self.waves else 0
-        return waves + sum(w.size / 20_000 + w.shape[1] / 500 for w in self.weights)
+        embedding = self.embedding.phases.size / 300 if self.embedding else 0
+        return embedding + sum(w.size / 20_000 + w.shape[1] / 500 for w in self.weights)
 
 
 def products(x: Array, terms: Array) -> Array:

@@ -5,64 +5,77 @@ import math
 import numpy as np
 
 from sweepwright.algorithms.backprop import Network
-from sweepwright.algorithms.base import BestRound, Fit, Job
+from sweepwright.algorithms.base import EarlyStopping, Fit, FitRequest
 from sweepwright.algorithms.optimizers import OPTIMIZERS, SCHEDULES
 from sweepwright.core.arrays import Array, take
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import TrialError
-from sweepwright.core.space import COUNT, NOT_NEGATIVE, POSITIVE, Range, Setting
+from sweepwright.core.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Range
 
 # A loss this many times the untrained model's has diverged.
 DIVERGED = 100.0
 AVERAGE_EVERY = 4
 MOST_PATH_CELLS = 200_000
-SHARED_SETTINGS = {
-    "momentum": Setting(0.9, Range(0, 0.999)),
-    "min_improvement": Setting(0.0, NOT_NEGATIVE),
-    "max_seconds": Setting(None, POSITIVE, words=(None,)),
+SHARED_HYPERPARAMETERS = {
+    "momentum": Hyperparameter(0.9, Range(0, 0.999)),
+    "min_improvement": Hyperparameter(0.0, NOT_NEGATIVE),
+    "max_seconds": Hyperparameter(None, POSITIVE, words=(None,)),
 }
 
 
-def patience_setting(default: int | str) -> Setting:
-    return Setting(default, COUNT, words=("auto",))
+def patience_hyperparameter(default: int | str) -> Hyperparameter:
+    return Hyperparameter(default, COUNT, words=("auto",))
 
 
 class Descent:
     """Trains `network`. With `keeps_best`, the result is the running average of the weights at
     the epoch that validated best; without, it is the last weights."""
 
-    def __init__(self, network: Network, params: dict, job: Job, keeps_best: bool) -> None:
-        self._network, self._params, self._job, self._keeps_best = network, params, job, keeps_best
-        self._generator = np.random.default_rng(job.seed + 1)
+    def __init__(
+        self, network: Network, params: dict, request: FitRequest, keeps_best: bool
+    ) -> None:
+        self._network, self._params, self._request, self._keeps_best = (
+            network,
+            params,
+            request,
+            keeps_best,
+        )
+        self._generator = np.random.default_rng(request.seed + 1)
         self._optimizer = OPTIMIZERS[params["optimizer"]](network, params)
-        rows = len(job.train.y)
+        rows = len(request.train.y)
         self._batch = _batch_size(params["batch_size"], rows)
         self._batches = max(1, rows // self._batch)
         self._total = params["epochs"] * self._batches
         self._steps = 0
-        self._clock = Clock(min(job.clock.left, params["max_seconds"] or math.inf))
-        self._y = job.train.y if job.classes > 2 else job.train.y.astype(np.float32)
-        self._weight = None if job.train.weight is None else job.train.weight.astype(np.float32)
-        network.biases[-1][:] = _untrained_scores(job)
+        self._clock = Clock(min(request.clock.left, params["max_seconds"] or math.inf))
+        self._y = request.train.y if request.classes > 2 else request.train.y.astype(np.float32)
+        self._weight = (
+            None if request.train.weight is None else request.train.weight.astype(np.float32)
+        )
+        network.biases[-1][:] = _untrained_scores(request)
         self._average = network.params.copy()
-        self._ceiling = DIVERGED * max(1.0, math.log(max(job.classes, 1)))
+        self._ceiling = DIVERGED * max(1.0, math.log(max(request.classes, 1)))
 
     def run(self) -> Fit:
-        network, params, job = self._network, self._params, self._job
-        watch = BestRound(job) if job.valid else None
+        network, params, request = self._network, self._params, self._request
+        stopping = EarlyStopping(request) if request.valid else None
         patience = params["patience"]
         patience = max(8, params["epochs"] // 4) if patience == "auto" else patience
         best, losses, path = None, list[float](), []
-        epochs = job.rounds if self._keeps_best and job.rounds else params["epochs"]
+        epochs = request.rounds if self._keeps_best and request.rounds else params["epochs"]
         for epoch in range(1, epochs + 1):
             with np.errstate(all="ignore"):
                 losses.append(self._epoch())
             model = network.model(self._average if self._keeps_best else network.params)
             if not self._keeps_best and epochs * network.params.size <= MOST_PATH_CELLS:
                 path.append((epoch, np.vstack([model.weights[0], model.biases[0]])))
-            if watch and job.valid and watch.improved(epoch, model.predict(job.valid.x)):
+            if (
+                stopping
+                and request.valid
+                and stopping.improved(epoch, model.predict(request.valid.x))
+            ):
                 best = model
-            is_stale = self._keeps_best and watch and epoch - watch.round >= patience
+            is_stale = self._keeps_best and stopping and epoch - stopping.round >= patience
             if (
                 is_stale
                 or self._clock.expired
@@ -71,17 +84,21 @@ class Descent:
                 break
         if not self._keeps_best and losses[-1] > 2 * losses[0] + 1:
             raise TrialError("learning rate too high")
-        scale = 1 if job.classes else 2
+        scale = 1 if request.classes else 2
         curves = {"train_loss": [(epoch, scale * loss) for epoch, loss in enumerate(losses, 1)]}
-        curves |= {"validation_loss": watch.curve} if watch else {}
-        if self._keeps_best and watch:
+        curves |= {"validation_loss": stopping.curve} if stopping else {}
+        if self._keeps_best and stopping:
             return Fit(
-                best or model, watch.held_out, watch.round, curves, cut_short=job.clock.expired
+                best or model,
+                stopping.held_out,
+                stopping.round,
+                curves,
+                cut_short=request.clock.expired,
             )
-        return Fit(model, None, len(losses), curves, path, job.clock.expired)
+        return Fit(model, None, len(losses), curves, path, request.clock.expired)
 
     def _epoch(self) -> float:
-        network, x = self._network, self._job.train.x
+        network, x = self._network, self._request.train.x
         schedule, rate = SCHEDULES[self._params["schedule"]], self._params["learning_rate"]
         batches: list[Array] | list[slice] = [slice(None)]
         if self._batches > 1:
@@ -96,7 +113,7 @@ class Descent:
                 self._clock.elapsed / max(self._clock.budget, 1e-9),
             )
             self._optimizer.step(
-                rate * schedule(min(1, max(done, timed)) if self._job.paced else done)
+                rate * schedule(min(1, max(done, timed)) if self._request.paced else done)
             )
             self._steps += 1
             if self._keeps_best and self._steps % AVERAGE_EVERY == 0:
@@ -120,11 +137,11 @@ def _batch_size(setting: int | str, rows: int) -> int:
     return rows if isinstance(setting, str) else min(setting, rows)
 
 
-def _untrained_scores(job: Job) -> Array | float:
-    if not job.classes:
+def _untrained_scores(request: FitRequest) -> Array | float:
+    if not request.classes:
         return 0.0
-    logs = np.log(np.bincount(job.train.y, job.train.weight, job.classes) + 0.5)
-    return logs[1] - logs[0] if job.classes == 2 else logs - logs.mean()
+    logs = np.log(np.bincount(request.train.y, request.train.weight, request.classes) + 0.5)
+    return logs[1] - logs[0] if request.classes == 2 else logs - logs.mean()
 
 
 def _has_settled(losses: list[float], least: float, patience: int) -> bool:

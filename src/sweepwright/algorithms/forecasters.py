@@ -10,16 +10,16 @@ from sweepwright.algorithms.base import Family, Fit
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import TrialError
-from sweepwright.core.space import Params, Range, Setting, choice, one_of
+from sweepwright.core.space import Hyperparameter, Params, Range, choice, one_of
 
 LEAST_POINTS = 8
-# Longer seasons have too many states to smooth, and are taken out as a few waves instead.
+# Longer seasons have too many states to smooth, and are taken out as Fourier terms instead.
 LONGEST_SMOOTHED_SEASON = 24
-WAVES = 6
+FOURIER_TERMS = 6
 
 
 @dataclass(frozen=True)
-class SeriesJob:
+class SeriesRequest:
     """`history` has a row for each series, with NaN only before it starts."""
 
     history: Array
@@ -34,41 +34,41 @@ def repeat_last_season(history: Array, season: int, horizon: int) -> Array:
     return last[:, np.arange(horizon) % last.shape[1]]
 
 
-def _seasonal_naive(params: Params, job: SeriesJob) -> Fit:
-    return Fit(repeat_last_season(job.history, job.season, job.horizon))
+def _seasonal_naive(params: Params, request: SeriesRequest) -> Fit:
+    return Fit(repeat_last_season(request.history, request.season, request.horizon))
 
 
 def _each_series(
-    forecast: Callable[[Array, int, int, Params], Array], params: Params, job: SeriesJob
+    forecast: Callable[[Array, int, int, Params], Array], params: Params, request: SeriesRequest
 ) -> Fit:
     """A series that is too short or constant, or that the method fails on, repeats its last
     season."""
     import statsmodels.tsa.api  # noqa: F401 (before the timing starts)
 
-    table, timer = repeat_last_season(job.history, job.season, job.horizon), Clock()
-    for index, row in enumerate(job.history):
+    table, timer = repeat_last_season(request.history, request.season, request.horizon), Clock()
+    for index, row in enumerate(request.history):
         if (
             index >= 10
-            and timer.elapsed / index * (len(table) - index) > 1.5 * job.clock.left + 0.5
+            and timer.elapsed / index * (len(table) - index) > 1.5 * request.clock.left + 0.5
         ):
             raise TrialError(f"too slow for {len(table):,} series in this budget")
-        y = row[~np.isnan(row)][-max(300, 6 * job.season) :]
+        y = row[~np.isnan(row)][-max(300, 6 * request.season) :]
         if len(y) < LEAST_POINTS or np.ptp(y) == 0:
             continue
         is_logged = params["log"] and y.min() > 0
         y = np.log(y) if is_logged else y
-        season = job.season if len(y) >= 2 * job.season else 1
+        season = request.season if len(y) >= 2 * request.season else 1
         cycle = (
-            _waves(y, season, job.horizon)
+            _fourier_cycle(y, season, request.horizon)
             if season > LONGEST_SMOOTHED_SEASON
-            else np.zeros(len(y) + job.horizon)
+            else np.zeros(len(y) + request.horizon)
         )
         unit = np.abs(y).mean()  # the optimizers expect values near one
         try:
             ahead = forecast(
                 (y - cycle[: len(y)]) / unit,
                 season if season <= LONGEST_SMOOTHED_SEASON else 1,
-                job.horizon,
+                request.horizon,
                 params,
             )
         except (ValueError, np.linalg.LinAlgError):
@@ -79,12 +79,12 @@ def _each_series(
     return Fit(table)
 
 
-def _waves(y: Array, season: int, horizon: int) -> Array:
+def _fourier_cycle(y: Array, season: int, horizon: int) -> Array:
     steps = np.arange(len(y) + horizon)
-    angles = 2 * np.pi * steps[:, None] * np.arange(1, WAVES + 1) / season
-    waves = np.hstack([np.sin(angles), np.cos(angles)])
-    design = np.column_stack([waves, np.ones(len(steps)), steps / len(y)])[: len(y)]
-    return waves @ np.linalg.lstsq(design, y)[0][: 2 * WAVES]
+    angles = 2 * np.pi * steps[:, None] * np.arange(1, FOURIER_TERMS + 1) / season
+    terms = np.hstack([np.sin(angles), np.cos(angles)])
+    design = np.column_stack([terms, np.ones(len(steps)), steps / len(y)])[: len(y)]
+    return terms @ np.linalg.lstsq(design, y)[0][: 2 * FOURIER_TERMS]
 
 
 def _smoothing(y: Array, season: int, horizon: int, params: Params) -> Array:
@@ -131,7 +131,10 @@ FORECASTERS = {
         Family(
             "theta",
             partial(_each_series, _theta),
-            {"theta": Setting(2, Range(1, 1000), choice(2, 4, 100)), "log": one_of(False, True)},
+            {
+                "theta": Hyperparameter(2, Range(1, 1000), choice(2, 4, 100)),
+                "log": one_of(False, True),
+            },
         ),
     )
 }

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.algorithms.base import Family, Fit, Job
+from sweepwright.algorithms.base import Family, Fit, FitRequest
 from sweepwright.algorithms.trees import average_of
-from sweepwright.core.space import COUNT, SHARE, Params, Range, Setting
+from sweepwright.core.space import COUNT, SHARE, Hyperparameter, Params, Range
 
 # Bounds a forest's size: on more rows than this, leaves hold several.
 MOST_LEAVES = 12_000
 
 
-def _grow(splitter: str, bootstrap: bool, params: Params, job: Job) -> Fit:
+def _grow(splitter: str, bootstrap: bool, params: Params, request: FitRequest) -> Fit:
     """Tree by tree, so that the clock can stop it."""
     from sklearn import config_context
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    x, y = np.asfortranarray(job.train.x), job.train.y
-    generator = np.random.default_rng(job.seed)
+    x, y = np.asfortranarray(request.train.x), request.train.y
+    generator = np.random.default_rng(request.seed)
     options: dict[str, Any] = {
         name: value for name, value in params.items() if name != "n_estimators"
     }
@@ -29,29 +29,33 @@ def _grow(splitter: str, bootstrap: bool, params: Params, job: Job) -> Fit:
         options["max_features"] = float(options["max_features"])  # a share, even when it is 1
     kind = (
         partial(DecisionTreeClassifier, criterion="entropy")
-        if job.classes
+        if request.classes
         else DecisionTreeRegressor
     )
     trees, wanted = [], params.get("n_estimators", 1)
     with config_context(skip_parameter_validation=True):
         for _ in range(wanted):
-            weight = job.train.weight
+            weight = request.train.weight
             if bootstrap:
                 draws = np.bincount(generator.integers(len(y), size=len(y)), minlength=len(y))
                 weight = draws * (1.0 if weight is None else weight)
             tree = kind(splitter=splitter, random_state=generator.integers(2**31), **options)
             trees.append(tree.fit(x, y, sample_weight=weight, check_input=False))
-            if job.clock.left < 0.15 * job.clock.elapsed:  # packing and predicting take time too
+            if (
+                request.clock.left < 0.15 * request.clock.elapsed
+            ):  # packing and predicting take time too
                 break
-    paced = {"n_estimators": (wanted, len(trees))} if job.paced else {}
-    return Fit(average_of(trees, job.classes), cut_short=len(trees) < wanted, paced=paced)
+    paced = {"n_estimators": (wanted, len(trees))} if request.paced else {}
+    return Fit(average_of(trees, request.classes), cut_short=len(trees) < wanted, paced=paced)
 
 
-_DEPTH = Setting(None, COUNT, words=(None,))
+_DEPTH = Hyperparameter(None, COUNT, words=(None,))
 _FOREST = {
-    "max_features": Setting(0.5, SHARE, Range(0.1, 1.0), ("sqrt", "log2")),
-    "min_samples_leaf": Setting("auto", COUNT, Range(1, 20, log=True, integer=True), ("auto",)),
-    "n_estimators": Setting(100, COUNT),
+    "max_features": Hyperparameter(0.5, SHARE, Range(0.1, 1.0), ("sqrt", "log2")),
+    "min_samples_leaf": Hyperparameter(
+        "auto", COUNT, Range(1, 20, log=True, integer=True), ("auto",)
+    ),
+    "n_estimators": Hyperparameter(100, COUNT),
     "max_depth": _DEPTH,
 }
 _SEARCHED_STEPS = {
@@ -70,8 +74,8 @@ DECISION_TREE = Family(
     "decision_tree",
     partial(_grow, "best", False),
     {
-        "max_depth": Setting(8, COUNT, Range(2, 16, integer=True), (None,)),
-        "min_samples_leaf": Setting(5, COUNT, Range(1, 64, log=True, integer=True)),
-        "max_features": Setting(None, SHARE, words=(None, "sqrt", "log2")),
+        "max_depth": Hyperparameter(8, COUNT, Range(2, 16, integer=True), (None,)),
+        "min_samples_leaf": Hyperparameter(5, COUNT, Range(1, 64, log=True, integer=True)),
+        "max_features": Hyperparameter(None, SHARE, words=(None, "sqrt", "log2")),
     },
 )

@@ -3,34 +3,36 @@
 import numpy as np
 
 from sweepwright.algorithms.backprop import Network
-from sweepwright.algorithms.base import Family, Fit, Job
-from sweepwright.algorithms.descent import SHARED_SETTINGS, Descent, patience_setting
+from sweepwright.algorithms.base import Family, Fit, FitRequest
+from sweepwright.algorithms.descent import SHARED_HYPERPARAMETERS, Descent, patience_hyperparameter
 from sweepwright.algorithms.optimizers import OPTIMIZERS, SCHEDULES
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.space import (
     COUNT,
     NOT_NEGATIVE,
     POSITIVE,
+    Hyperparameter,
     Params,
     Range,
-    Setting,
     choice,
     one_of,
 )
 
 
-def fit(params: Params, job: Job) -> Fit:
+def fit(params: Params, request: FitRequest) -> Fit:
     network = Network(
-        [job.train.x.shape[1], job.outputs], job.classes, np.random.default_rng(job.seed)
+        [request.train.x.shape[1], request.outputs],
+        request.classes,
+        np.random.default_rng(request.seed),
     )
     if params["learning_rate"] == "auto":
-        rate = 1 / _steepest_curvature(job.train.x)
+        rate = 1 / _steepest_curvature(request.train.x)
         if params["optimizer"] == "adamw":  # its steps are in the coefficients' own units
-            rate = 0.05 / (float(thinned(job.train.x, 5000).std(axis=0).max()) or 1)
+            rate = 0.05 / (float(thinned(request.train.x, 5000).std(axis=0).max()) or 1)
         if params["batch_size"] != "full":
             rate *= 0.01 if params["optimizer"] == "momentum" else 0.1  # batches add noise
         params = params | {"learning_rate": rate}
-    return Descent(network, params, job, keeps_best=False).run()
+    return Descent(network, params, request, keeps_best=False).run()
 
 
 def _steepest_curvature(x: Array) -> float:
@@ -47,14 +49,14 @@ FAMILY = Family(
     "gradient_descent",
     fit,
     {
-        "learning_rate": Setting("auto", POSITIVE, Range(1e-3, 0.3, log=True), ("auto",)),
-        "epochs": Setting(500, COUNT, Range(30, 500, log=True, integer=True)),
-        "batch_size": Setting("full", COUNT, choice("full", "auto"), ("full", "auto")),
+        "learning_rate": Hyperparameter("auto", POSITIVE, Range(1e-3, 0.3, log=True), ("auto",)),
+        "epochs": Hyperparameter(500, COUNT, Range(30, 500, log=True, integer=True)),
+        "batch_size": Hyperparameter("full", COUNT, choice("full", "auto"), ("full", "auto")),
         "optimizer": one_of(*OPTIMIZERS),
         "schedule": one_of(*SCHEDULES),
-        "weight_decay": Setting(0.0, NOT_NEGATIVE),
-        "patience": patience_setting(10),
-        **SHARED_SETTINGS,
+        "weight_decay": Hyperparameter(0.0, NOT_NEGATIVE),
+        "patience": patience_hyperparameter(10),
+        **SHARED_HYPERPARAMETERS,
     },
     steps={"encoding": "one_hot", "scaling": "standard"},
 )

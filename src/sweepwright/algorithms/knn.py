@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, Job
+from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
 from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
-from sweepwright.core.space import COUNT, Params, Range, Setting, one_of
+from sweepwright.core.space import COUNT, Hyperparameter, Params, Range, one_of
 from sweepwright.core.storable import storable
 
 BLOCK_CELLS = 2_000_000
@@ -60,12 +60,12 @@ class Neighbours:
         return self.rows.size / 5000
 
 
-def fit(params: Params, job: Job) -> Fit:
-    x, y = job.train.x, job.train.y
+def fit(params: Params, request: FitRequest) -> Fit:
+    x, y = request.train.x, request.train.y
     lengths = (x.astype(float) ** 2).sum(axis=1)
     lengths += np.linspace(1, 2, len(x)) * 1e-7 * (lengths.mean() or 1)
-    targets = y[:, None] == np.arange(job.classes) if job.classes else y[:, None]
-    weight = np.ones(len(y)) if job.train.weight is None else job.train.weight
+    targets = y[:, None] == np.arange(request.classes) if request.classes else y[:, None]
+    weight = np.ones(len(y)) if request.train.weight is None else request.train.weight
     count, by_distance = min(params["n_neighbors"], len(y)), params["weights"] == "distance"
     return Fit(Neighbours(x, lengths, targets.astype(np.float32), weight, count, by_distance))
 
@@ -74,7 +74,7 @@ FAMILY = Family(
     "knn",
     fit,
     {
-        "n_neighbors": Setting(10, COUNT, Range(1, 100, log=True, integer=True)),
+        "n_neighbors": Hyperparameter(10, COUNT, Range(1, 100, log=True, integer=True)),
         "weights": one_of("distance", "uniform"),
     },
     steps=SCALED_STEPS,

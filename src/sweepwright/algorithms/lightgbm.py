@@ -11,10 +11,10 @@ import numpy as np
 
 from sweepwright.algorithms.base import (
     TREE_STEPS,
-    BestRound,
+    EarlyStopping,
     Family,
     Fit,
-    Job,
+    FitRequest,
     as_columns,
     stopped_fit,
 )
@@ -28,9 +28,9 @@ from sweepwright.core.space import (
     NOT_NEGATIVE,
     POSITIVE,
     SHARE,
+    Hyperparameter,
     Params,
     Range,
-    Setting,
     one_of,
 )
 from sweepwright.core.storable import storable
@@ -46,7 +46,7 @@ _STATISTICS = ("split_gain", "leaf_weight", "leaf_count", "internal_", "tree_siz
 
 
 @storable("predict.lightgbm")
-class Boosted:
+class LightGBMTrees:
     """Holds LightGBM's own text format, which its later versions read."""
 
     text: bytes
@@ -76,66 +76,69 @@ class Boosted:
         return self.work
 
 
-def fit(params: Params, job: Job) -> Fit:
+def fit(params: Params, request: FitRequest) -> Fit:
     import lightgbm
 
-    options = _options(params, job)
-    train = lightgbm.Dataset(job.train.x, job.train.y, weight=job.train.weight, params=options)
+    options = _options(params, request)
+    train = lightgbm.Dataset(
+        request.train.x, request.train.y, weight=request.train.weight, params=options
+    )
     booster = lightgbm.Booster(options, train)
-    watch, rate = None, params["learning_rate"]
-    if job.valid:
-        watch = BestRound(job)
+    stopping, rate = None, params["learning_rate"]
+    if request.valid:
+        stopping = EarlyStopping(request)
         booster.add_valid(
-            lightgbm.Dataset(job.valid.x, job.valid.y, reference=train, params=options), "valid"
+            lightgbm.Dataset(request.valid.x, request.valid.y, reference=train, params=options),
+            "valid",
         )
 
     def check(predicted: Array, _: Any) -> tuple[str, float, bool]:
-        assert watch is not None
-        watch.improved(done, as_columns(predicted, job.classes))
+        assert stopping is not None
+        stopping.improved(done, as_columns(predicted, request.classes))
         return "", 0.0, False
 
-    rounds, boosting = job.rounds or params["n_estimators"], Clock()
+    rounds, boosting = request.rounds or params["n_estimators"], Clock()
     draws = math.ceil(EMPTY_DRAWS / params["colsample_bytree"])
     for _ in range(rounds):
         # `update` is true when its sample of rows and columns gave no split. The next one may.
-        is_spent = all(booster.update() and not job.clock.expired for _ in range(draws))
+        is_spent = all(booster.update() and not request.clock.expired for _ in range(draws))
         done = booster.current_iteration()
         is_finished = is_spent or done >= rounds
-        is_late = job.clock.left < 0.08 * boosting.elapsed
-        if watch and (done % CHECK_EVERY == 0 or done == 1 or is_finished or is_late):
+        is_late = request.clock.left < 0.08 * boosting.elapsed
+        if stopping and (done % CHECK_EVERY == 0 or done == 1 or is_finished or is_late):
             booster.eval_valid(check)
-            is_finished |= done - watch.round > max(16, 1.2 / rate, 0.2 * watch.round)
+            is_finished |= done - stopping.round > max(16, 1.2 / rate, 0.2 * stopping.round)
         if is_finished or is_late:
             break
-        if job.paced and done in (3, 16):
+        if request.paced and done in (3, 16):
             # Where too few rounds would fit in the time, each must do more.
-            affordable = min(rounds, done * job.clock.left / boosting.elapsed)
+            affordable = min(rounds, done * request.clock.left / boosting.elapsed)
             rate = max(params["learning_rate"], min(0.25, TRAVEL / affordable))
             booster.reset_parameter({"learning_rate": rate})
-    best = watch.round if watch else done
+    best = stopping.round if stopping else done
     lines = booster.model_to_string(best).splitlines()
     text = "\n".join(line for line in lines if not line.startswith(_STATISTICS))
-    work = best * job.outputs * math.log2(params["num_leaves"] + 1) * 0.005
-    model = Boosted(zlib.compress(text.encode() + b"\n", 1), job.classes, work)
-    fitted = stopped_fit(model, watch, cut_short=not is_finished)
+    work = best * request.outputs * math.log2(params["num_leaves"] + 1) * 0.005
+    model = LightGBMTrees(zlib.compress(text.encode() + b"\n", 1), request.classes, work)
+    fitted = stopped_fit(model, stopping, cut_short=not is_finished)
     return replace(fitted, paced={"learning_rate": (params["learning_rate"], rate)})
 
 
-def _options(params: Params, job: Job) -> Params:
-    objective = {0: "regression", 2: "binary"}.get(job.classes, "multiclass")
+def _options(params: Params, request: FitRequest) -> Params:
+    objective = {0: "regression", 2: "binary"}.get(request.classes, "multiclass")
     options = {name: value for name, value in params.items() if name != "n_estimators"}
     if options["min_child_samples"] == "auto":
-        options["min_child_samples"] = int(np.clip(len(job.train.y) // 30, 1, 20))
+        options["min_child_samples"] = int(np.clip(len(request.train.y) // 30, 1, 20))
     return options | {
-        "objective": "huber" if job.loss in ("absolute", "relative") else objective,
+        "objective": "huber" if request.loss in ("absolute", "relative") else objective,
         "alpha": 0.2,
-        "num_class": job.outputs,
-        "subsample_freq": int(params["subsample"] < 1 and len(job.train.y) >= 20),
+        "num_class": request.outputs,
+        "subsample_freq": int(params["subsample"] < 1 and len(request.train.y) >= 20),
         "min_data_in_bin": 1,
         "bin_construct_sample_cnt": 20_000,
         "feature_pre_filter": False,
         "metric": "None",
-        "seed": job.seed,
+        "seed": request.seed,
         "num_threads": 1,
         "deterministic": True,
         "force_col_wise": True,
@@ -191,21 +194,21 @@ FAMILY = Family(
     "lightgbm",
     fit,
     {
-        "num_leaves": Setting(
+        "num_leaves": Hyperparameter(
             31, Range(2, 131072, integer=True), Range(3, 200, log=True, integer=True)
         ),
-        "learning_rate": Setting(0.06, POSITIVE, Range(0.02, 0.12, log=True)),
-        "min_child_samples": Setting(
+        "learning_rate": Hyperparameter(0.06, POSITIVE, Range(0.02, 0.12, log=True)),
+        "min_child_samples": Hyperparameter(
             "auto", COUNT, Range(2, 64, log=True, integer=True), ("auto",)
         ),
-        "colsample_bytree": Setting(0.7, SHARE, Range(0.2, 1.0)),
-        "subsample": Setting(0.85, SHARE, Range(0.6, 1.0)),
-        "reg_lambda": Setting(1.0, NOT_NEGATIVE, Range(0.01, 30, log=True)),
+        "colsample_bytree": Hyperparameter(0.7, SHARE, Range(0.2, 1.0)),
+        "subsample": Hyperparameter(0.85, SHARE, Range(0.6, 1.0)),
+        "reg_lambda": Hyperparameter(1.0, NOT_NEGATIVE, Range(0.01, 30, log=True)),
         "extra_trees": one_of(False, True),
-        "reg_alpha": Setting(0.0, NOT_NEGATIVE),
-        "max_depth": Setting(-1, COUNT, words=(-1,)),
-        "max_bin": Setting(255, Range(2, 65535, integer=True)),
-        "n_estimators": Setting(2000, COUNT),
+        "reg_alpha": Hyperparameter(0.0, NOT_NEGATIVE),
+        "max_depth": Hyperparameter(-1, COUNT, words=(-1,)),
+        "max_bin": Hyperparameter(255, Range(2, 65535, integer=True)),
+        "n_estimators": Hyperparameter(2000, COUNT),
     },
     steps=TREE_STEPS,
     searched_steps={

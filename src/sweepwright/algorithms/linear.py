@@ -5,10 +5,10 @@ from math import comb
 
 import numpy as np
 
-from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, Job
+from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
 from sweepwright.algorithms.dense import Dense, products
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.core.space import NOT_NEGATIVE, Params, Range, Setting, choice
+from sweepwright.core.space import NOT_NEGATIVE, Hyperparameter, Params, Range, choice
 
 MOST_PRODUCTS = 500
 MOST_PRODUCT_CELLS = 20_000_000
@@ -16,17 +16,17 @@ MOST_PRODUCT_CELLS = 20_000_000
 ABSENT = -12.0
 
 
-def fit(params: Params, job: Job) -> Fit:
-    terms = _terms(job, params["degree"]) if params["degree"] > 1 else None
-    x = job.train.x if terms is None else products(job.train.x, terms)
-    weights, biases = (_logistic if job.classes else _least_squares)(x, params, job)
-    return Fit(Dense([weights.astype(float)], [biases.astype(float)], job.classes, terms=terms))
+def fit(params: Params, request: FitRequest) -> Fit:
+    terms = _terms(request, params["degree"]) if params["degree"] > 1 else None
+    x = request.train.x if terms is None else products(request.train.x, terms)
+    weights, biases = (_logistic if request.classes else _least_squares)(x, params, request)
+    return Fit(Dense([weights.astype(float)], [biases.astype(float)], request.classes, terms=terms))
 
 
-def _least_squares(x: Array, params: Params, job: Job) -> tuple[Array, Array]:
+def _least_squares(x: Array, params: Params, request: FitRequest) -> tuple[Array, Array]:
     from sklearn.linear_model import ElasticNet, Ridge
 
-    alpha, y, weight = params["alpha"], job.train.y, job.train.weight
+    alpha, y, weight = params["alpha"], request.train.y, request.train.weight
     if alpha and params["l1_ratio"]:
         model = ElasticNet(alpha=alpha / len(x), l1_ratio=params["l1_ratio"], max_iter=300)
     else:
@@ -36,37 +36,40 @@ def _least_squares(x: Array, params: Params, job: Job) -> tuple[Array, Array]:
     return model.coef_.reshape(-1, 1), np.atleast_1d(model.intercept_)
 
 
-def _logistic(x: Array, params: Params, job: Job) -> tuple[Array, Array]:
+def _logistic(x: Array, params: Params, request: FitRequest) -> tuple[Array, Array]:
     from sklearn.linear_model import LogisticRegression
 
-    weights, biases = np.zeros((x.shape[1], job.classes)), np.full(job.classes, ABSENT)
-    seen = np.unique(job.train.y)
+    weights, biases = np.zeros((x.shape[1], request.classes)), np.full(request.classes, ABSENT)
+    seen = np.unique(request.train.y)
     biases[seen] = 0
     if len(seen) > 1:
         model = LogisticRegression(
             C=1 / max(params["alpha"], 1e-6),
             l1_ratio=params["l1_ratio"],
             solver="saga" if params["l1_ratio"] else "lbfgs",
-            max_iter=25 if job.paced else 100,
+            max_iter=25 if request.paced else 100,
             warm_start=True,
-            random_state=job.seed,
+            random_state=request.seed,
         )
         for _ in range(4):  # in stages, so that the clock can stop it
-            model.fit(x, job.train.y, sample_weight=job.train.weight)
-            if model.n_iter_.max() < model.max_iter or job.clock.left < job.clock.elapsed / 2:
+            model.fit(x, request.train.y, sample_weight=request.train.weight)
+            if (
+                model.n_iter_.max() < model.max_iter
+                or request.clock.left < request.clock.elapsed / 2
+            ):
                 break
         scored = seen[-len(model.coef_) :]
         weights[:, scored], biases[scored] = model.coef_.T, model.intercept_
-    if job.classes == 2:
+    if request.classes == 2:
         return weights[:, 1:] - weights[:, :1], biases[1:] - biases[:1]
     return weights, biases
 
 
-def _terms(job: Job, degree: int) -> Array:
+def _terms(request: FitRequest, degree: int) -> Array:
     """Every column, and the products of as many of the most correlated ones as are affordable."""
-    x, y = thinned(job.train.x, 10_000), thinned(job.train.y, 10_000)
+    x, y = thinned(request.train.x, 10_000), thinned(request.train.y, 10_000)
     strength = np.abs((y - y.mean()) @ (x - x.mean(axis=0))) / (x.std(axis=0) + 1e-12)
-    affordable = min(MOST_PRODUCTS, max(degree + 1, MOST_PRODUCT_CELLS // len(job.train.x)))
+    affordable = min(MOST_PRODUCTS, max(degree + 1, MOST_PRODUCT_CELLS // len(request.train.x)))
     count = max(
         n for n in range(1, min(x.shape[1], 40) + 1) if comb(n + degree, degree) <= affordable
     )
@@ -82,9 +85,9 @@ FAMILY = Family(
     "linear",
     fit,
     {
-        "alpha": Setting(0.01, NOT_NEGATIVE, Range(0.01, 300, log=True)),
-        "degree": Setting(1, Range(1, 10, integer=True), choice(1, 2)),
-        "l1_ratio": Setting(0.0, Range(0, 1)),
+        "alpha": Hyperparameter(0.01, NOT_NEGATIVE, Range(0.01, 300, log=True)),
+        "degree": Hyperparameter(1, Range(1, 10, integer=True), choice(1, 2)),
+        "l1_ratio": Hyperparameter(0.0, Range(0, 1)),
     },
     steps=SCALED_STEPS,
     searched_steps={

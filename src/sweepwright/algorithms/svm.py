@@ -6,18 +6,26 @@ from itertools import combinations
 
 import numpy as np
 
-from sweepwright.algorithms.base import SCALED_STEPS, BestRound, Family, Fit, Job
-from sweepwright.algorithms.wrapped import Wrapped, fit_estimator
+from sweepwright.algorithms.base import SCALED_STEPS, EarlyStopping, Family, Fit, FitRequest
+from sweepwright.algorithms.wrapped import WrappedEstimator, fit_estimator
 from sweepwright.core.arrays import Array, softmax
 from sweepwright.core.graph import OPSETS, Tensor
-from sweepwright.core.space import COUNT, NOT_NEGATIVE, POSITIVE, Params, Range, Setting, one_of
+from sweepwright.core.space import (
+    COUNT,
+    NOT_NEGATIVE,
+    POSITIVE,
+    Hyperparameter,
+    Params,
+    Range,
+    one_of,
+)
 from sweepwright.core.storable import storable
 
 SHARPNESSES: list[float] = np.geomspace(0.25, 8, 26).tolist()
 
 
 @storable("predict.svc")
-class Margins(Wrapped):
+class SupportVectorClassifier(WrappedEstimator):
     """Probabilities from the margins between each pair of classes, without libsvm's five refits."""
 
     sharpness: float = 1.0
@@ -57,45 +65,47 @@ class Margins(Wrapped):
         return np.array([identity[a] - identity[b] for a, b in pairs])
 
 
-def fit(params: Params, job: Job) -> Fit:
+def fit(params: Params, request: FitRequest) -> Fit:
     from sklearn.svm import SVC, SVR
 
-    work = job.train.x.size / 3000
-    if not job.classes:
-        return fit_estimator(SVR(**params), job, work)
+    work = request.train.x.size / 3000
+    if not request.classes:
+        return fit_estimator(SVR(**params), request, work)
     options = {name: value for name, value in params.items() if name != "epsilon"}
     model = fit_estimator(
-        SVC(**options, decision_function_shape="ovo"), job, work, Margins
+        SVC(**options, decision_function_shape="ovo"), request, work, SupportVectorClassifier
     ).predictor
-    scores = model.scores(job.valid.x) if job.valid else np.empty(0)
+    scores = model.scores(request.valid.x) if request.valid else np.empty(0)
     sharpness, fitted = _choose_sharpness(
-        job, lambda factor: softmax(scores * factor) @ model.placement
+        request, lambda factor: softmax(scores * factor) @ model.placement
     )
     model.sharpness = sharpness
     return replace(fitted, predictor=model)
 
 
-def _choose_sharpness(job: Job, probabilities: Callable[[float], Array]) -> tuple[float, Fit]:
+def _choose_sharpness(
+    request: FitRequest, probabilities: Callable[[float], Array]
+) -> tuple[float, Fit]:
     """Picks the factor that turns margins into logits, as a stopping round is picked."""
-    if job.valid is None:
-        return SHARPNESSES[min(job.rounds or 10, len(SHARPNESSES)) - 1], Fit(None)
-    watch = BestRound(job)
+    if request.valid is None:
+        return SHARPNESSES[min(request.rounds or 10, len(SHARPNESSES)) - 1], Fit(None)
+    stopping = EarlyStopping(request)
     for number, factor in enumerate(SHARPNESSES, 1):
-        watch.improved(number, probabilities(factor))
-        if number > watch.round + 3:
+        stopping.improved(number, probabilities(factor))
+        if number > stopping.round + 3:
             break
-    return SHARPNESSES[watch.round - 1], Fit(None, watch.held_out, watch.round)
+    return SHARPNESSES[stopping.round - 1], Fit(None, stopping.held_out, stopping.round)
 
 
 FAMILY = Family(
     "svm",
     fit,
     {
-        "C": Setting(1.0, POSITIVE, Range(0.1, 100, log=True)),
-        "gamma": Setting("scale", POSITIVE, Range(1e-3, 1, log=True), ("scale", "auto")),
+        "C": Hyperparameter(1.0, POSITIVE, Range(0.1, 100, log=True)),
+        "gamma": Hyperparameter("scale", POSITIVE, Range(1e-3, 1, log=True), ("scale", "auto")),
         "kernel": one_of("rbf", "linear", "poly", "sigmoid", searched=False),
-        "degree": Setting(3, COUNT),
-        "epsilon": Setting(0.1, NOT_NEGATIVE),
+        "degree": Hyperparameter(3, COUNT),
+        "epsilon": Hyperparameter(0.1, NOT_NEGATIVE),
     },
     steps=SCALED_STEPS,
     first_rows=3000,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, Job
+from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
 from sweepwright.core.arrays import Array, softmax
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.graph import OPSETS, NotConvertibleError, Tensor
@@ -15,7 +15,7 @@ from sweepwright.core.storable import storable
 
 
 @storable("predict.estimator")
-class Wrapped:
+class WrappedEstimator:
     """The estimator knows the classes that its fold had, `seen`, as 0, 1, 2 and so on."""
 
     estimator: Any
@@ -65,15 +65,21 @@ class Wrapped:
 
 
 def fit_estimator(
-    estimator: Any, job: Job, work: float = 10.0, kind: type[Wrapped] = Wrapped, **options: Any
+    estimator: Any,
+    request: FitRequest,
+    work: float = 10.0,
+    kind: type[WrappedEstimator] = WrappedEstimator,
+    **options: Any,
 ) -> Fit:
     seen, y = (
-        np.unique(job.train.y, return_inverse=True) if job.classes else (np.empty(0), job.train.y)
+        np.unique(request.train.y, return_inverse=True)
+        if request.classes
+        else (np.empty(0), request.train.y)
     )
-    if job.train.weight is not None:
-        options["sample_weight"] = job.train.weight
-    estimator.fit(job.train.x.astype(float), y, **options)
-    return Fit(kind(estimator, job.classes, seen, job.train.x.shape[1], work))
+    if request.train.weight is not None:
+        options["sample_weight"] = request.train.weight
+    estimator.fit(request.train.x.astype(float), y, **options)
+    return Fit(kind(estimator, request.classes, seen, request.train.x.shape[1], work))
 
 
 def own_family(name: str, path: str, given: list[str]) -> Family:
@@ -87,9 +93,9 @@ def own_family(name: str, path: str, given: list[str]) -> Family:
             if key not in accepted:
                 raise unknown(f"hyperparameter of {name}", key, accepted)
 
-    def fit(params: Params, job: Job) -> Fit:
-        seeded = {"random_state": job.seed} if "random_state" in accepted_names else {}
-        return fit_estimator(kind(**seeded | params), job)
+    def fit(params: Params, request: FitRequest) -> Fit:
+        seeded = {"random_state": request.seed} if "random_state" in accepted_names else {}
+        return fit_estimator(kind(**seeded | params), request)
 
     accepted_names = set(accepted)
     fit_arguments = inspect.signature(kind.fit).parameters.values()

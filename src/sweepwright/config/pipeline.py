@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, model_validator
 
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 
 DEFAULT_SECONDS = 60.0
 _UNITS = {"": 1, "ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
@@ -221,7 +221,7 @@ class Tracking(Section):
 
 
 class Pipeline(Section):
-    task: Annotated[Task, BeforeValidator(_lower)] | None = None
+    task: Annotated[TaskType, BeforeValidator(_lower)] | None = None
     """Inferred from the target, when unset."""
     data: Data = Data()
     cleaning: Cleaning = Cleaning()

@@ -13,7 +13,7 @@ from sklearn.metrics import get_scorer
 from sweepwright.core.arrays import LEAST_PROBABILITY, Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.metrics import Loss, Metric
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 
 # scikit-learn has no public name for the class that `make_scorer` returns.
 _SCORER = type(get_scorer("accuracy"))
@@ -86,7 +86,7 @@ class _Call:
 
 def custom_metric(
     function: Callable[..., float],
-    task: Task,
+    task: TaskType,
     labels: Array,
     positive: int = 1,
     is_stated: bool = False,
@@ -101,7 +101,7 @@ def custom_metric(
     if name is None:
         name = f"neg_{inner_name}" if getattr(function, "_sign", 1) < 0 else inner_name
     calls = [_Call(function, name, labels)]
-    if task is Task.BINARY:
+    if task is TaskType.BINARY:
         named = _keywords(function).get("pos_label")
         if named is not None and named in labels.tolist():
             positive = labels.tolist().index(named)

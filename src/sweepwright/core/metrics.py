@@ -11,9 +11,9 @@ import numpy as np
 from sweepwright.core.arrays import LEAST_PROBABILITY, Array
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.imports import import_object
-from sweepwright.core.task import CLASSIFICATION, Task
+from sweepwright.core.task_type import CLASSIFICATION, TaskType
 
-NUMBERS = frozenset({Task.REGRESSION, Task.FORECASTING})
+NUMBERS = frozenset({TaskType.REGRESSION, TaskType.FORECASTING})
 Loss = Literal["log", "squared", "absolute", "relative"]
 
 
@@ -28,7 +28,7 @@ class Metric:
 
     name: str
     function: Callable[..., float]
-    tasks: frozenset[Task]
+    tasks: frozenset[TaskType]
     higher_is_better: bool
     reads: Literal["probabilities", "classes", "numbers"]
     loss: Loss = "log"
@@ -129,7 +129,9 @@ def cost_metric(false_positive: float, false_negative: float) -> Metric:
         total = false_positive * counts[..., 0, 1] + false_negative * counts[..., 1, 0]
         return total / counts.sum(axis=(-2, -1))
 
-    return Metric("cost", cost, frozenset({Task.BINARY}), False, "classes", tunes_threshold=True)
+    return Metric(
+        "cost", cost, frozenset({TaskType.BINARY}), False, "classes", tunes_threshold=True
+    )
 
 
 def _share(name: str, function: Any, reads: Any, tunes_threshold: bool = False) -> Metric:
@@ -158,7 +160,7 @@ METRICS = {
         Metric(
             "separation",
             _separation,
-            frozenset({Task.CLUSTERING}),
+            frozenset({TaskType.CLUSTERING}),
             True,
             "numbers",
             bounds=(-1, 1),
@@ -166,17 +168,17 @@ METRICS = {
     )
 }
 DEFAULT_METRICS = {
-    Task.BINARY: "roc_auc",
-    Task.MULTICLASS: "log_loss",
-    Task.REGRESSION: "rmse",
-    Task.CLUSTERING: "separation",
-    Task.FORECASTING: "mae",
+    TaskType.BINARY: "roc_auc",
+    TaskType.MULTICLASS: "log_loss",
+    TaskType.REGRESSION: "rmse",
+    TaskType.CLUSTERING: "separation",
+    TaskType.FORECASTING: "mae",
 }
 
 
 def find_metric(
     name: str | Callable[..., float] | None,
-    task: Task,
+    task: TaskType,
     labels: Array,
     positive: int = 1,
     is_stated: bool = False,

@@ -52,22 +52,24 @@ class Scorer:
     def loss(self, predictions: Array) -> float:
         return float(self.losses(self.values(predictions)).mean())
 
-    def score(self, predictions: Array, leaning: Array | None = None) -> float:
-        """`leaning` multiplies the probabilities before a class is chosen. None tunes it here."""
+    def score(self, predictions: Array, class_weights: Array | None = None) -> float:
+        """`class_weights` multiply the probabilities before a class is chosen. None tunes them."""
         if self.metric.reads == "numbers":
             numbers = at_least(predictions[:, 0].astype(float), self.least)
             return self.metric.function(self.truth, numbers, self.weight)
         if self.metric.is_custom:  # it knows its own positive class
             return self.metric.function(self.truth, predictions, self.weight)
         if self.metric.reads == "classes":
-            predictions = predictions * (self.leaning(predictions) if leaning is None else leaning)
+            predictions = predictions * (
+                self.class_weights(predictions) if class_weights is None else class_weights
+            )
         truth, predictions = self._positive_last(predictions)
         if self.metric.reads == "probabilities":
             return self.metric.function(truth, predictions, self.weight)
         counts = confusion(truth, predictions.argmax(axis=1), self.weight, predictions.shape[1])
         return float(self.metric.function(counts))
 
-    def leaning(self, probabilities: Array) -> Array:
+    def class_weights(self, probabilities: Array) -> Array:
         """The factor for each class's probability that makes the best decisions on these rows."""
         classes = probabilities.shape[1]
         if not self.metric.tunes_threshold:

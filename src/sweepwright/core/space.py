@@ -57,7 +57,7 @@ def choice(*values: Any) -> Choice:
 
 
 @dataclass(frozen=True)
-class Setting:
+class Hyperparameter:
     """A hyperparameter: its default, the values that it accepts, and its built-in search."""
 
     default: Any
@@ -74,9 +74,9 @@ class Setting:
         )
 
 
-def one_of(*words: Any, searched: bool = True) -> Setting:
+def one_of(*words: Any, searched: bool = True) -> Hyperparameter:
     """A setting among `words`, of which the first is the default."""
-    return Setting(words[0], search=Choice(words) if searched else None, words=words)
+    return Hyperparameter(words[0], search=Choice(words) if searched else None, words=words)
 
 
 COUNT = Range(1, math.inf, integer=True)

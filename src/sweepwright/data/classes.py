@@ -9,7 +9,7 @@ import pandas as pd
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 from sweepwright.data import kinds, units
 from sweepwright.data.cells import folded, spellings_of, text_series
 from sweepwright.data.column_profile import ColumnProfile, ColumnProfiler, holds_many_words
@@ -62,7 +62,7 @@ def type_target(
     return kept
 
 
-def _are_labels(cells: pd.Series, parsed: Parsed, tasks: Collection[Task]) -> bool:
+def _are_labels(cells: pd.Series, parsed: Parsed, tasks: Collection[TaskType]) -> bool:
     """Whether cells that read as numbers or dates are classes such as 01, 2 stars or 2026Q1."""
     if holds_many_words(parsed):
         return True

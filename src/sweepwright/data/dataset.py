@@ -10,7 +10,7 @@ from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, take
 from sweepwright.core.errors import CellError, InputError, listed
 from sweepwright.core.results import Finding, pipeline_line
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.cells import as_text, distinct
 from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.columns import CategoryColumn
@@ -27,7 +27,7 @@ VOCABULARY_ROWS = 50_000
 class Dataset:
     """`changes` says what each cleaning rule did, and `kept` which of the table's rows are here."""
 
-    task: Task
+    task: TaskType
     schema: Schema
     rows: Rows
     target: Target | None
@@ -50,7 +50,7 @@ class Dataset:
 
 def read_target(
     profile: TableProfile, pipeline: Pipeline, labels: Array | None
-) -> tuple[Task, Target, Array]:
+) -> tuple[TaskType, Target, Array]:
     """`labels` are a Python caller's own classes, which are kept exactly as they are."""
     column, kept, task = profile.roles["target"], profile.kept, pipeline.task
     if labels is None:
@@ -62,7 +62,7 @@ def read_target(
         target, y = learn_classes(column.name, classes, task, pipeline.data.positive)
         if column.categories is not None and isinstance(target.column, CategoryColumn):
             target.column.adopt(column.categories)
-        return Task.BINARY if len(target.classes) == 2 else Task.MULTICLASS, target, y
+        return TaskType.BINARY if len(target.classes) == 2 else TaskType.MULTICLASS, target, y
     if column.kind != "numeric" or column.values is None or task is None:
         raise InputError(
             f"The task is {task}, but the target {column.name!r} does not hold numbers. "
@@ -115,7 +115,7 @@ def clean(profile: TableProfile, pipeline: Pipeline) -> None:
         )
 
 
-def assemble(profile: TableProfile, task: Task, target: Target | None, y: Array) -> Dataset:
+def assemble(profile: TableProfile, task: TaskType, target: Target | None, y: Array) -> Dataset:
     if not profile.features:
         raise InputError(
             "No column is left to learn from: the others are ids, constant, empty or left out. "

@@ -74,11 +74,11 @@ def infer_season(panel: Panel) -> int:
     seasons = [season for season in panel.calendar.seasons() if 2 * season <= len(values)]
     strengths = []
     for season in seasons:
-        waves = values - values.rolling(season, center=True).mean()
-        spread = waves.var()
+        deviations = values - values.rolling(season, center=True).mean()
+        spread = deviations.var()
         repeats = (
-            (waves * waves.shift(season)).mean()
-            - (waves * waves.shift(season // 2)).mean().clip(lower=0)
+            (deviations * deviations.shift(season)).mean()
+            - (deviations * deviations.shift(season // 2)).mean().clip(lower=0)
         ) / spread
         # The cycle's share of all that a straight line leaves, so that a faint short one does not
         # win.

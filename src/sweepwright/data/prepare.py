@@ -8,7 +8,7 @@ import numpy as np
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import CellError, InputError, listed
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.audit import Audit
 from sweepwright.data.column_profile import ColumnProfile, ColumnProfiler
 from sweepwright.data.dataset import Dataset, assemble, clean, read_target
@@ -20,20 +20,20 @@ from sweepwright.data.target import Target
 
 def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = None) -> Dataset:
     """`labels` are the classes of a Python caller, one for each row of the table."""
-    if pipeline.task is Task.CLUSTERING:
+    if pipeline.task is TaskType.CLUSTERING:
         if "target" in profile.roles:
             raise InputError(
                 "Clustering takes no --target. To leave a column out, use data.ignore."
             )
         clean(profile, pipeline)
-        return assemble(profile, Task.CLUSTERING, None, np.zeros(profile.kept.sum()))
+        return assemble(profile, TaskType.CLUSTERING, None, np.zeros(profile.kept.sum()))
     if "target" not in profile.roles and labels is None:
         raise InputError(
             f"No target is given. Pass --target with one of {listed(profile.columns, 16)}."
         )
     clean(profile, pipeline)
     task, target, y = read_target(profile, pipeline, labels)
-    if task is Task.FORECASTING:
+    if task is TaskType.FORECASTING:
         return _assemble_series(profile, pipeline, target, y)
     audit = Audit(profile, pipeline, target, y)
     profile.findings[:0] = audit.findings()
@@ -63,7 +63,7 @@ def _assemble_series(
             "List a column in forecast.known if its future values are known."
         )
     profile.features[:0] = leading
-    return assemble(profile, Task.FORECASTING, target, y)
+    return assemble(profile, TaskType.FORECASTING, target, y)
 
 
 def inspection(profile: TableProfile, pipeline: Pipeline) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import CellError, InputError, listed, unknown
 from sweepwright.core.metrics import METRICS, NUMBERS
 from sweepwright.core.storable import storable
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.cells import MISSING_WORDS, as_text, folded
 from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.columns import MISSING, CategoryColumn, NumberColumn, learn_categories
@@ -52,7 +52,7 @@ class Target:
         return np.where(values == MISSING, np.nan, values - 1)
 
 
-def infer_task(column: ColumnProfile, metric: str | None, kept: Array) -> Task:
+def infer_task(column: ColumnProfile, metric: str | None, kept: Array) -> TaskType:
     if column.kind == "datetime" or column.values is None:
         raise InputError(
             f"The target {column.name!r} holds "
@@ -62,20 +62,20 @@ def infer_task(column: ColumnProfile, metric: str | None, kept: Array) -> Task:
     values = pd.unique(column.values[kept])
     wanted = tasks_of(metric)
     if column.kind == "numeric":
-        most = MOST_NUMERIC_CLASSES if Task.REGRESSION in wanted else MAX_CLASSES
+        most = MOST_NUMERIC_CLASSES if TaskType.REGRESSION in wanted else MAX_CLASSES
         is_few = len(values) <= min(most, kept.sum() / 2) and (values % 1 == 0).all()
-        if Task.BINARY not in wanted or not (is_few or len(values) == 2):
-            return Task.REGRESSION
-    return Task.BINARY if len(values) == 2 else Task.MULTICLASS
+        if TaskType.BINARY not in wanted or not (is_few or len(values) == 2):
+            return TaskType.REGRESSION
+    return TaskType.BINARY if len(values) == 2 else TaskType.MULTICLASS
 
 
-def tasks_of(metric: str | None) -> Collection[Task]:
+def tasks_of(metric: str | None) -> Collection[TaskType]:
     """The tasks that a metric's name, ours or scikit-learn's, allows."""
     name = (metric or "").lower()
     if name in METRICS:
         return METRICS[name].tasks
     is_of_numbers = re.fullmatch(r"(neg|d2)_\w+_(error|deviance)\w*|explained_variance", name)
-    return NUMBERS if is_of_numbers else set(Task)
+    return NUMBERS if is_of_numbers else set(TaskType)
 
 
 def missing_classes(column: ColumnProfile) -> dict[int, str]:
@@ -94,7 +94,7 @@ def labels_of(column: ColumnProfile, kept: Array) -> Array:
 
 
 def learn_classes(
-    name: str, labels: Array, task: Task | None, positive: Any
+    name: str, labels: Array, task: TaskType | None, positive: Any
 ) -> tuple[Target, Array]:
     codes, classes = pd.factorize(labels, sort=True)
     classes = np.asarray(classes)
@@ -109,7 +109,7 @@ def learn_classes(
             f"The target {name!r} has {len(classes):,} classes, over the limit of {MAX_CLASSES:,}. "
             "For an amount, use --task regression."
         )
-    if task is Task.BINARY and len(classes) > 2:
+    if task is TaskType.BINARY and len(classes) > 2:
         raise InputError(
             f"The task is binary, but {name!r} has {len(classes)} classes ({listed(texts)}). "
             "Use --task multiclass, or join classes with cleaning.merge."

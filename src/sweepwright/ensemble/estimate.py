@@ -7,7 +7,7 @@ import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.scoring import Scorer, at_least
-from sweepwright.ensemble.winner import held_out_parts
+from sweepwright.ensemble.choice import held_out_parts
 
 RESAMPLES = 60
 MOST_RESAMPLED_CELLS = 10_000
@@ -30,12 +30,12 @@ class Estimate:
     beats: dict[str, bool]
 
 
-def estimate(scorer: Scorer, honest: Array, rivals: dict[str, Array]) -> Estimate:
+def estimate(scorer: Scorer, cross_fitted: Array, rivals: dict[str, Array]) -> Estimate:
     metric = scorer.metric
-    contenders = [_decided(scorer, predictions) for predictions in (honest, *rivals.values())]
-    plain = np.ones(honest.shape[1])
+    contenders = [_decided(scorer, predictions) for predictions in (cross_fitted, *rivals.values())]
+    plain = np.ones(cross_fitted.shape[1])
     scores = np.array([scorer.score(predictions, plain) for predictions in contenders])
-    rows = sample_rows(len(scorer), max(1000, MOST_RESAMPLED_CELLS // honest.shape[1]))
+    rows = sample_rows(len(scorer), max(1000, MOST_RESAMPLED_CELLS // cross_fitted.shape[1]))
     if metric.reads == "numbers" or metric.name == "log_loss":
         rows = sample_rows(len(scorer), 2 * MOST_RESAMPLED_CELLS)  # cheap, and heavy-tailed
     sample, generator = scorer.take(rows), np.random.default_rng(0)
@@ -70,7 +70,11 @@ def estimate(scorer: Scorer, honest: Array, rivals: dict[str, Array]) -> Estimat
     luck = _luck_in(leads["baseline"], errors["baseline"])
     leads["baseline"] -= luck
     value = scores[0] + metric.as_loss(luck)
-    worse = math.hypot(margin, _tail_risk(scorer, honest)) if metric.reads == "numbers" else margin
+    worse = (
+        math.hypot(margin, _tail_risk(scorer, cross_fitted))
+        if metric.reads == "numbers"
+        else margin
+    )
     below, above = (worse, margin) if metric.higher_is_better else (margin, worse)
     ends = [min(value, scores[0]) - below, max(value, scores[0]) + above]
     low, high = np.clip(ends, *metric.bounds)
@@ -120,7 +124,7 @@ def _decided(scorer: Scorer, probabilities: Array) -> Array:
     """Applies to each row a threshold that was tuned on other rows."""
     if not scorer.metric.tunes_threshold:
         return probabilities
-    leaned = probabilities.astype(float)
+    weighted = probabilities.astype(float)
     for seen, held in held_out_parts(scorer):
-        leaned[held] *= scorer.take(seen).leaning(probabilities[seen])
-    return leaned
+        weighted[held] *= scorer.take(seen).class_weights(probabilities[seen])
+    return weighted

@@ -41,9 +41,9 @@ def trimmed(scorer: Scorer, values: Array, weights: Array, costs: Array) -> Arra
     weights = weights.copy()
     while len(members := np.flatnonzero(weights)) > 1:
         shares = weights[members, None].astype(values.dtype)
-        blend = (shares * values[members]).sum(axis=0)
-        without = (blend - shares * values[members]) / (1 - shares)
-        rises = scorer.losses(without).mean(axis=1) / (scorer.losses(blend).mean() + 1e-30) - 1
+        average = (shares * values[members]).sum(axis=0)
+        without = (average - shares * values[members]) / (1 - shares)
+        rises = scorer.losses(without).mean(axis=1) / (scorer.losses(average).mean() + 1e-30) - 1
         cost_shares = costs[members] / costs[members].sum()
         is_hedge = weights[members] > np.maximum(SMALL_WEIGHT, 0.6 * cost_shares)
         excess = np.where(is_hedge, np.inf, rises - PRICE_OF_SPEED * cost_shares)
@@ -54,9 +54,9 @@ def trimmed(scorer: Scorer, values: Array, weights: Array, costs: Array) -> Arra
     return weights
 
 
-def _slope(scorer: Scorer, blend: Array) -> Array:
+def _slope(scorer: Scorer, average: Array) -> Array:
     if scorer.metric.loss == "log":
-        slope = -1 / (blend + 1e-3)
-        return slope if scorer.weight is None else (slope * scorer.weight).astype(blend.dtype)
-    step = 1e-3 * (float(np.abs(blend - scorer.truth).mean()) or 1.0)
-    return scorer.losses(blend + step) - scorer.losses(blend - step)
+        slope = -1 / (average + 1e-3)
+        return slope if scorer.weight is None else (slope * scorer.weight).astype(average.dtype)
+    step = 1e-3 * (float(np.abs(average - scorer.truth).mean()) or 1.0)
+    return scorer.losses(average + step) - scorer.losses(average - step)

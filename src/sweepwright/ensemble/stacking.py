@@ -1,4 +1,4 @@
-"""Fits a `Correction`: a sparse ridge regression on the trials' out-of-fold predictions.
+"""Fits a `Stacker`: a sparse ridge regression on the trials' out-of-fold predictions.
 
 An average can only land between its members. A negative weight subtracts the error that a weak
 trial shares with the strong ones. Losses here are negative log likelihoods summed over the rows,
@@ -12,7 +12,7 @@ import numpy as np
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.metrics import relative_weights
 from sweepwright.core.scoring import Scorer
-from sweepwright.models.correction import Correction
+from sweepwright.models.stacker import Stacker
 
 # One over the variance that is expected of a trial's weight, and of the average's.
 TRIAL_RIDGE = 70.0
@@ -31,31 +31,31 @@ MOST_CELLS = 300_000
 
 
 @dataclass(frozen=True)
-class Stack:
-    """`without_part` holds the corrections that were fitted with each part of the rows left out."""
+class StackerFits:
+    """`without_part` holds the stackers that were fitted with each part of the rows left out."""
 
-    correction: Correction
-    without_part: list[Correction]
+    stacker: Stacker
+    without_part: list[Stacker]
 
 
-def fit_stack(
+def fit_stacker(
     scorer: Scorer,
     members: Array,
     average: Array,
     parts: list[Array],
     prices: Array,
     is_small: bool,
-) -> Stack:
+) -> StackerFits:
     """`members` is by row, trial and output. A trial is kept if it lowers the loss by its share in
     `prices`, or if that is 0."""
     count, has_classes = members.shape[1], scorer.metric.loss == "log"
     shifts = np.full(count + 1, TRIAL_FLOOR if has_classes else -scorer.truth.mean())
     shifts[-1] = min(1e-3, 0.1 / len(scorer)) if has_classes else shifts[0]
     start = np.eye(count + 1)[-1]
-    correction = Correction(start, shifts, has_classes)
+    stacker = Stacker(start, shifts, has_classes)
     most = min(MOST_ROWS, MOST_CELLS // members.shape[2]) // len(parts)
     parts = [rows[sample_rows(len(rows), most)] for rows in parts]
-    terms = [correction.terms(members[rows], average[rows]) for rows in parts]
+    terms = [stacker.terms(members[rows], average[rows]) for rows in parts]
     unit = _loss_unit(scorer, average)
     total = scorer.loss(average) * sum(map(len, parts)) / unit
     least = np.append(np.where(prices > 0, np.maximum(LEAST_GAIN, prices * total), 0), 0)
@@ -65,23 +65,21 @@ def fit_stack(
     for step in range(1, NEWTON_STEPS + 1):
         curvatures, pulls = [], []
         for rows, seen in zip(parts, terms, strict=True):
-            slope, curvature = _derivatives(
-                scorer.take(rows), seen, correction.from_terms(seen), unit
-            )
+            slope, curvature = _derivatives(scorer.take(rows), seen, stacker.from_terms(seen), unit)
             curvatures.append(curvature)
-            pulls.append(curvature @ (correction.weights - start) - slope)
+            pulls.append(curvature @ (stacker.weights - start) - slope)
         curvature, pull = np.sum(curvatures, axis=0), np.sum(pulls, axis=0)
         change = _sparse_ridge(curvature, pull, ridge, least * (step == NEWTON_STEPS))
-        correction = replace(correction, weights=start + change)
+        stacker = replace(stacker, weights=start + change)
     # This near the optimum the loss is quadratic, so leaving a part out is a subtraction.
     without_part = [
         replace(
-            correction,
+            stacker,
             weights=start + _sparse_ridge(curvature - own, pull - own_pull, ridge, least),
         )
         for own, own_pull in zip(curvatures, pulls, strict=True)
     ]
-    return Stack(correction, without_part)
+    return StackerFits(stacker, without_part)
 
 
 def _doubt(scorer: Scorer, average: Array) -> float:
@@ -106,20 +104,22 @@ def _derivatives(
     errors = predicted.copy()
     if scorer.metric.loss == "log":
         errors[np.arange(len(scorer)), scorer.truth] -= 1
-        bends = predicted
+        curvatures = predicted
         terms = terms - terms @ predicted[:, :, None]
     else:
         errors -= scorer.truth[:, None]
-        bends = np.full_like(errors, 2)
+        curvatures = np.full_like(errors, 2)
         if scorer.metric.loss != "squared":
             # A parabola through each absolute error, as in reweighted least squares.
-            bends = 1 / np.maximum(np.abs(errors), 0.3 * np.abs(errors).mean() + 1e-300)
+            curvatures = 1 / np.maximum(np.abs(errors), 0.3 * np.abs(errors).mean() + 1e-300)
         if scorer.metric.loss == "relative":
             weight *= relative_weights(scorer.truth)
-        errors *= bends
+        errors *= curvatures
     flat = terms.swapaxes(0, 1).reshape(terms.shape[1], -1)
-    errors, bends = ((a * weight[:, None]).astype(flat.dtype).ravel() for a in (errors, bends))
-    return (flat @ errors).astype(float), ((flat * bends) @ flat.T).astype(float)
+    errors, curvatures = (
+        (a * weight[:, None]).astype(flat.dtype).ravel() for a in (errors, curvatures)
+    )
+    return (flat @ errors).astype(float), ((flat * curvatures) @ flat.T).astype(float)
 
 
 def _sparse_ridge(curvature: Array, pull: Array, ridge: Array, least: Array) -> Array:

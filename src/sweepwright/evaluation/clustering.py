@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from sweepwright.algorithms.base import Family, Job, Part
+from sweepwright.algorithms.base import Family, FitRequest, Samples
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.clock import Clock
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
 from sweepwright.evaluation.supervised import FoldModel
-from sweepwright.features.base import Lesson
-from sweepwright.features.recipe import feature_steps, fit_features
+from sweepwright.features.base import TrainingData
+from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 
 RESAMPLE_SHARE = 0.7
 MOST_FITTED_ROWS = 20_000
@@ -41,18 +41,18 @@ class ClusteringProblem:
         chosen = sample_rows(
             len(self.rows), min(MOST_FITTED_ROWS, max(4, round(share * len(self.rows)))), seed
         )
-        features, x = fit_features(
+        preprocessor, x = fit_preprocessor(
             feature_steps(unit.candidate.steps, False),
-            Lesson(self.schema, self.rows.take(chosen), None),
+            TrainingData(self.schema, self.rows.take(chosen), None),
         )
         fit = family.fit(
             family.with_defaults(unit.candidate.params),
-            Job(Part(x, np.zeros(len(x))), seed=seed, clock=clock),
+            FitRequest(Samples(x, np.zeros(len(x))), seed=seed, clock=clock),
         )
-        labels = fit.predictor.predict(features.transform(self.rows.take(self.judged)))
+        labels = fit.predictor.predict(preprocessor.transform(self.rows.take(self.judged)))
         return Outcome(
             np.column_stack([labels, silhouettes(self.distances, labels)]),
-            FoldModel("", features, fit.predictor, None),
+            FoldModel("", preprocessor, fit.predictor, None),
         )
 
 

@@ -20,19 +20,19 @@ def describe_coefficients(
     model: Any, schema: Schema, path: list[tuple[int, Array]]
 ) -> dict[str, Any]:
     """Empty unless the whole fold model is one straight equation (of log odds, for two classes)."""
-    dense, steps = model.predictor, model.features.steps
+    dense, steps = model.predictor, model.preprocessor.steps
     is_linear = isinstance(dense, Dense) and len(dense.weights) == 1 and dense.terms is None
-    if not is_linear or dense.classes > 2 or (model.scale and model.scale.bend != "none"):
+    if not is_linear or dense.classes > 2 or (model.scale and model.scale.transform != "none"):
         return {}
-    if model.features.width > MOST_COEFFICIENTS or not all(
+    if model.preprocessor.width > MOST_COEFFICIENTS or not all(
         isinstance(s, Impute | Rescale | Keep | Project) for s in steps
     ):
         return {}
-    names = [name for encoder in model.features.encoders for name in encoder.names(schema)]
+    names = [name for encoder in model.preprocessor.encoders for name in encoder.names(schema)]
     if len(names) > MOST_COEFFICIENTS:
         return {}
     # The steps are affine, so their effect on the origin and on each unit vector says it all.
-    images = model.features.apply_steps(np.vstack([np.eye(len(names)), np.zeros(len(names))]))
+    images = model.preprocessor.apply_steps(np.vstack([np.eye(len(names)), np.zeros(len(names))]))
     images[:-1] -= images[-1]
     spread, center = (model.scale.spread, model.scale.center) if model.scale else (1.0, 0.0)
 

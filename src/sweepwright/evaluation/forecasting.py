@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sweepwright.algorithms.base import Family, Job, Part
-from sweepwright.algorithms.forecasters import FORECASTERS, SeriesJob
+from sweepwright.algorithms.base import Family, FitRequest, Samples
+from sweepwright.algorithms.forecasters import FORECASTERS, SeriesRequest
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import TrialError
@@ -16,9 +16,9 @@ from sweepwright.data.panel import Panel
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
 from sweepwright.evaluation.supervised import FoldModel
-from sweepwright.features.base import Lesson
+from sweepwright.features.base import TrainingData
 from sweepwright.features.lags import Lags
-from sweepwright.features.recipe import feature_steps, fit_features
+from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 
 MOST_TRAINING_ROWS = 40_000
 LEAST_TRAINING_ROWS = 10
@@ -26,7 +26,7 @@ ROUNDS = 200
 
 
 @storable("forecasting.member")
-class Outlook:
+class SeriesForecast:
     """A forecast by series and step: `level`, plus `unit` times what `regressor` makes of `lags`
     and the columns known in advance. With `is_logged`, that is the forecast's logarithm."""
 
@@ -41,11 +41,11 @@ class Outlook:
         ahead = self.level[at]
         if (
             self.regressor
-            and self.regressor.features
+            and self.regressor.preprocessor
             and self.lags is not None
             and self.unit is not None
         ):
-            x = self.regressor.features.transform(Rows(np.hstack([self.lags[at], known])))
+            x = self.regressor.preprocessor.transform(Rows(np.hstack([self.lags[at], known])))
             ahead = ahead + self.unit[at] * self.regressor.predict_matrix(x)[:, 0]
         return np.exp(ahead.clip(max=300)) if self.is_logged else ahead
 
@@ -77,22 +77,22 @@ class ForecastingProblem:
         past = self.panel.without_last(test.hidden if test else 0)
         family = self.families[unit.candidate.algorithm]
         if family.name in FORECASTERS:
-            job = SeriesJob(past.filled(), self.season, self.horizon, clock)
-            outlook = Outlook(
-                family.fit(family.with_defaults(unit.candidate.params), job).predictor
+            request = SeriesRequest(past.filled(), self.season, self.horizon, clock)
+            forecast = SeriesForecast(
+                family.fit(family.with_defaults(unit.candidate.params), request).predictor
             )
         else:
-            outlook = self._regress(past, family, unit, clock)
+            forecast = self._regress(past, family, unit, clock)
         if test is None:
-            return Outcome(None, outlook)
+            return Outcome(None, forecast)
         known = self.panel.known[test.series, past.values.shape[1] - 1 + test.steps]
-        predictions = outlook.predict(test.series, test.steps, known)
+        predictions = forecast.predict(test.series, test.steps, known)
         if not np.isfinite(predictions).all():
             raise TrialError("its forecasts are not all finite numbers")
         # A back-test's model is of no further use, since the winner is refitted on all history.
         return Outcome(predictions[:, None], None, cost=1.0)
 
-    def _regress(self, past: Panel, family: Family, unit: Unit, clock: Clock) -> Outlook:
+    def _regress(self, past: Panel, family: Family, unit: Unit, clock: Clock) -> SeriesForecast:
         is_logged = (
             unit.candidate.steps.get("target_transform") == "log" and np.nanmin(past.values) > 0
         )
@@ -108,9 +108,9 @@ class ForecastingProblem:
         ]
         schema = replace(self.known_schema, columns=[*numbers, *self.known_schema.columns])
         rows = Rows(np.hstack([seen.values, past.known[series, targets]]))
-        features, x = fit_features(
+        preprocessor, x = fit_preprocessor(
             feature_steps(unit.candidate.steps, family.takes_missing),
-            Lesson(schema, rows, y, groups=series * length + targets),
+            TrainingData(schema, rows, y, groups=series * length + targets),
         )
         params = family.with_defaults(unit.candidate.params)
         # There are no rows to stop on but the back-test's own, so a booster's rounds are fixed.
@@ -121,8 +121,8 @@ class ForecastingProblem:
         loss: Loss = "squared" if self.loss == "squared" else "absolute"
         fit = family.fit(
             params,
-            Job(
-                Part(x, y),
+            FitRequest(
+                Samples(x, y),
                 None,
                 0,
                 loss,
@@ -135,11 +135,11 @@ class ForecastingProblem:
         every_series, every_step = np.divmod(np.arange(count * self.horizon), self.horizon)
         ahead = lags.rows(every_series, np.full(len(every_series), length - 1), every_step + 1)
         level, scale = (part.reshape(count, self.horizon) for part in (ahead.level, ahead.unit))
-        return Outlook(
+        return SeriesForecast(
             level,
             scale,
             ahead.values.reshape(count, self.horizon, -1),
-            FoldModel("", features, fit.predictor, None),
+            FoldModel("", preprocessor, fit.predictor, None),
             bool(is_logged),
         )
 

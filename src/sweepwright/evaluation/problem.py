@@ -18,7 +18,7 @@ ALL_ROWS = -1
 
 @dataclass(frozen=True)
 class Unit:
-    """One candidate on one fold, or on `ALL_ROWS`, to be done in `seconds`. See `Job`."""
+    """One candidate on one fold, or on `ALL_ROWS`, to be done in `seconds`. See `FitRequest`."""
 
     trial: int
     candidate: Candidate

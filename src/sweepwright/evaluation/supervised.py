@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.algorithms.base import Family, Job, Part, Predictor
+from sweepwright.algorithms.base import Family, FitRequest, Predictor, Samples
 from sweepwright.core.arrays import Array, sample_rows, take
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import TrialError
@@ -17,8 +17,8 @@ from sweepwright.data.schema import Rows, Schema
 from sweepwright.evaluation.coefficients import describe_coefficients
 from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
 from sweepwright.evaluation.splits import Split
-from sweepwright.features.base import Lesson
-from sweepwright.features.recipe import Features, feature_steps, fit_features
+from sweepwright.features.base import TrainingData
+from sweepwright.features.preprocessing import Preprocessor, feature_steps, fit_preprocessor
 from sweepwright.features.target import TargetScale, fit_target_scale
 
 CACHE_BYTES = 160 * 2**20
@@ -30,10 +30,10 @@ _CACHE_LOCK = threading.Lock()
 
 @storable("fold_model")
 class FoldModel:
-    """`features_key` names the fold, the sample of rows and the recipe of `features`."""
+    """`key` names the fold, the sample of rows and the recipe of `preprocessor`."""
 
-    features_key: str
-    features: Features | None
+    key: str
+    preprocessor: Preprocessor | None
     predictor: Predictor
     scale: TargetScale | None
 
@@ -44,7 +44,7 @@ class FoldModel:
 
 @dataclass(frozen=True)
 class Matrices:
-    features: Features
+    preprocessor: Preprocessor
     rows: Array
     train: Array
     valid: Array | None
@@ -67,15 +67,15 @@ class SupervisedProblem:
     def evaluate(self, unit: Unit, clock: Clock) -> Outcome:
         candidate = unit.candidate
         family = self.families[candidate.algorithm]
-        recipe = feature_steps(candidate.steps, family.takes_missing)
-        key = json.dumps([unit.fold, candidate.rows, recipe], sort_keys=True)
-        matrices = self._matrices(key, unit, recipe)
+        steps = feature_steps(candidate.steps, family.takes_missing)
+        key = json.dumps([unit.fold, candidate.rows, steps], sort_keys=True)
+        matrices = self._matrices(key, unit, steps)
         scale = None if self.classes else self._scale(matrices.rows, unit, family)
         valid = None
         if matrices.valid is not None:
-            valid = self._part(matrices.valid, self.splits[unit.fold].valid, scale, family)
-        job = Job(
-            self._part(matrices.train, matrices.rows, scale, family),
+            valid = self._samples(matrices.valid, self.splits[unit.fold].valid, scale, family)
+        request = FitRequest(
+            self._samples(matrices.train, matrices.rows, scale, family),
             valid,
             self.classes,
             "absolute" if self.loss == "relative" else self.loss,
@@ -84,10 +84,10 @@ class SupervisedProblem:
             unit.paced,
             unit.rounds,
         )
-        fit = family.fit(family.with_defaults(candidate.params), job)
-        if scale is not None and scale.bend != "none" and self.loss == "squared":
-            scale = replace(scale, gain=self._gain(fit.predictor, scale, matrices))
-        model = FoldModel(key, matrices.features, fit.predictor, scale)
+        fit = family.fit(family.with_defaults(candidate.params), request)
+        if scale is not None and scale.transform != "none" and self.loss == "squared":
+            scale = replace(scale, smearing=self._smearing(fit.predictor, scale, matrices))
+        model = FoldModel(key, matrices.preprocessor, fit.predictor, scale)
         predictions = None
         if valid is not None:
             predictions = fit.predictor.predict(valid.x) if fit.held_out is None else fit.held_out
@@ -102,7 +102,7 @@ class SupervisedProblem:
         details |= describe_coefficients(
             model, self.schema, fit.weight_path if unit.fold <= 0 else []
         )
-        cost = CALL_COST + fit.predictor.cost() + matrices.features.width / 100
+        cost = CALL_COST + fit.predictor.cost() + matrices.preprocessor.width / 100
         return Outcome(
             predictions, model, cost, rounds=fit.rounds, details=details, cut_short=fit.cut_short
         )
@@ -111,14 +111,14 @@ class SupervisedProblem:
         scale = fit_target_scale(self.y[rows], unit.candidate.steps.get("target_transform", "none"))
         return replace(scale, center=0.0, spread=1.0) if family.is_own else scale
 
-    def _part(self, x: Array, rows: Array, scale: TargetScale | None, family: Family) -> Part:
+    def _samples(self, x: Array, rows: Array, scale: TargetScale | None, family: Family) -> Samples:
         y, weight = self.y[rows], take(self.weight, rows)
-        if self.loss == "relative" and family.takes_weights and scale and scale.bend == "none":
+        if self.loss == "relative" and family.takes_weights and scale and scale.transform == "none":
             weight = relative_weights(y) * (1 if weight is None else weight) + 1e-12
             weight /= weight.mean()
-        return Part(x, y if scale is None else scale.forward(y), weight)
+        return Samples(x, y if scale is None else scale.forward(y), weight)
 
-    def _gain(self, predictor: Predictor, scale: TargetScale, matrices: Matrices) -> float:
+    def _smearing(self, predictor: Predictor, scale: TargetScale, matrices: Matrices) -> float:
         """Measured on training rows, so that a refit on all rows has it too."""
         chosen = sample_rows(len(matrices.rows), 1000)
         rows = matrices.rows[chosen]
@@ -129,14 +129,14 @@ class SupervisedProblem:
         )
         return float(true_mean / (fitted_mean + 1e-300))
 
-    def _matrices(self, key: str, unit: Unit, recipe: dict[str, Any]) -> Matrices:
+    def _matrices(self, key: str, unit: Unit, steps: dict[str, Any]) -> Matrices:
         if (cached := self._cache.get(key)) is not None:
             return cached
         split = None if unit.fold == ALL_ROWS else self.splits[unit.fold]
         rows = np.arange(len(self.y)) if split is None else split.train(len(self.y))
         if unit.candidate.rows:
             rows = rows[sample_rows(len(rows), unit.candidate.rows, self.seed + unit.fold + 1)]
-        lesson = Lesson(
+        training = TrainingData(
             self.schema,
             self.rows.take(rows),
             self.y[rows],
@@ -144,9 +144,9 @@ class SupervisedProblem:
             take(self.weight, rows),
             take(self.groups, rows),
         )
-        features, train = fit_features(recipe, lesson)
-        valid = None if split is None else features.transform(self.rows.take(split.valid))
-        matrices = Matrices(features, rows, train, valid)
+        preprocessor, train = fit_preprocessor(steps, training)
+        valid = None if split is None else preprocessor.transform(self.rows.take(split.valid))
+        matrices = Matrices(preprocessor, rows, train, valid)
         with _CACHE_LOCK:  # a Dask worker runs several fits in threads
             self._cache[key] = matrices
             while (

@@ -16,8 +16,8 @@ from sweepwright.core.graph import Graph
 from sweepwright.data.columns import CategoryColumn
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.data.units import in_words
-from sweepwright.models.blend import Blend
 from sweepwright.models.calibration import Calibration
+from sweepwright.models.ensemble import Ensemble
 from sweepwright.models.supervised import Classifier, Regressor
 from sweepwright.store import archive
 
@@ -50,7 +50,8 @@ def build_graph(model: Any, interval: float) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         # What reads raw cells, so that `predict` and `serve` can use the file as they do any model.
         archive.dump(
-            replace(model, blend=Blend([], np.empty(0))), reader := Path(folder) / "reader.skops"
+            replace(model, ensemble=Ensemble([], np.empty(0))),
+            reader := Path(folder) / "reader.skops",
         )
         metadata = {READER_KEY: base64.b64encode(reader.read_bytes()).decode()}
     description = {
@@ -74,7 +75,7 @@ def open_session(graph: bytes | str) -> Any:
 
 
 class _Runtime:
-    """Stands in for a `Blend`."""
+    """Stands in for a `Ensemble`."""
 
     def __init__(self, session: Any, schema: Schema, output: str) -> None:
         self._session, self._schema, self._output = session, schema, [output]
@@ -98,12 +99,12 @@ class _Runtime:
 def through_runtime(model: Any, session: Any) -> Any:
     if isinstance(model, Classifier):
         runtime: Any = _Runtime(session, model.schema, "probabilities")
-        return replace(model, blend=runtime, calibration=Calibration(1.0, 0.0))
-    return replace(model, blend=_Runtime(session, model.schema, "prediction"))
+        return replace(model, ensemble=runtime, calibration=Calibration(1.0, 0.0))
+    return replace(model, ensemble=_Runtime(session, model.schema, "prediction"))
 
 
 def is_through_runtime(model: Any) -> bool:
-    return isinstance(getattr(model, "blend", None), _Runtime)
+    return isinstance(getattr(model, "ensemble", None), _Runtime)
 
 
 def load_onnx(path: Path) -> Any:

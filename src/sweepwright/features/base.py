@@ -34,7 +34,7 @@ class Step(Protocol):
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     """A fold's training rows. `classes` is 0 for a numeric target, and `y` None for no target."""
 
     schema: Schema

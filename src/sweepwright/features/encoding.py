@@ -10,13 +10,13 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import GraphRows, Rows, Schema
-from sweepwright.features.base import INNER_FOLDS, Encoded, Lesson
+from sweepwright.features.base import INNER_FOLDS, Encoded, TrainingData
 
 FEW_LEVELS = 8
 MOST_ONE_HOT_CELLS = 50_000_000
 # A level's mean is drawn towards the overall mean as if by this many average rows.
 PRIOR_ROWS = 8.0
-Statistic = Callable[[Lesson, Array, int], tuple[Array, Array]]
+Statistic = Callable[[TrainingData, Array, int], tuple[Array, Array]]
 """From each row's level and the number of levels: a table row for each level, and for each row."""
 
 
@@ -86,17 +86,17 @@ class LevelTable:
         ]
 
 
-def level_count(lesson: Lesson, index: int) -> int:
-    column: Any = lesson.schema.columns[index]
+def level_count(training: TrainingData, index: int) -> int:
+    column: Any = training.schema.columns[index]
     return len(column.levels)
 
 
-def one_hot(lesson: Lesson, indices: Sequence[int], most: int = 100) -> list[Encoded]:
+def one_hot(training: TrainingData, indices: Sequence[int], most: int = 100) -> list[Encoded]:
     """A column for each of the fold's `most` commonest levels. Rarer ones get zeros."""
-    most = min(most, max(2, MOST_ONE_HOT_CELLS // (len(lesson.rows) * max(1, len(indices)))))
+    most = min(most, max(2, MOST_ONE_HOT_CELLS // (len(training.rows) * max(1, len(indices)))))
     sources, codes = [], []
     for index in indices:
-        counts = np.bincount(lesson.rows.values[:, index].astype(int))
+        counts = np.bincount(training.rows.values[:, index].astype(int))
         seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         kept = seen[1:] if len(seen) == 2 else seen[:most]
         sources += [index] * len(kept)
@@ -106,22 +106,22 @@ def one_hot(lesson: Lesson, indices: Sequence[int], most: int = 100) -> list[Enc
 
 
 def tabulate(
-    lesson: Lesson, pairs: Sequence[tuple[int, int]], name: str, statistic: Statistic
+    training: TrainingData, pairs: Sequence[tuple[int, int]], name: str, statistic: Statistic
 ) -> list[Encoded]:
     """A pair of one column with itself stands for that column alone."""
     if not pairs:
         return []
-    values = lesson.rows.values
+    values = training.rows.values
     strides, offsets, keys, tables, columns = [], [0.0], [], [], []
     for first, second in pairs:
-        stride = 0.0 if first == second else level_count(lesson, second) + 2.0
+        stride = 0.0 if first == second else level_count(training, second) + 2.0
         found, levels = np.unique(
             values[:, first] * stride + values[:, second], return_inverse=True
         )
-        table, column = statistic(lesson, levels, len(found))
+        table, column = statistic(training, levels, len(found))
         strides.append(stride)
         keys.append(found + offsets[-1])
-        offsets.append(offsets[-1] + (level_count(lesson, first) + 2) * max(stride, 1))
+        offsets.append(offsets[-1] + (level_count(training, first) + 2) * max(stride, 1))
         tables.append(table)
         columns.append(column.astype(np.float32))
     firsts, seconds = np.array(pairs).T.copy()
@@ -138,27 +138,27 @@ def tabulate(
     return [(encoder, np.hstack(columns))]
 
 
-def _rank(lesson: Lesson, levels: Array, count: int) -> tuple[Array, Array]:
+def _rank(training: TrainingData, levels: Array, count: int) -> tuple[Array, Array]:
     table = np.argsort(np.argsort(-np.bincount(levels), kind="stable"))[:, None] + 1.0
     return table, table[levels]
 
 
-def _frequency(lesson: Lesson, levels: Array, count: int) -> tuple[Array, Array]:
+def _frequency(training: TrainingData, levels: Array, count: int) -> tuple[Array, Array]:
     # A new row is not among those counted, so a training row does not count itself either.
     counts = np.bincount(levels)[:, None]
     return np.log1p(counts), np.log(counts)[levels]
 
 
-def target_means(lesson: Lesson, levels: Array, count: int) -> tuple[Array, Array]:
+def target_means(training: TrainingData, levels: Array, count: int) -> tuple[Array, Array]:
     """The smoothed mean target, cross-fitted for the training rows, with the frequency."""
-    weight = np.ones(len(levels)) if lesson.weight is None else lesson.weight
-    cells = levels * INNER_FOLDS + lesson.inner_fold
-    addends = [weight, *(lesson.signals.T * weight)]
+    weight = np.ones(len(levels)) if training.weight is None else training.weight
+    cells = levels * INNER_FOLDS + training.inner_fold
+    addends = [weight, *(training.signals.T * weight)]
     sums = np.stack([np.bincount(cells, a, count * INNER_FOLDS) for a in addends], axis=1)
     sums = sums.reshape(count, INNER_FOLDS, -1)
     whole = sums.sum(axis=1)
-    others = whole[levels] - sums[levels, lesson.inner_fold]
-    frequencies = _frequency(lesson, levels, count)
+    others = whole[levels] - sums[levels, training.inner_fold]
+    frequencies = _frequency(training, levels, count)
     table, column = (
         np.hstack([totals[:, 1:] / (totals[:, :1] + PRIOR_ROWS), frequency])
         for totals, frequency in zip((whole, others), frequencies, strict=True)
@@ -166,19 +166,21 @@ def target_means(lesson: Lesson, levels: Array, count: int) -> tuple[Array, Arra
     return table, column
 
 
-def _each(name: str, statistic: Statistic, lesson: Lesson, indices: Sequence[int]) -> list[Encoded]:
-    return tabulate(lesson, [(index, index) for index in indices], name, statistic)
+def _each(
+    name: str, statistic: Statistic, training: TrainingData, indices: Sequence[int]
+) -> list[Encoded]:
+    return tabulate(training, [(index, index) for index in indices], name, statistic)
 
 
-def _both(most: int, lesson: Lesson, indices: Sequence[int]) -> list[Encoded]:
-    many = [index for index in indices if level_count(lesson, index) > FEW_LEVELS]
+def _both(most: int, training: TrainingData, indices: Sequence[int]) -> list[Encoded]:
+    many = [index for index in indices if level_count(training, index) > FEW_LEVELS]
     if most > FEW_LEVELS:
-        return one_hot(lesson, indices, most) + _each("target mean", target_means, lesson, many)
+        return one_hot(training, indices, most) + _each("target mean", target_means, training, many)
     few = [index for index in indices if index not in many]
-    return one_hot(lesson, few) + _each("target mean", target_means, lesson, many)
+    return one_hot(training, few) + _each("target mean", target_means, training, many)
 
 
-ENCODINGS: dict[str, Callable[[Lesson, Sequence[int]], list[Encoded]]] = {
+ENCODINGS: dict[str, Callable[[TrainingData, Sequence[int]], list[Encoded]]] = {
     "auto": partial(_both, FEW_LEVELS),
     "mixed": partial(_both, 24),
     "one_hot": one_hot,

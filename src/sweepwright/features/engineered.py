@@ -9,7 +9,7 @@ from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import GraphRows, Rows, Schema
-from sweepwright.features.base import Encoded, Lesson
+from sweepwright.features.base import Encoded, TrainingData
 from sweepwright.features.encoding import tabulate, target_means
 
 MOST_USEFUL = 6
@@ -42,39 +42,39 @@ class ArithmeticPairs:
         return [f"({a} {sign} {b})" for sign in "-*/" for a, b in pairs]
 
 
-def arithmetic_pairs(lesson: Lesson) -> list[Encoded]:
-    indices = lesson.indices("numeric")
+def arithmetic_pairs(training: TrainingData) -> list[Encoded]:
+    indices = training.indices("numeric")
     if len(indices) < 2:
         return []
-    useful = _most_useful(lesson, indices, lambda rows: lesson.rows.values[rows][:, indices])
+    useful = _most_useful(training, indices, lambda rows: training.rows.values[rows][:, indices])
     encoder = ArithmeticPairs(*np.array(list(combinations(useful, 2))).T.copy())
     return [(encoder, None)]
 
 
-def category_crosses(lesson: Lesson) -> list[Encoded]:
-    indices = lesson.indices("categorical")
+def category_crosses(training: TrainingData) -> list[Encoded]:
+    indices = training.indices("categorical")
     if len(indices) > MOST_USEFUL:
-        codes = (lesson.rows.values[:, index].astype(int) for index in indices)
-        means = [target_means(lesson, column, column.max() + 1)[1][:, 0] for column in codes]
+        codes = (training.rows.values[:, index].astype(int) for index in indices)
+        means = [target_means(training, column, column.max() + 1)[1][:, 0] for column in codes]
         indices = _most_useful(
-            lesson, indices, lambda rows: np.column_stack([m[rows] for m in means])
+            training, indices, lambda rows: np.column_stack([m[rows] for m in means])
         )
-    return tabulate(lesson, list(combinations(indices, 2)), "target mean", target_means)
+    return tabulate(training, list(combinations(indices, 2)), "target mean", target_means)
 
 
 def _most_useful(
-    lesson: Lesson, indices: list[int], columns: Callable[[Array], Array]
+    training: TrainingData, indices: list[int], columns: Callable[[Array], Array]
 ) -> list[int]:
     from sklearn.tree import DecisionTreeRegressor
 
-    if len(indices) <= MOST_USEFUL or lesson.y is None:
+    if len(indices) <= MOST_USEFUL or training.y is None:
         return indices[:MOST_USEFUL]
     importance = np.zeros(len(indices))
     for seed in range(4):
-        rows = sample_rows(len(lesson.rows), 2000, seed)
+        rows = sample_rows(len(training.rows), 2000, seed)
         tree = DecisionTreeRegressor(min_samples_leaf=10, max_features=0.4, random_state=seed)
         importance += tree.fit(
-            np.nan_to_num(columns(rows)), lesson.signals[rows]
+            np.nan_to_num(columns(rows)), training.signals[rows]
         ).feature_importances_
     return [indices[i] for i in np.argsort(-importance, kind="stable")[:MOST_USEFUL]]
 

@@ -1,4 +1,4 @@
-"""More columns: ramps that let a network bend sharply, and rotations that let a tree cut
+"""More columns: ramps that let a network turn sharply, and rotations that let a tree cut
 slantwise."""
 
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import numpy as np
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.features.base import FITTED_ROWS, STATISTIC_ROWS, Lesson, Step
+from sweepwright.features.base import FITTED_ROWS, STATISTIC_ROWS, Step, TrainingData
 from sweepwright.features.selection import Project, principal_axes
 
 MOST_RAMPS = 320
@@ -35,10 +35,10 @@ class Ramps:
         return x.graph.side_by_side([x, ramps.clip(-0.5, 0.5)])
 
 
-def _piecewise(x: Array, lesson: Lesson) -> list[Step]:
+def _piecewise(x: Array, training: TrainingData) -> list[Step]:
     ordered = np.sort(thinned(x, STATISTIC_ROWS), axis=0)
     varied = np.flatnonzero((np.diff(ordered, axis=0) != 0).sum(axis=0) > 1)
-    affordable = min(MOST_RAMPS, MOST_RAMP_CELLS // len(lesson.rows)) // max(1, len(varied))
+    affordable = min(MOST_RAMPS, MOST_RAMP_CELLS // len(training.rows)) // max(1, len(varied))
     bins = min(int(np.clip(len(x) // 300, 8, 32)), affordable)
     if bins < 2 or not len(varied):
         return []
@@ -49,12 +49,12 @@ def _piecewise(x: Array, lesson: Lesson) -> list[Step]:
     return [Ramps(indices, (knots[:, :-1] + widths / 2)[wide], widths[wide])]
 
 
-def _rotation(x: Array, lesson: Lesson) -> list[Step]:
+def _rotation(x: Array, training: TrainingData) -> list[Step]:
     """Principal components, and the directions along which a linear model finds the target."""
     from sklearn.linear_model import ridge_regression
 
     sample = thinned(x, STATISTIC_ROWS)
-    signals = thinned(thinned(lesson.signals, FITTED_ROWS), STATISTIC_ROWS)
+    signals = thinned(thinned(training.signals, FITTED_ROWS), STATISTIC_ROWS)
     center = sample.mean(axis=0)
     axes = [principal_axes(sample, ROTATIONS)[0]]
     if signals.shape[1] and len(sample) > 10 * x.shape[1]:
@@ -63,8 +63,8 @@ def _rotation(x: Array, lesson: Lesson) -> list[Step]:
     return [Project(center, np.hstack(axes), beside=True)]
 
 
-EXPANSIONS: dict[str, Callable[[Array, Lesson], list[Step]]] = {
-    "none": lambda x, lesson: [],
+EXPANSIONS: dict[str, Callable[[Array, TrainingData], list[Step]]] = {
+    "none": lambda x, training: [],
     "piecewise": _piecewise,
     "rotation": _rotation,
 }

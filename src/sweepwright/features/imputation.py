@@ -8,7 +8,7 @@ import numpy as np
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
+from sweepwright.features.base import STATISTIC_ROWS, Step, TrainingData
 
 
 @storable("impute.fill")
@@ -33,7 +33,7 @@ class Impute:
         return x.graph.side_by_side([missing.where(self.fills, x), *flags])
 
 
-def _impute(statistic: Callable[..., Array], x: Array, lesson: Lesson) -> list[Step]:
+def _impute(statistic: Callable[..., Array], x: Array, training: TrainingData) -> list[Step]:
     sample = thinned(x, STATISTIC_ROWS)
     missing = np.isnan(sample)
     fills = statistic(sample, axis=0)
@@ -43,8 +43,8 @@ def _impute(statistic: Callable[..., Array], x: Array, lesson: Lesson) -> list[S
     return [Impute(fills, np.flatnonzero(missing.sum(axis=0) >= max(3, 0.005 * len(sample))))]
 
 
-IMPUTATIONS: dict[str, Callable[[Array, Lesson], list[Step]]] = {
+IMPUTATIONS: dict[str, Callable[[Array, TrainingData], list[Step]]] = {
     "median": partial(_impute, np.median),
     "mean": partial(_impute, np.mean),
-    "none": lambda x, lesson: [],
+    "none": lambda x, training: [],
 }

@@ -88,10 +88,10 @@ class Lags:
         if self._calendar.unit == "number":
             cycles = [cycle for cycle in cycles if cycle == self._season]
         angles = [
-            2 * np.pi * wave * positions / cycle
+            2 * np.pi * harmonic * positions / cycle
             for cycle in sorted(cycles)
-            for wave in (1, 2, 3)
-            if 2 * wave <= cycle
+            for harmonic in (1, 2, 3)
+            if 2 * harmonic <= cycle
         ]
         columns = [*map(np.sin, angles), *map(np.cos, angles)]
         if self._calendar.unit in ("second", "weekday") and self._calendar.step <= 86400:

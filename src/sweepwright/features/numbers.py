@@ -9,7 +9,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import GraphRows, Rows, Schema
-from sweepwright.features.base import Encoded, Lesson
+from sweepwright.features.base import Encoded, TrainingData
 
 DATE_PARTS = ("days since 1970", "hour", "weekday", "day", "month", "days since 1 March")
 
@@ -45,11 +45,11 @@ class DateParts:
         return [f"{name} ({part})" for part in DATE_PARTS[: self.parts] for name in columns]
 
 
-def encode_numbers(lesson: Lesson, dates: str) -> list[Encoded]:
+def encode_numbers(training: TrainingData, dates: str) -> list[Encoded]:
     encoders: list[Numbers | DateParts] = []
-    if indices := lesson.indices("numeric"):
+    if indices := training.indices("numeric"):
         encoders.append(Numbers(np.array(indices)))
-    if indices := lesson.indices("datetime"):
+    if indices := training.indices("datetime"):
         encoders.append(DateParts(np.array(indices), len(DATE_PARTS) if dates == "parts" else 1))
     return [(encoder, None) for encoder in encoders]
 

@@ -7,7 +7,7 @@ import numpy as np
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
+from sweepwright.features.base import STATISTIC_ROWS, Step, TrainingData
 
 SOFT_LIMIT = 3.0
 
@@ -64,21 +64,21 @@ def standardise(x: Array) -> Rescale:
     return rescale(x.mean(axis=0), x.std(axis=0))
 
 
-def _none(x: Array, lesson: Lesson) -> list[Step]:
+def _none(x: Array, training: TrainingData) -> list[Step]:
     """Only moves columns, such as timestamps, whose differences would vanish in float32."""
     low, high = np.fmin.reduce(x), np.fmax.reduce(x)
     far = (np.abs(low) > 1e3 * (high - low)) & (high > low)
     return [Rescale(np.where(far, low, 0.0), np.ones(len(low)))] if far.any() else []
 
 
-def _robust(x: Array, lesson: Lesson) -> list[Step]:
+def _robust(x: Array, training: TrainingData) -> list[Step]:
     sample = thinned(x, STATISTIC_ROWS)
     least, low, middle, high, most = np.quantile(sample, [0, 0.25, 0.5, 0.75, 1], axis=0)
     spread = np.where(high > low, high - low, sample.std(axis=0))
     return [rescale(middle, np.where(_is_flag(sample), most - least, spread)), SoftClip(SOFT_LIMIT)]
 
 
-def _log(x: Array, lesson: Lesson) -> list[Step]:
+def _log(x: Array, training: TrainingData) -> list[Step]:
     """A logarithm for columns with a long upper tail, then standard scores."""
     sample = thinned(x, STATISTIC_ROWS // 4)
     origin, deviation = sample.min(axis=0), sample.std(axis=0)
@@ -97,12 +97,12 @@ def _is_flag(x: Array) -> Array:
     return ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
 
 
-SCALINGS: dict[str, Callable[[Array, Lesson], list[Step]]] = {
+SCALINGS: dict[str, Callable[[Array, TrainingData], list[Step]]] = {
     "none": _none,
-    "standard": lambda x, lesson: [standardise(x)],
-    "min_max": lambda x, lesson: [rescale(x.min(axis=0), np.ptp(x, axis=0))],
-    "mean": lambda x, lesson: [rescale(x.mean(axis=0), np.ptp(x, axis=0))],
-    "unit_length": lambda x, lesson: [UnitLength()],
+    "standard": lambda x, training: [standardise(x)],
+    "min_max": lambda x, training: [rescale(x.min(axis=0), np.ptp(x, axis=0))],
+    "mean": lambda x, training: [rescale(x.mean(axis=0), np.ptp(x, axis=0))],
+    "unit_length": lambda x, training: [UnitLength()],
     "robust": _robust,
     "log": _log,
 }

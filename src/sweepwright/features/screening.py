@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from sweepwright.core.arrays import sample_rows
-from sweepwright.features.base import Lesson
+from sweepwright.features.base import TrainingData
 
 KEPT_COLUMNS = 64
 BINS = 6
 MOST_CELLS = 4_000_000
 
 
-def screened(lesson: Lesson) -> Lesson:
+def screened(training: TrainingData) -> TrainingData:
     """Ranks columns by how far the target's mean differs between their bins, beyond chance."""
-    width = len(lesson.schema.columns)
-    if width <= KEPT_COLUMNS or lesson.y is None:
-        return lesson
-    rows = sample_rows(len(lesson.rows), max(500, MOST_CELLS // width))
-    values, signals = lesson.rows.values[rows], lesson.signals[rows]
+    width = len(training.schema.columns)
+    if width <= KEPT_COLUMNS or training.y is None:
+        return training
+    rows = sample_rows(len(training.rows), max(500, MOST_CELLS // width))
+    values, signals = training.rows.values[rows], training.signals[rows]
     signals = (signals - signals.mean(axis=0)) / (signals.std(axis=0) + 1e-12)
     # Missing values sort last and compare false, so they share the lowest bin.
     edges = np.sort(values, axis=0)[np.arange(1, BINS) * len(rows) // BINS]
@@ -30,11 +30,11 @@ def screened(lesson: Lesson) -> Lesson:
         counts = inside.sum(axis=0)
         evidence += ((signals.T @ inside) ** 2).mean(axis=0) / np.maximum(counts, 1) - (counts > 0)
     return replace(
-        lesson, chosen=frozenset(np.argsort(-evidence, kind="stable")[:KEPT_COLUMNS].tolist())
+        training, chosen=frozenset(np.argsort(-evidence, kind="stable")[:KEPT_COLUMNS].tolist())
     )
 
 
-SCREENINGS: dict[str, Callable[[Lesson], Lesson]] = {
-    "none": lambda lesson: lesson,
+SCREENINGS: dict[str, Callable[[TrainingData], TrainingData]] = {
+    "none": lambda training: training,
     "useful": screened,
 }

@@ -7,7 +7,7 @@ import numpy as np
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.features.base import STATISTIC_ROWS, Lesson, Step
+from sweepwright.features.base import STATISTIC_ROWS, Step, TrainingData
 from sweepwright.features.scaling import standardise
 
 MOST_CORRELATION = 0.95
@@ -52,7 +52,7 @@ def principal_axes(x: Array, most: int) -> tuple[Array, Array]:
     return np.ascontiguousarray(pca.components_.T), np.nan_to_num(pca.explained_variance_ratio_)
 
 
-def _uncorrelated(x: Array, lesson: Lesson) -> list[Step]:
+def _uncorrelated(x: Array, training: TrainingData) -> list[Step]:
     sample = thinned(x, STATISTIC_ROWS // 4)
     scores = standardise(sample).transform(sample) / np.sqrt(len(sample))
     kept = np.ones(x.shape[1], dtype=bool)
@@ -66,15 +66,15 @@ def _uncorrelated(x: Array, lesson: Lesson) -> list[Step]:
     return [Keep(np.flatnonzero(kept))]
 
 
-def _pca(x: Array, lesson: Lesson) -> list[Step]:
+def _pca(x: Array, training: TrainingData) -> list[Step]:
     sample = thinned(x, STATISTIC_ROWS)
     axes, shares = principal_axes(sample, MOST_COMPONENTS)
     count = np.searchsorted(shares.cumsum(), VARIANCE_KEPT) + 1
     return [Project(sample.mean(axis=0), axes[:, :count].copy())]
 
 
-SELECTIONS: dict[str, Callable[[Array, Lesson], list[Step]]] = {
-    "none": lambda x, lesson: [],
+SELECTIONS: dict[str, Callable[[Array, TrainingData], list[Step]]] = {
+    "none": lambda x, training: [],
     "correlation": _uncorrelated,
     "pca": _pca,
 }

@@ -13,49 +13,58 @@ REACH = 0.5
 
 @storable("scale.target")
 class TargetScale:
-    """`gain` undoes the shortfall that comes from averaging on a bent scale."""
+    """`smearing` undoes the shortfall that comes from averaging on a transformed scale."""
 
-    bend: str
+    transform: str
     shift: float
     center: float
     spread: float
     low: float
     high: float
-    gain: float = 1.0
+    smearing: float = 1.0
 
     def forward(self, y: Array) -> Array:
-        return (_bent(y + self.shift, self.bend) - self.center) / self.spread
+        return (_transformed(y + self.shift, self.transform) - self.center) / self.spread
 
     def back(self, z: Array) -> Array:
-        bent = z.astype(float) * self.spread + self.center
-        if self.bend == "none":
-            return bent
-        bent = bent.clip(self.low, self.high)
-        return (np.exp(bent) if self.bend == "log" else bent * bent) * self.gain - self.shift
+        transformed = z.astype(float) * self.spread + self.center
+        if self.transform == "none":
+            return transformed
+        transformed = transformed.clip(self.low, self.high)
+        return (
+            np.exp(transformed) if self.transform == "log" else transformed * transformed
+        ) * self.smearing - self.shift
 
     def to_onnx(self, z: Tensor) -> Tensor:
-        bent = z * self.spread + self.center
-        if self.bend == "none":
-            return bent
-        bent = bent.clip(self.low, self.high)
-        return (bent.op("Exp") if self.bend == "log" else bent * bent) * self.gain - self.shift
+        transformed = z * self.spread + self.center
+        if self.transform == "none":
+            return transformed
+        transformed = transformed.clip(self.low, self.high)
+        return (
+            transformed.op("Exp") if self.transform == "log" else transformed * transformed
+        ) * self.smearing - self.shift
 
 
-def fit_target_scale(y: Array, bend: str) -> TargetScale:
+def fit_target_scale(y: Array, transform: str) -> TargetScale:
     least, shift = float(y.min()), 0.0
-    if bend == "sqrt":
+    if transform == "sqrt":
         shift = max(0.0, -least)
-    elif bend == "log" and least <= 0:
+    elif transform == "log" and least <= 0:
         shift = 0.1 * float(np.mean(y - least) or 1) - least
-    bent = _bent(y + shift, bend)
-    spread = float(bent.std()) or 1.0
-    low, high = float(bent.min()) - REACH * spread, float(bent.max()) + REACH * spread
+    transformed = _transformed(y + shift, transform)
+    spread = float(transformed.std()) or 1.0
+    low, high = float(transformed.min()) - REACH * spread, float(transformed.max()) + REACH * spread
     return TargetScale(
-        bend, shift, float(bent.mean()), spread, max(low, 0.0) if bend == "sqrt" else low, high
+        transform,
+        shift,
+        float(transformed.mean()),
+        spread,
+        max(low, 0.0) if transform == "sqrt" else low,
+        high,
     )
 
 
-def _bent(y: Array, bend: str) -> Array:
-    if bend == "none":
+def _transformed(y: Array, transform: str) -> Array:
+    if transform == "none":
         return y
-    return np.log(np.maximum(y, 1e-300)) if bend == "log" else np.sqrt(np.maximum(y, 0))
+    return np.log(np.maximum(y, 1e-300)) if transform == "log" else np.sqrt(np.maximum(y, 0))

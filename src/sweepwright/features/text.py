@@ -8,7 +8,7 @@ from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import GraphRows, Rows, Schema
-from sweepwright.features.base import STATISTIC_ROWS, Encoded, Lesson
+from sweepwright.features.base import STATISTIC_ROWS, Encoded, TrainingData
 
 TOPICS = 16
 
@@ -35,44 +35,46 @@ class TextProjection:
         return [f"{schema.texts[self.index].name} (text {i})" for i in range(self.table.shape[1])]
 
 
-def encode_texts(lesson: Lesson, terms: str) -> list[Encoded]:
-    return [_encode(lesson, index, terms) for index in range(len(lesson.schema.texts))]
+def encode_texts(training: TrainingData, terms: str) -> list[Encoded]:
+    return [_encode(training, index, terms) for index in range(len(training.schema.texts))]
 
 
-def _encode(lesson: Lesson, index: int, terms: str) -> Encoded:
+def _encode(training: TrainingData, index: int, terms: str) -> Encoded:
     from scipy import sparse
     from sklearn.utils.extmath import randomized_svd
 
-    counts = lesson.rows.texts[index]
+    counts = training.rows.texts[index]
     rows_with_term = np.bincount(counts.indices, minlength=counts.shape[1])
-    rarity = np.log((len(lesson.rows) + 1) / (rows_with_term + 1)) + 1
+    rarity = np.log((len(training.rows) + 1) / (rows_with_term + 1)) + 1
     # A term's place in the vocabulary must not tell what the held-out rows contain.
     rarity[rows_with_term < 2] = 0
     if terms == "words":
-        rarity[lesson.schema.texts[index].words :] = 0
+        rarity[training.schema.texts[index].words :] = 0
     rarity /= max(np.average(rarity, weights=rows_with_term + 1e-9), 1e-9)
     shrink = sparse.diags_array(1 / np.sqrt(counts.sum(axis=1) + 1))
     tfidf = (shrink @ counts @ sparse.diags_array(rarity)).tocsr()
-    sample = tfidf[sample_rows(len(lesson.rows), STATISTIC_ROWS // 4)]
+    sample = tfidf[sample_rows(len(training.rows), STATISTIC_ROWS // 4)]
     topics = randomized_svd(
         sample, min(TOPICS, *sample.shape), n_iter=2, n_oversamples=4, random_state=0
     )[2].T
-    weights = np.hstack([_ridge(tfidf, lesson, slice(None)), topics]) * rarity[:, None]
+    weights = np.hstack([_ridge(tfidf, training, slice(None)), topics]) * rarity[:, None]
     table = np.hstack([np.ones((len(weights), 1)), weights]).astype(np.float32)
     table[0] = 0
     encoder = TextProjection(index, table)
-    columns = encoder.transform(lesson.rows)
-    for seen, held in lesson.inner_splits():
-        columns[held, 1 : 1 + lesson.signals.shape[1]] = tfidf[held] @ _ridge(tfidf, lesson, seen)
+    columns = encoder.transform(training.rows)
+    for seen, held in training.inner_splits():
+        columns[held, 1 : 1 + training.signals.shape[1]] = tfidf[held] @ _ridge(
+            tfidf, training, seen
+        )
     return encoder, columns
 
 
-def _ridge(tfidf: Any, lesson: Lesson, rows: Array | slice) -> Array:
+def _ridge(tfidf: Any, training: TrainingData, rows: Array | slice) -> Array:
     from sklearn.linear_model import Ridge
 
-    signals = lesson.signals[rows]
+    signals = training.signals[rows]
     if not signals.shape[1]:
         return np.empty((tfidf.shape[1], 0))
     model = Ridge(alpha=1.0, solver="lsqr", tol=1e-3, max_iter=30)
-    model.fit(tfidf[rows], signals, None if lesson.weight is None else lesson.weight[rows])
+    model.fit(tfidf[rows], signals, None if training.weight is None else training.weight[rows])
     return model.coef_.reshape(signals.shape[1], -1).T

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.schema import Cells, Rows, Schema, stray_notes
 from sweepwright.data.tables import LISTS, dense
 
@@ -27,8 +27,8 @@ class Model(BaseEstimator):
     about: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
     @property
-    def task(self) -> Task:
-        return Task(self.task_name)
+    def task(self) -> TaskType:
+        return TaskType(self.task_name)
 
     @property
     def feature_names_in_(self) -> Array:

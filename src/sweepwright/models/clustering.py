@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sweepwright.algorithms.clusterers import Nearest
+from sweepwright.algorithms.clusterers import NearestCentre
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import Rows
-from sweepwright.features.recipe import Features
+from sweepwright.features.preprocessing import Preprocessor
 from sweepwright.models.base import Answers, Model
 
 # Blocks keep the steps' matrices in the processor's cache.
@@ -16,12 +16,12 @@ BLOCK_CELLS = 50_000
 class Clusterer(Model):
     """Clusters are numbered from 0, largest first."""
 
-    features: Features
-    rule: Nearest
+    preprocessor: Preprocessor
+    rule: NearestCentre
 
     def answer(self, rows: Rows, interval: float | None = None) -> Answers:
         self.refuse_interval(interval)
-        labels, step = np.empty(len(rows), int), max(100, BLOCK_CELLS // self.features.width)
+        labels, step = np.empty(len(rows), int), max(100, BLOCK_CELLS // self.preprocessor.width)
         for block in (slice(start, start + step) for start in range(0, len(rows), step)):
-            labels[block] = self.rule.predict(self.features.transform(rows.take(block)))
+            labels[block] = self.rule.predict(self.preprocessor.transform(rows.take(block)))
         return {"prediction": labels}

@@ -10,7 +10,7 @@ from sweepwright.core.storable import storable
 from sweepwright.data.calendar import Calendar
 from sweepwright.data.schema import Rows
 from sweepwright.data.target import Target
-from sweepwright.evaluation.forecasting import Outlook
+from sweepwright.evaluation.forecasting import SeriesForecast
 from sweepwright.models.base import Answers, Model
 from sweepwright.models.intervals import Conformal
 from sweepwright.models.supervised import with_interval
@@ -27,7 +27,7 @@ class Forecaster(Model):
     calendar: Calendar
     has_series: bool
     ends: Array
-    outlooks: list[Outlook]
+    forecasts: list[SeriesForecast]
     weights: list[float]
     spreads: Array
     conformal: Conformal
@@ -50,12 +50,12 @@ class Forecaster(Model):
         )
 
     def ahead(self, series: Array, steps: Array, known: Array, interval: float) -> Answers:
-        forecasts = [
-            outlook.predict(series, steps, known) if len(series) else np.empty(0)
-            for outlook in self.outlooks
+        values_by_member = [
+            forecast.predict(series, steps, known) if len(series) else np.empty(0)
+            for forecast in self.forecasts
         ]
         reach = self.conformal.factor(interval) * self.spreads[series, steps - 1]
-        prediction = np.maximum(np.array(self.weights) @ np.array(forecasts), self.least)
+        prediction = np.maximum(np.array(self.weights) @ np.array(values_by_member), self.least)
         return {
             name: np.maximum(values, self.least)
             for name, values in with_interval(prediction, reach).items()

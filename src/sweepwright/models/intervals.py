@@ -3,7 +3,7 @@
 import numpy as np
 
 from sweepwright.algorithms import lightgbm
-from sweepwright.algorithms.base import Job, Part
+from sweepwright.algorithms.base import FitRequest, Samples
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import InputError
 from sweepwright.core.graph import Tensor
@@ -48,7 +48,7 @@ def conformal(ratios: Array) -> Conformal:
 class Spread:
     """A row's expected error, relative to the average, from small trees on the raw columns."""
 
-    trees: lightgbm.Boosted | None
+    trees: lightgbm.LightGBMTrees | None
     indices: Array
     conformal: Conformal
     least: float = LEAST_SPREAD
@@ -88,9 +88,9 @@ def learn_spread(values: Array, residuals: Array) -> Spread:
     indices = np.sort(np.argsort(-links)[:MOST_COLUMNS])
     x = values[:, indices].astype(np.float32)
 
-    def fit(chosen: Array | slice) -> lightgbm.Boosted:
+    def fit(chosen: Array | slice) -> lightgbm.LightGBMTrees:
         return lightgbm.fit(
-            lightgbm.FAMILY.with_defaults(_SETTINGS), Job(Part(x[chosen], sizes[chosen]))
+            lightgbm.FAMILY.with_defaults(_SETTINGS), FitRequest(Samples(x[chosen], sizes[chosen]))
         ).predictor
 
     # Each half is calibrated by trees that never saw it.

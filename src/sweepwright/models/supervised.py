@@ -13,19 +13,19 @@ from sweepwright.data.cells import as_text
 from sweepwright.data.schema import Rows
 from sweepwright.data.target import Target
 from sweepwright.models.base import Answers, Model
-from sweepwright.models.blend import Blend
 from sweepwright.models.calibration import Calibration
+from sweepwright.models.ensemble import Ensemble
 from sweepwright.models.intervals import Spread
 
 
 @storable("tabular.classifier")
 class Classifier(ClassifierMixin, Model):
-    """The predicted class has the largest probability after multiplying by `leaning`."""
+    """The predicted class has the largest probability after multiplying by `class_weights`."""
 
     target: Target
-    blend: Blend
+    ensemble: Ensemble
     calibration: Calibration
-    leaning: Array
+    class_weights: Array
 
     @property
     def classes_(self) -> Array:
@@ -34,7 +34,7 @@ class Classifier(ClassifierMixin, Model):
     def outputs(self, rows: Rows) -> Array:
         if not len(rows):
             return np.empty((0, len(self.classes_)))
-        return self.calibration.apply(self.blend.predict(rows))
+        return self.calibration.apply(self.ensemble.predict(rows))
 
     def predict_proba(self, X: Any) -> Array:
         return self.outputs(self.read(X))
@@ -44,20 +44,20 @@ class Classifier(ClassifierMixin, Model):
         return self.answer_from(self.outputs(rows))
 
     def answer_from(self, probabilities: Array) -> Answers:
-        chosen = self.classes_[(probabilities * self.leaning).argmax(axis=1)]
+        chosen = self.classes_[(probabilities * self.class_weights).argmax(axis=1)]
         return dict(zip(self.output_names(), [chosen, *probabilities.T], strict=True))
 
     def output_names(self) -> list[str]:
         return ["prediction", *(f"probability_{label}" for label in self.target.labels)]
 
     def to_onnx(self, graph: Graph, interval: float) -> None:
-        probabilities = self.calibration.to_onnx(self.blend.to_onnx(self.schema.to_onnx(graph)))
+        probabilities = self.calibration.to_onnx(self.ensemble.to_onnx(self.schema.to_onnx(graph)))
         labels = (
             self.classes_.astype(np.int64) if self.classes_.dtype.kind in "iu" else self.classes_
         )
         if labels.dtype not in (np.int64, np.float64):
             labels = np.array([as_text(label) for label in labels.tolist()], dtype=object)
-        chosen = (probabilities * self.leaning).op("ArgMax", axis=1)
+        chosen = (probabilities * self.class_weights).op("ArgMax", axis=1)
         graph.output("prediction", graph.op("Gather", labels, chosen), labels.dtype)
         graph.output("probabilities", probabilities, float, len(labels))
 
@@ -67,12 +67,12 @@ class Regressor(RegressorMixin, Model):
     """No prediction or bound is below `least`."""
 
     target: Target
-    blend: Blend
+    ensemble: Ensemble
     spread: Spread
     least: float | None = None
 
     def outputs(self, rows: Rows) -> Array:
-        return at_least(self.blend.predict(rows), self.least) if len(rows) else np.empty((0, 1))
+        return at_least(self.ensemble.predict(rows), self.least) if len(rows) else np.empty((0, 1))
 
     def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
         """A lower and an upper bound for each row."""
@@ -89,7 +89,7 @@ class Regressor(RegressorMixin, Model):
 
     def to_onnx(self, graph: Graph, interval: float) -> None:
         rows = self.schema.to_onnx(graph)
-        prediction, relative = self.blend.to_onnx(rows), self.spread.to_onnx(rows.values)
+        prediction, relative = self.ensemble.to_onnx(rows), self.spread.to_onnx(rows.values)
         factor = self.spread.conformal.factor(interval)
         reach = factor if relative is None else relative * factor
 

@@ -9,7 +9,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock
 from sweepwright.core.metrics import judged_values, row_losses
 from sweepwright.data.schema import Rows
-from sweepwright.models.blend import Blend
+from sweepwright.models.ensemble import Ensemble
 from sweepwright.report.parts import ACCENT, MUTED, Context, Part, date_axis, short
 
 TITLE = "Which columns mattered"
@@ -23,12 +23,12 @@ def column_parts(context: Context) -> Iterator[Part]:
         return
     model, evidence = context.model, context.evidence
     # The first fold's models have not seen the probe rows, so a memorised column earns nothing.
-    blend = model.blend.of_first_fold()
+    ensemble = model.ensemble.of_first_fold()
     rows = Rows(evidence["probe_values"], tuple(evidence["probe_texts"]))
     columns = len(model.schema.inputs)
-    blend.predict(rows.take(slice(1)))
+    ensemble.predict(rows.take(slice(1)))
     timer = Clock()
-    blend.predict(rows.take(slice(LEAST_ROWS)))
+    ensemble.predict(rows.take(slice(LEAST_ROWS)))
     affordable = int(
         LEAST_ROWS * min(0.35 * context.clock.left, MOST_SECONDS) / (timer.elapsed * (columns + 1))
     )
@@ -37,7 +37,7 @@ def column_parts(context: Context) -> Iterator[Part]:
     chosen = np.random.default_rng(0).permutation(len(rows))[: max(affordable, LEAST_ROWS)]
     rows = rows.take(chosen)
     rises = _rises_when_shuffled(
-        blend, rows, evidence["probe_truth"][chosen], model.task.has_classes
+        ensemble, rows, evidence["probe_truth"][chosen], model.task.has_classes
     )
     order = [index for index in np.argsort(-rises)[:MOST_BARS] if rises[index] > 0]
     bars = [
@@ -58,7 +58,7 @@ def column_parts(context: Context) -> Iterator[Part]:
     for index in [index for index in order if index < len(model.schema.columns)][:MOST_EFFECTS]:
         yield from _effect(
             context,
-            blend,
+            ensemble,
             rows.take(slice(EFFECT_ROWS)),
             rows.values[:, index],
             evidence["probe_truth"][chosen],
@@ -66,11 +66,11 @@ def column_parts(context: Context) -> Iterator[Part]:
         )
 
 
-def _rises_when_shuffled(blend: Blend, rows: Rows, truth: Array, has_classes: bool) -> Array:
+def _rises_when_shuffled(ensemble: Ensemble, rows: Rows, truth: Array, has_classes: bool) -> Array:
     def error(changed: Rows) -> float:
         loss: Any = "log" if has_classes else "absolute"
         return float(
-            row_losses(loss, truth, judged_values(loss, truth, blend.predict(changed))).mean()
+            row_losses(loss, truth, judged_values(loss, truth, ensemble.predict(changed))).mean()
         )
 
     shuffle, errors = np.random.default_rng(1).permutation(len(rows)), []
@@ -87,7 +87,7 @@ def _rises_when_shuffled(blend: Blend, rows: Rows, truth: Array, has_classes: bo
 
 
 def _effect(
-    context: Context, blend: Blend, rows: Rows, seen: Array, truth: Array, index: int
+    context: Context, ensemble: Ensemble, rows: Rows, seen: Array, truth: Array, index: int
 ) -> Iterator[Part]:
     model, column = context.model, context.model.schema.columns[index]
     is_binary, is_regression = model.task == "binary", model.task == "regression"
@@ -115,7 +115,7 @@ def _effect(
         )
         varied = rows.take(np.tile(np.arange(len(rows)), len(grid)))
         varied.values[:, index] = np.repeat(grid, len(rows))
-        means = blend.predict(varied).reshape(len(grid), len(rows), -1).mean(axis=1)
+        means = ensemble.predict(varied).reshape(len(grid), len(rows), -1).mean(axis=1)
         along = (
             (lambda values: values.astype("datetime64[s]"))
             if column.kind == "datetime"

@@ -20,7 +20,9 @@ def classification_parts(context: Context) -> Iterator[Part]:
         context.evidence["predictions"],
     )
     labels = model.target.labels
-    counts = confusion(truth, (probabilities * model.leaning).argmax(axis=1), None, len(labels))
+    counts = confusion(
+        truth, (probabilities * model.class_weights).argmax(axis=1), None, len(labels)
+    )
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
     table: list[list[Any]] = [["True ↓ Predicted →", *(short(labels[c]) for c in shown)]]
     table += [

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sweepwright.core.figures import number
 from sweepwright.core.results import Trial
-from sweepwright.features.recipe import DEFAULT_STEPS
+from sweepwright.features.preprocessing import DEFAULT_STEPS
 from sweepwright.report.parts import ACCENT, MUTED, Context, Part, short
 from sweepwright.report.wording import equation as equation_text
 from sweepwright.report.wording import settings_text

@@ -13,8 +13,8 @@ from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.clock import Clock, too_little_time
 from sweepwright.core.errors import InputError
 from sweepwright.core.results import Trial
-from sweepwright.core.task import Task
-from sweepwright.ensemble.pool import Entry, Pool
+from sweepwright.core.task_type import TaskType
+from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.evaluation.executor import Executor
 from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.search.coordinator import Budget, Coordinator
@@ -40,7 +40,7 @@ def run_sweep(
     budget: Budget,
     listener: Listener,
     earlier: Sequence[Trial] = (),
-    entries: Sequence[Entry] = (),
+    entries: Sequence[TrialResult] = (),
 ) -> Sweep:
     search = pipeline.search
     prunes = setup.prunes and (search.method != "grid" if search.prune is None else search.prune)
@@ -55,27 +55,27 @@ def run_sweep(
     )
     scorer = setup.scorer if search.ensemble else None
     is_default = scorer is not None and not pipeline.algorithms and search.method == "bayes"
-    pool = Pool(setup.metric, scorer, planner.start_count if is_default else 0)
+    library = ModelLibrary(setup.metric, scorer, planner.start_count if is_default else 0)
     executor.make_room(setup.data.rows.values.nbytes)
     _announce(setup, planner, executor, listener)
     executor.load(setup.problem)
 
     def to_save() -> float:
-        return listener.seconds_to_save(sum(entry.size for entry in current_members(pool)))
+        return listener.seconds_to_save(sum(entry.size for entry in current_members(library)))
 
     def reserve() -> float:
-        return setup.reserve(pool, executor.slots) + to_save()
+        return setup.reserve(library, executor.slots) + to_save()
 
     def run_units(units: list[Unit]) -> dict[tuple[int, int], Outcome]:
         left = (
             budget.clock.left
-            - setup.reserve(Pool(setup.metric, None), 1)
+            - setup.reserve(ModelLibrary(setup.metric, None), 1)
             - to_save()
             - listener.seconds_needed()
         )
         clock = Clock(min(left, SECONDS_AFTER_AN_INTERRUPT) if budget.stop.is_set() else left)
         # A forecast starts from the latest history, which no fold's model has seen.
-        needs_one = setup.data.task is Task.FORECASTING
+        needs_one = setup.data.task is TaskType.FORECASTING
         outcomes = coordinator.run_units(units, clock, needs_one) if units else {}
         if executor.lost and needs_one and not outcomes:
             raise ConnectionError(executor.lost)
@@ -83,13 +83,13 @@ def run_sweep(
         return outcomes
 
     budget = replace(budget, prunes=prunes, may_settle=is_default)
-    coordinator = Coordinator(executor, planner, setup, pool, budget, listener, reserve)
+    coordinator = Coordinator(executor, planner, setup, library, budget, listener, reserve)
     if not entries and (trials := worth_refitting(earlier, setup)):
         listener.message(f"Fitting the best {len(trials)} trials again, on the table as read now.")
         entries = list(_refitted(trials, setup, coordinator, budget, listener))
     coordinator.restore(earlier, list(entries))
     coordinator.search()
-    if not pool.ranked:
+    if not library.ranked:
         if budget.stop.is_set():
             raise KeyboardInterrupt
         if executor.lost:
@@ -102,7 +102,7 @@ def run_sweep(
         raise _no_model(coordinator, setup, budget, reserve() + listener.seconds_needed())
     if coordinator.is_exhausted:
         listener.message("The search ends early, since further trials had nothing real to gain.")
-    conclusion = setup.conclude(pool, run_units)
+    conclusion = setup.conclude(library, run_units)
     if executor.lost:
         listener.message(f"{executor.lost}. `sweepwright resume RUN` then runs the other trials.")
     families = [setup.spaces[trial.candidate.algorithm].family for trial, _ in conclusion.members]
@@ -122,7 +122,7 @@ def worth_refitting(earlier: Sequence[Trial], setup: Setup) -> list[Trial]:
 
 def _refitted(
     trials: list[Trial], setup: Setup, coordinator: Coordinator, budget: Budget, listener: Listener
-) -> Iterator[Entry]:
+) -> Iterator[TrialResult]:
     clock = Clock(REFIT_SHARE * budget.clock.left)
     for trial in takewhile(lambda _: not coordinator.is_interrupted, trials):
         units = [Unit(trial.number, trial.candidate, fold) for fold in range(setup.folds)]
@@ -131,7 +131,7 @@ def _refitted(
             folds = [outcomes[unit.key] for unit in units]
             predictions = [fold.predictions for fold in folds if fold.predictions is not None]
             scored = replace(trial, score=setup.score(predictions))
-            listener.refitted(entry := Entry(scored, np.vstack(predictions), folds))
+            listener.refitted(entry := TrialResult(scored, np.vstack(predictions), folds))
             yield entry
 
 

@@ -7,7 +7,7 @@ from sweepwright.core.clock import Clock
 from sweepwright.core.files import write_json
 from sweepwright.core.results import Trial
 from sweepwright.core.secrets import public_uri
-from sweepwright.ensemble.pool import Entry
+from sweepwright.ensemble.library import TrialResult
 from sweepwright.runner.engine import Sweep
 from sweepwright.search.listener import Listener, Progress
 from sweepwright.search.running import as_fitted
@@ -43,11 +43,11 @@ class Recorder(Listener):
     def message(self, text: str) -> None:
         self._display.message(text)
 
-    def trial_finished(self, trial: Trial, entry: Entry | None) -> None:
+    def trial_finished(self, trial: Trial, entry: TrialResult | None) -> None:
         self._trials += 1
         self._checkpointer.trial_finished(as_fitted(trial), entry)
 
-    def refitted(self, entry: Entry) -> None:
+    def refitted(self, entry: TrialResult) -> None:
         self._checkpointer.refitted(entry)
 
     def released(self, models: list[int], predictions: list[int]) -> None:

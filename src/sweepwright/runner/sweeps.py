@@ -18,7 +18,7 @@ from sweepwright.config.pipeline import Pipeline, Search
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import InputError
 from sweepwright.core.secrets import public_uri
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 from sweepwright.evaluation.executor import Executor
 from sweepwright.runner import identity
 from sweepwright.runner.executors import start_executor
@@ -203,8 +203,8 @@ def _settings(source: Any, options: dict[str, Any], overrides: Mapping[str, Any]
         further = overridden(further, nested(key, value))
     settings = load_pipeline(source, tree, further)
     if settings.forecast and settings.task is None:
-        settings = settings.model_copy(update={"task": Task.FORECASTING})
-    if (settings.task is Task.FORECASTING) != (settings.forecast is not None):
+        settings = settings.model_copy(update={"task": TaskType.FORECASTING})
+    if (settings.task is TaskType.FORECASTING) != (settings.forecast is not None):
         raise InputError(
             "Forecasting, and no other task, takes the forecast section. "
             "Use --task forecasting with "

@@ -10,7 +10,7 @@ import numpy as np
 
 from sweepwright.core.clock import Clock
 from sweepwright.core.results import Trial
-from sweepwright.ensemble.pool import Entry, Pool
+from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.evaluation.executor import Executor
 from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.search.listener import Listener, Progress
@@ -55,12 +55,17 @@ class Coordinator:
         executor: Executor,
         planner: Planner,
         judge: Judge,
-        pool: Pool,
+        library: ModelLibrary,
         budget: Budget,
         listener: Listener,
         reserve: Callable[[], float],
     ) -> None:
-        self._executor, self._planner, self._judge, self._pool = executor, planner, judge, pool
+        self._executor, self._planner, self._judge, self._library = (
+            executor,
+            planner,
+            judge,
+            library,
+        )
         self._budget, self._listener, self._reserve = budget, listener, reserve
         self._planned = budget.trials
         if planner.grid is not None:
@@ -77,15 +82,15 @@ class Coordinator:
         self._next_number = 0
         self._open: dict[int, RunningTrial] = {}
         self._running: dict[tuple[int, int], Unit] = {}
-        self._unabsorbed: dict[int, tuple[Trial, Entry | None]] = {}
+        self._unabsorbed: dict[int, tuple[Trial, TrialResult | None]] = {}
         self._fold_scores: deque[list[float]] = deque(maxlen=100)
 
-    def restore(self, trials: Iterable[Trial], entries: list[Entry]) -> None:
+    def restore(self, trials: Iterable[Trial], entries: list[TrialResult]) -> None:
         for trial in trials:
             self._count(trial)
             self._planner.remember(trial.candidate)
             self._learn_from(trial)
-        self._listener.released(*self._pool.add(*entries))
+        self._listener.released(*self._library.add(*entries))
         self._has_model = bool(entries)
 
     def search(self) -> None:
@@ -230,16 +235,16 @@ class Coordinator:
             if self._has_settled(number):
                 return None
             pace = Pace(self._budget.clock.budget * min(slots, self._judge.folds + 1), left)
-        if (proposal := self._planner.propose(number, self._pool, pace, self._repeats)) is None:
+        if (proposal := self._planner.propose(number, self._library, pace, self._repeats)) is None:
             return None
         rule: Rule = never
         if self._budget.prunes:
             is_race = (
-                self._pool.scorer is not None
+                self._library.scorer is not None
                 and self._planner.spaces[proposal.candidate.algorithm].is_built_in
             )
             rule = (
-                race_rule(self._pool)
+                race_rule(self._library)
                 if is_race
                 else median_rule(self._judge.metric, self._fold_scores)
             )
@@ -250,7 +255,7 @@ class Coordinator:
     def _has_settled(self, number: int) -> bool:
         """Whether going on would only fit the folds."""
         is_late = self._budget.clock.elapsed > LEAST_SECONDS_TO_SETTLE and self._budget.may_settle
-        return is_late and number > max(LEAST_TRIALS_TO_SETTLE, 2 * self._pool.last_real_gain)
+        return is_late and number > max(LEAST_TRIALS_TO_SETTLE, 2 * self._library.last_real_gain)
 
     def _receive(self, unit: Unit, outcome: Outcome) -> Trial | None:
         if outcome.error is None:
@@ -266,7 +271,7 @@ class Coordinator:
         brief, entry = replace(trial, details={}), None
         if trial.state == "complete":
             folds = [replace(fold, predictions=None, details={}) for fold in running.judged]
-            entry = Entry(brief, np.vstack(running.predictions), folds)
+            entry = TrialResult(brief, np.vstack(running.predictions), folds)
             if not self._has_model:
                 self._has_model, self.overtime.was_needed = True, self._seconds_on_time() < 0
         self._count(brief)
@@ -290,7 +295,7 @@ class Coordinator:
             trial, entry = self._unabsorbed.pop(number)
             self._learn_from(trial)
             if entry is not None:
-                self._listener.released(*self._pool.add(entry))
+                self._listener.released(*self._library.add(entry))
 
     def _learn_from(self, trial: Trial) -> None:
         self._planner.note(trial)

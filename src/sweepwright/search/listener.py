@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sweepwright.core.results import Trial
 
 if TYPE_CHECKING:
-    from sweepwright.ensemble.pool import Entry
+    from sweepwright.ensemble.library import TrialResult
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,9 @@ class Listener:
 
     def message(self, text: str) -> None: ...
 
-    def trial_finished(self, trial: Trial, entry: "Entry | None") -> None: ...
+    def trial_finished(self, trial: Trial, entry: "TrialResult | None") -> None: ...
 
-    def refitted(self, entry: "Entry") -> None:
+    def refitted(self, entry: "TrialResult") -> None:
         """An earlier trial has new models and predictions."""
 
     def released(self, models: list[int], predictions: list[int]) -> None:

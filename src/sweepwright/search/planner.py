@@ -11,7 +11,7 @@ import numpy as np
 
 from sweepwright.core.metrics import Metric
 from sweepwright.core.results import Candidate, Trial
-from sweepwright.ensemble.pool import Pool
+from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.search.spaces import FamilySpace
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ SAMPLE_GROWTH = 4
 # Of all the cores' time: what a trial may take, and what one of the leading family may.
 TRIAL_SHARE = 0.16
 LEADER_SHARE = 0.4
-# A quick portfolio entry runs to its end however weak, since the correction may have use for it.
+# A quick portfolio entry runs to its end however weak, since the stacker may have use for it.
 SPARED_SHARE = 0.04
 
 
@@ -100,12 +100,12 @@ class Planner:
             self._untold.append(trial)
 
     def propose(
-        self, number: int, pool: Pool, pace: Pace | None, may_repeat: bool
+        self, number: int, library: ModelLibrary, pace: Pace | None, may_repeat: bool
     ) -> Proposal | None:
         if self.grid is not None:
             return Proposal(self.grid[number]) if number < len(self.grid) else None
-        shares = self._shares(pool)
-        proposal = self._promotion(pool, pace) if pace and self._method == "bayes" else None
+        shares = self._shares(library)
+        proposal = self._promotion(library, pace) if pace and self._method == "bayes" else None
         if proposal is None:
             names = [
                 n
@@ -124,7 +124,7 @@ class Planner:
                 number, names, shares, pace
             )
             proposal = self._timed(candidate, shares, pace)
-        if number < pool.starts:
+        if number < library.starts:
             spared = SPARED_SHARE * pace.total if pace else math.inf
             proposal = replace(proposal, spared_seconds=spared)
         self.remember(proposal.candidate)
@@ -148,14 +148,14 @@ class Planner:
     def _is_unstarted(self, name: str) -> bool:
         return any(start.algorithm == name for start in self._waiting_starts())
 
-    def _shares(self, pool: Pool) -> dict[str, float]:
+    def _shares(self, library: ModelLibrary) -> dict[str, float]:
         shares = {
             name: BASE_SHARE if self._finished[name] else UNTRIED_SHARE for name in self.spaces
         }
         # A lead among the first few trials means little.
-        trust = min(1.0, len(pool.entries) / 4)
-        for entry in pool.entries:
-            shares[entry.trial.candidate.algorithm] += trust * pool.weights.get(
+        trust = min(1.0, len(library.entries) / 4)
+        for entry in library.entries:
+            shares[entry.trial.candidate.algorithm] += trust * library.weights.get(
                 entry.trial.number, 0
             )
         return shares
@@ -222,17 +222,17 @@ class Planner:
             share = TRIAL_SHARE / 4
         return Proposal(candidate, share * pace.total, paced=True)
 
-    def _promotion(self, pool: Pool, pace: Pace) -> Proposal | None:
+    def _promotion(self, library: ModelLibrary, pace: Pace) -> Proposal | None:
         """Moves a promising candidate from its sample to more rows."""
         if self._finished.total() < min(4, len(self.spaces)):
             return None
-        leaders = {e.trial.candidate.algorithm: e.trial for e in reversed(pool.ranked)}
-        for entry in pool.ranked[:3]:
+        leaders = {e.trial.candidate.algorithm: e.trial for e in reversed(library.ranked)}
+        for entry in library.ranked[:3]:
             trial, candidate = entry.trial, entry.trial.candidate
             if (
                 not candidate.rows
                 or leaders[candidate.algorithm] is not trial
-                or trial.number not in pool.weights
+                or trial.number not in library.weights
             ):
                 continue
             # A family that starts small by itself takes quadratic time and cannot stop early.

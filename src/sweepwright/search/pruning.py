@@ -10,7 +10,7 @@ import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.metrics import Metric
-from sweepwright.ensemble.pool import Pool
+from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.models.calibration import calibrate
 
 Rule = Callable[[list[Array], list[float]], bool]
@@ -37,17 +37,17 @@ def median_rule(metric: Metric, history: Sequence[list[float]]) -> Rule:
     return is_weak if len(others) >= LEAST_FOR_A_MEDIAN else never
 
 
-def race_rule(pool: Pool) -> Rule:
+def race_rule(library: ModelLibrary) -> Rule:
     """Stops a trial that makes the ensemble clearly worse. A weak but different one runs on."""
-    scorer = pool.scorer
-    if scorer is None or len(pool.entries) < LEAST_FOR_A_RACE:
+    scorer = library.scorer
+    if scorer is None or len(library.entries) < LEAST_FOR_A_RACE:
         return never
-    doubt = STANDARD_ERRORS["small" if pool.is_noisy else "large"]
-    blend = scorer.values(pool.blended(pool.weights))
+    doubt = STANDARD_ERRORS["small" if library.is_noisy else "large"]
+    average = scorer.values(library.averaged(library.weights))
 
     def is_weak(predictions: list[Array], scores: list[float]) -> bool:
         joined = np.vstack(predictions)
-        seen, current = scorer.take(slice(len(joined))), blend[: len(joined)]
+        seen, current = scorer.take(slice(len(joined))), average[: len(joined)]
         if scorer.metric.loss == "log":
             joined = calibrate(joined, seen.truth, seen.weight).apply(joined)
         changes = seen.losses(

@@ -107,7 +107,7 @@ class RunningTrial:
             reason = "the deadline stopped its fits early"
         rounds = [outcome.rounds for outcome in self.judged if outcome.rounds]
         details = self._details()
-        if "paced" in details:  # the pool keeps its trials without their details
+        if "paced" in details:  # the library keeps its trials without their details
             self.judge.paced[self.number] = details["paced"]
         return Trial(
             self.number,

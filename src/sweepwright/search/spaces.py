@@ -13,8 +13,8 @@ from sweepwright.config.pipeline import Bounds, Pipeline
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.imports import require_extra
 from sweepwright.core.results import Candidate
-from sweepwright.core.space import Choice, Dimension, Params, Range, Setting, Space
-from sweepwright.features.recipe import STEPS
+from sweepwright.core.space import Choice, Dimension, Hyperparameter, Params, Range, Space
+from sweepwright.features.preprocessing import STEPS
 
 MOST_GRID_POINTS = 100_000
 STEP_PREFIX = "steps."
@@ -89,7 +89,7 @@ def build_spaces(
         is_built_in = not given and not family.is_own
         if is_built_in:
             searched = [
-                (key, s.search) for key, s in family.settings.items() if s.search is not None
+                (key, s.search) for key, s in family.hyperparameters.items() if s.search is not None
             ]
             dimensions = dict(searched[:2] if is_grid else searched)
             for step, options in ({} if is_grid else family.searched_steps).items():
@@ -138,20 +138,22 @@ def _family(name: str, given: Params, known: Mapping[str, Family]) -> Family:
 
 def _dimension(family: Family, key: str, value: Any, is_grid: bool) -> Dimension:
     where = f"algorithms.{family.name}.{key}"
-    setting = family.settings.get(key)
-    if setting is None and not family.is_own:
-        raise unknown(f"hyperparameter of {family.name}", key, family.settings)
-    if isinstance(value, dict) and (setting or {"low", "high"} & value.keys()):
-        return _range(where, value, setting, is_grid)
+    hyperparameter = family.hyperparameters.get(key)
+    if hyperparameter is None and not family.is_own:
+        raise unknown(f"hyperparameter of {family.name}", key, family.hyperparameters)
+    if isinstance(value, dict) and (hyperparameter or {"low", "high"} & value.keys()):
+        return _range(where, value, hyperparameter, is_grid)
     values = value if isinstance(value, list) else [value]
     if not values:
         raise InputError(f"{where} is an empty list. Give it a value, or leave it out.")
-    if setting is not None:
-        values = [_checked(where, option, setting) for option in values]
+    if hyperparameter is not None:
+        values = [_checked(where, option, hyperparameter) for option in values]
     return Choice(tuple({repr(option): option for option in values}.values()))
 
 
-def _range(where: str, given: Params, setting: Setting | None, is_grid: bool) -> Range:
+def _range(
+    where: str, given: Params, hyperparameter: Hyperparameter | None, is_grid: bool
+) -> Range:
     bounds = validated(Bounds, given, where)
     if not (math.isfinite(bounds.high - bounds.low) and bounds.low <= bounds.high):
         raise InputError(
@@ -160,10 +162,10 @@ def _range(where: str, given: Params, setting: Setting | None, is_grid: bool) ->
     if bounds.log and bounds.low <= 0:
         raise InputError(f"{where}: a log range must start above zero. Raise low, or remove log.")
     integer = all(isinstance(given[end], int) for end in ("low", "high"))
-    if setting is not None:
-        _checked(f"{where}.low", bounds.low, setting)
-        _checked(f"{where}.high", bounds.high, setting)
-        integer = setting.accepts is not None and setting.accepts.integer
+    if hyperparameter is not None:
+        _checked(f"{where}.low", bounds.low, hyperparameter)
+        _checked(f"{where}.high", bounds.high, hyperparameter)
+        integer = hyperparameter.accepts is not None and hyperparameter.accepts.integer
     if is_grid and bounds.points is None:
         raise InputError(
             f"{where} is a range, and a grid needs its points. Add `points: 5`, or list the values."
@@ -171,11 +173,11 @@ def _range(where: str, given: Params, setting: Setting | None, is_grid: bool) ->
     return Range(bounds.low, bounds.high, bounds.log, integer, bounds.points)
 
 
-def _checked(where: str, value: Any, setting: Setting) -> Any:
-    if not setting.allows(value):
-        raise InputError(f"{where} is {value!r}, but must be {setting}.")
+def _checked(where: str, value: Any, hyperparameter: Hyperparameter) -> Any:
+    if not hyperparameter.allows(value):
+        raise InputError(f"{where} is {value!r}, but must be {hyperparameter}.")
     return (
         int(value)
-        if isinstance(value, float) and setting.accepts and setting.accepts.integer
+        if isinstance(value, float) and hyperparameter.accepts and hyperparameter.accepts.integer
         else value
     )

@@ -11,7 +11,7 @@ import numpy as np
 from sweepwright.core.arrays import Array
 from sweepwright.core.files import drafted, reading
 from sweepwright.core.results import Trial
-from sweepwright.ensemble.pool import Entry
+from sweepwright.ensemble.library import TrialResult
 from sweepwright.evaluation.problem import Outcome
 from sweepwright.search.listener import Listener, Progress
 from sweepwright.store import archive
@@ -32,10 +32,10 @@ class Checkpointer(Listener):
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
-    def trial_finished(self, trial: Trial, entry: Entry | None) -> None:
+    def trial_finished(self, trial: Trial, entry: TrialResult | None) -> None:
         self._jobs.put(partial(self._save, trial, entry))
 
-    def refitted(self, entry: Entry) -> None:
+    def refitted(self, entry: TrialResult) -> None:
         self._jobs.put(partial(self._save_entry, entry))
 
     def released(self, models: list[int], predictions: list[int]) -> None:
@@ -71,13 +71,13 @@ class Checkpointer(Listener):
             finally:
                 self._jobs.task_done()
 
-    def _save(self, trial: Trial, entry: Entry | None) -> None:
+    def _save(self, trial: Trial, entry: TrialResult | None) -> None:
         if entry is not None:
             self._save_entry(entry)
         self._run.append(trial)
         self._on_saved(trial)
 
-    def _save_entry(self, entry: Entry) -> None:
+    def _save_entry(self, entry: TrialResult) -> None:
         with drafted(predictions_file(self._run, entry.trial.number)) as draft:
             np.save(draft, entry.predictions)
         if (folds := entry.folds) is not None:
@@ -99,7 +99,7 @@ def read_predictions(run: RunFolder, number: int) -> Array | None:
         return np.load(path, allow_pickle=False) if path.exists() else None
 
 
-def read_entries(run: RunFolder, trials: Iterable[Trial], trust: list[str]) -> list[Entry]:
+def read_entries(run: RunFolder, trials: Iterable[Trial], trust: list[str]) -> list[TrialResult]:
     """None are returned unless some have their models, since no winner could come of them."""
     entries = []
     for trial in trials:
@@ -114,5 +114,5 @@ def read_entries(run: RunFolder, trials: Iterable[Trial], trust: list[str]) -> l
                 folds = [
                     Outcome(model=model, cost=cost) for model, cost in archive.load(path, trust)
                 ]
-            entries.append(Entry(trial, predictions, folds))
+            entries.append(TrialResult(trial, predictions, folds))
     return entries if any(entry.folds for entry in entries) else []

@@ -67,6 +67,14 @@ _RENAMED_FIELDS = {
     "habits": "stored_options",
     "gap_words": "missing_words",
     "folds": "ignores_case",
+    "features_key": "key",
+    "waves": "embedding",
+    "bend": "transform",
+    "gain": "smearing",
+    "blend": "ensemble",
+    "correction": "stacker",
+    "leaning": "class_weights",
+    "outlooks": "forecasts",
 }
 # Constants that were in the code, and fields that only the later files of format 1 have.
 _ADDED: dict[str, Fields] = {
@@ -154,6 +162,8 @@ def _migrated(value: Any) -> Any:
     values = _ADDED.get(name, {}) | _migrated(vars(value))
     if name == "CategoryColumn":
         values["levels"] = values["levels"].split("\0") if values["levels"] else []
+    if name in ("FoldModel", "Branch", "Clusterer"):
+        values["preprocessor"] = values.pop("features")
     if values.pop("in_percent", False):
         values["unit"] = "%"
     renamed = {_RENAMED_FIELDS.get(key, key): item for key, item in values.items()}

@@ -60,7 +60,7 @@ def score_model(
     model: Any, metric: Metric, outputs: Array, y: Array, weight: Array | None
 ) -> float | None:
     score = Scorer(metric, y, weight, model.target.positive).score(
-        outputs, getattr(model, "leaning", None)
+        outputs, getattr(model, "class_weights", None)
     )
     return score if math.isfinite(score) else None
 

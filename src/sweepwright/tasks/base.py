@@ -18,7 +18,7 @@ from sweepwright.core.scoring import Scorer
 from sweepwright.core.space import Params
 from sweepwright.data.dataset import Dataset
 from sweepwright.ensemble.estimate import Estimate
-from sweepwright.ensemble.pool import Entry, Pool
+from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Problem, Unit
 from sweepwright.models.base import Model
 from sweepwright.search.running import with_settings
@@ -71,11 +71,11 @@ class Setup(ABC):
     def score(self, predictions: list[Array], first_fold: int = 0) -> float: ...
 
     @abstractmethod
-    def reserve(self, pool: Pool, slots: int) -> float:
+    def reserve(self, library: ModelLibrary, slots: int) -> float:
         """The seconds that `conclude` would take now."""
 
     @abstractmethod
-    def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion: ...
+    def conclude(self, library: ModelLibrary, run_units: RunUnits) -> Conclusion: ...
 
     @abstractmethod
     def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Model:
@@ -130,11 +130,11 @@ def whole_refits(outcomes: dict[tuple[int, int], Outcome]) -> dict[int, Outcome]
     }
 
 
-def current_members(pool: Pool) -> list[Entry]:
-    return [entry for entry in pool.entries if entry.trial.number in pool.weights]
+def current_members(library: ModelLibrary) -> list[TrialResult]:
+    return [entry for entry in library.entries if entry.trial.number in library.weights]
 
 
-def seconds_to_fit(entries: list[Entry], folds: int, slots: int, fits: int = 1) -> float:
+def seconds_to_fit(entries: list[TrialResult], folds: int, slots: int, fits: int = 1) -> float:
     """How long `fits` more fits of each entry take, side by side."""
     each = [entry.trial.seconds / folds for entry in entries]
     return max(fits * sum(each) / slots, max(each, default=0))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from sweepwright.algorithms.clusterers import CLUSTERERS, Nearest, centroids
+from sweepwright.algorithms.clusterers import CLUSTERERS, NearestCentre, centroids
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import InputError
@@ -16,15 +16,15 @@ from sweepwright.core.results import Candidate, Trial
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
 from sweepwright.ensemble.estimate import Z_95, Estimate
-from sweepwright.ensemble.pool import Pool
+from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.evaluation.clustering import (
     ClusteringProblem,
     distances_in,
     real_clusters,
     silhouettes,
 )
-from sweepwright.features.base import STATISTIC_ROWS, Lesson
-from sweepwright.features.recipe import feature_steps, fit_features
+from sweepwright.features.base import STATISTIC_ROWS, TrainingData
+from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.features.selection import principal_axes
 from sweepwright.models.clustering import Clusterer
 from sweepwright.search.spaces import build_spaces
@@ -65,10 +65,10 @@ class ClusteringSetup(Setup):
             for count in counts
         ]
         self._judged = sample_rows(len(data.rows), JUDGED_ROWS, self._seed)
-        lesson = Lesson(
+        training = TrainingData(
             data.schema, data.rows.take(sample_rows(len(data.rows), STATISTIC_ROWS)), None
         )
-        self._space, _ = fit_features(feature_steps(COMMON_SPACE, False), lesson)
+        self._space, _ = fit_preprocessor(feature_steps(COMMON_SPACE, False), training)
         self._common = self._space.transform(data.rows.take(self._judged))
         families = {name: space.family for name, space in self.spaces.items()}
         self.problem = ClusteringProblem(
@@ -91,15 +91,15 @@ class ClusteringSetup(Setup):
             )
         )
 
-    def reserve(self, pool: Pool, slots: int) -> float:
+    def reserve(self, library: ModelLibrary, slots: int) -> float:
         return 0.2 + (
-            0.8 + 2 * seconds_to_fit(current_members(pool), self.folds, slots)
-            if pool.entries
+            0.8 + 2 * seconds_to_fit(current_members(library), self.folds, slots)
+            if library.entries
             else 0
         )
 
-    def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion:
-        best, *others = pool.ranked
+    def conclude(self, library: ModelLibrary, run_units: RunUnits) -> Conclusion:
+        best, *others = library.ranked
         trial, score = best.trial, best.trial.score or 0.0
         refit = whole_refits(run_units([self.refit_unit(trial)])).get(trial.number)
         model = self.single_model(
@@ -143,15 +143,15 @@ class ClusteringSetup(Setup):
         )
 
     def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Clusterer:
-        rule: Nearest = fitted.predictor
-        labels = rule.predict(fitted.features.transform(self.data.rows.take(self._judged)))
+        rule: NearestCentre = fitted.predictor
+        labels = rule.predict(fitted.preprocessor.transform(self.data.rows.take(self._judged)))
         ranks = np.argsort(
             np.argsort(-np.bincount(labels, minlength=rule.labels.max() + 1), kind="stable")
         )
         return Clusterer(
             self.data.schema,
             self.data.task.value,
-            fitted.features,
+            fitted.preprocessor,
             replace(rule, labels=ranks[rule.labels]),
         )
 
@@ -160,7 +160,7 @@ class ClusteringSetup(Setup):
         count = max(clusters, 2)
         if count not in self._by_chance:
             rules = [
-                Nearest(centers := centroids(points, count, 0, 2), np.arange(len(centers)))
+                NearestCentre(centers := centroids(points, count, 0, 2), np.arange(len(centers)))
                 for points, _ in self._nulls
             ]
             self._by_chance[count] = max(

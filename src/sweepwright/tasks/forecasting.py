@@ -18,10 +18,10 @@ from sweepwright.core.scoring import Scorer, floor_of
 from sweepwright.data.calendar import infer_calendar
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.panel import build_panel, infer_season
+from sweepwright.ensemble.choice import choose_ensemble
 from sweepwright.ensemble.estimate import estimate
-from sweepwright.ensemble.pool import Pool
-from sweepwright.ensemble.winner import choose_winner
-from sweepwright.evaluation.forecasting import BackTest, ForecastingProblem, Outlook
+from sweepwright.ensemble.library import ModelLibrary
+from sweepwright.evaluation.forecasting import BackTest, ForecastingProblem, SeriesForecast
 from sweepwright.models.forecasting import Forecaster
 from sweepwright.models.intervals import conformal
 from sweepwright.search.spaces import build_spaces
@@ -160,9 +160,9 @@ class ForecastingSetup(ScoredSetup):
             )
         return tests
 
-    def reserve(self, pool: Pool, slots: int) -> float:
-        refits = 1.3 * seconds_to_fit(current_members(pool), self.folds, slots) + 1.6 * bool(
-            pool.entries
+    def reserve(self, library: ModelLibrary, slots: int) -> float:
+        refits = 1.3 * seconds_to_fit(current_members(library), self.folds, slots) + 1.6 * bool(
+            library.entries
         )
         return (
             0.3
@@ -170,8 +170,8 @@ class ForecastingSetup(ScoredSetup):
             + min(refits, 0.4 * (self._pipeline.search.seconds or math.inf))
         )
 
-    def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion:
-        winner = choose_winner(pool, self.scorer)
+    def conclude(self, library: ModelLibrary, run_units: RunUnits) -> Conclusion:
+        winner = choose_ensemble(library, self.scorer)
         outcomes = run_units([self.refit_unit(entry.trial) for entry, _ in winner.members])
         whole = whole_refits(outcomes)
         # No fold has seen the latest history, so a refit that was cut short is the last resort.
@@ -179,15 +179,15 @@ class ForecastingSetup(ScoredSetup):
         members = [(e, weight) for e, weight in winner.members if e.trial.number in refitted]
         total = sum(weight for _, weight in members)
         weights = {entry.trial.number: weight / total for entry, weight in members}
-        outlooks = [refitted[number].opened_model() for number in weights]
+        forecasts = [refitted[number].opened_model() for number in weights]
         if not members:
             raise InputError(
                 "There was no time to fit the winner on the latest history. "
                 "`sweepwright resume RUN --time 30s` does that."
             )
-        predictions = pool.blended(weights)
-        honest = winner.honest if len(members) == len(winner.members) else predictions
-        model = self._model(outlooks, list(weights.values()), honest)
+        predictions = library.averaged(weights)
+        cross_fitted = winner.cross_fitted if len(members) == len(winner.members) else predictions
+        model = self._model(forecasts, list(weights.values()), cross_fitted)
         rivals = {"baseline": self._baseline()} | (
             {"runner_up": winner.runner_up.predictions} if winner.runner_up else {}
         )
@@ -199,7 +199,7 @@ class ForecastingSetup(ScoredSetup):
             model,
             [(entry.trial, weights[entry.trial.number]) for entry, _ in members],
             self.scorer.score(predictions),
-            estimate(self.scorer, honest, rivals),
+            estimate(self.scorer, cross_fitted, rivals),
             self.scorer.score(rivals["baseline"]),
             "repeating the last season" if self._season > 1 else "repeating the last value",
             winner.runner_up.trial if winner.runner_up else None,
@@ -227,7 +227,7 @@ class ForecastingSetup(ScoredSetup):
         )[:, None]
 
     def _model(
-        self, outlooks: list[Outlook], weights: list[float], predictions: Array
+        self, forecasts: list[SeriesForecast], weights: list[float], predictions: Array
     ) -> Forecaster:
         """An interval follows its series' recent movement, and widens with the steps ahead."""
         history = pd.DataFrame(self._panel.filled().T)
@@ -256,7 +256,7 @@ class ForecastingSetup(ScoredSetup):
             self._panel.calendar,
             self._has_series,
             self._panel.ends,
-            outlooks,
+            forecasts,
             weights,
             scales[:, -1:] * growth,
             conformal(errors / growth[self._steps - 1]),

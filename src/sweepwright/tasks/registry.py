@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.dataset import Dataset
 from sweepwright.tasks.base import Resources, Setup
 
@@ -15,11 +15,11 @@ def make_setup(
     metric: Callable[..., float] | None = None,
 ) -> Setup:
     # Imported by task, since statsmodels and scikit-learn's clustering are slow to load.
-    if data.task is Task.CLUSTERING:
+    if data.task is TaskType.CLUSTERING:
         from sweepwright.tasks.clustering import ClusteringSetup
 
         return ClusteringSetup(data, pipeline)
-    if data.task is Task.FORECASTING:
+    if data.task is TaskType.FORECASTING:
         from sweepwright.tasks.forecasting import ForecastingSetup
 
         return ForecastingSetup(data, pipeline)

@@ -16,22 +16,22 @@ from sweepwright.core.metrics import Metric, cost_metric, find_metric
 from sweepwright.core.optional import OptionalSteps
 from sweepwright.core.results import Trial
 from sweepwright.core.scoring import Scorer, at_least, floor_of
-from sweepwright.core.task import Task
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
 from sweepwright.data.target import Target
+from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
 from sweepwright.ensemble.estimate import estimate
-from sweepwright.ensemble.pool import Pool
-from sweepwright.ensemble.winner import Winner, choose_winner
+from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.evaluation.problem import Outcome
 from sweepwright.evaluation.supervised import SupervisedProblem
-from sweepwright.models.blend import Blend, Member, blend_of
 from sweepwright.models.calibration import Calibration, calibrate
+from sweepwright.models.ensemble import Ensemble, Member, ensemble_of
 from sweepwright.models.intervals import even_spread, learn_spread
 from sweepwright.models.supervised import Classifier, Regressor
 from sweepwright.search.planner import read_portfolio
 from sweepwright.search.spaces import build_spaces
-from sweepwright.tasks import folding, second_opinion
+from sweepwright.tasks import alternative_splits, folding
 from sweepwright.tasks.assessment import read_labelled, score_model
 from sweepwright.tasks.base import (
     Conclusion,
@@ -80,8 +80,8 @@ class SupervisedSetup(ScoredSetup):
                 data.changes.append,
             )
         self.data = data
-        # A correction's weights would not hold for members that are refitted on later rows.
-        self._corrects = not pipeline.algorithms and data.times is None
+        # A stacker's weights would not hold for members that are refitted on later rows.
+        self._stacks = not pipeline.algorithms and data.times is None
         self._choose_spaces()
         self.plan = resources.plan or folding.plan_folds(data, pipeline, resources)
         self.first_rows = self.plan["first_rows"] or math.inf
@@ -96,13 +96,15 @@ class SupervisedSetup(ScoredSetup):
         is_unset = resources.checks_splits and not (
             pipeline.validation.group or pipeline.validation.time
         )
-        self._opinions = second_opinion.second_opinions(data, self.folds, seed) if is_unset else []
+        self._alternatives = (
+            alternative_splits.alternative_splits_of(data, self.folds, seed) if is_unset else []
+        )
         self.problem = SupervisedProblem(
             data.schema,
             data.rows,
             data.y,
             len(self._target.classes),
-            splits + [split for opinion in self._opinions for split in opinion.splits],
+            splits + [split for alternative in self._alternatives for split in alternative.splits],
             {name: space.family for name, space in self.spaces.items()},
             self.metric.loss,
             seed,
@@ -129,29 +131,31 @@ class SupervisedSetup(ScoredSetup):
                     f"{name} cannot use row weights. Leave it out, or remove data.weight."
                 )
 
-    def reserve(self, pool: Pool, slots: int) -> float:
-        members = current_members(pool)
+    def reserve(self, library: ModelLibrary, slots: int) -> float:
+        members = current_members(library)
         cells = min(len(self.scorer), 50_000) * (
-            max(1, len(self._target.classes)) ** 0.5 + len(pool.ranked) / 6
+            max(1, len(self._target.classes)) ** 0.5 + len(library.ranked) / 6
         )
         own = (
             0.15
-            + 0.1 * (self.data.task is Task.REGRESSION)
-            + 0.001 * len(pool.entries)
+            + 0.1 * (self.data.task is TaskType.REGRESSION)
+            + 0.001 * len(library.entries)
             + 1.5e-6 * cells
         )
-        own += 4e-8 * self._corrects * sum(entry.predictions.size for entry in pool.ranked)
+        own += 4e-8 * self._stacks * sum(entry.predictions.size for entry in library.ranked)
         own += (
             2e-6
             * sum(entry.cost for entry in members)
             * sum(len(y) for _, y, _ in self._untouched.values())
         )
-        leading = sorted(members, key=lambda entry: -pool.weights[entry.trial.number])[
-            : second_opinion.MEMBERS
+        leading = sorted(members, key=lambda entry: -library.weights[entry.trial.number])[
+            : alternative_splits.MEMBERS
         ]
-        opinions = (
-            seconds_to_fit(leading, self.folds, slots, sum(len(o.splits) for o in self._opinions))
-            if self._opinions
+        alternatives = (
+            seconds_to_fit(
+                leading, self.folds, slots, sum(len(o.splits) for o in self._alternatives)
+            )
+            if self._alternatives
             else 0
         )
         refits = (
@@ -160,12 +164,12 @@ class SupervisedSetup(ScoredSetup):
         budget = self._pipeline.search.seconds or math.inf
         return (
             own
-            + min(1.2 * opinions + 0.8 * bool(opinions), 0.15 * budget)
+            + min(1.2 * alternatives + 0.8 * bool(alternatives), 0.15 * budget)
             + min(refits + 0.8 * bool(refits), 0.35 * budget)
         )
 
-    def conclude(self, pool: Pool, run_units: RunUnits) -> Conclusion:
-        winner = choose_winner(pool, self.scorer, self._corrects)
+    def conclude(self, library: ModelLibrary, run_units: RunUnits) -> Conclusion:
+        winner = choose_ensemble(library, self.scorer, self._stacks)
         optional = OptionalSteps(list(winner.skipped))
         # Forward folds never train on the latest rows, which matter most.
         refits = [
@@ -174,39 +178,46 @@ class SupervisedSetup(ScoredSetup):
             if self.data.times is not None
         ]
         outcomes = run_units(
-            refits + [unit for opinion in self._opinions for unit in opinion.units(winner.members)]
+            refits
+            + [
+                unit
+                for alternative in self._alternatives
+                for unit in alternative.units(winner.members)
+            ]
         )
         refitted = whole_refits(outcomes)
-        blend = self._blend(winner, refitted)
-        model = self._model(blend, winner.predictions, winner.honest, optional)
+        ensemble = self._ensemble(winner, refitted)
+        model = self._model(ensemble, winner.predictions, winner.cross_fitted, optional)
         finish: Callable[[Array], Array] = partial(at_least, least=self.scorer.least)
         if isinstance(model, Classifier):
             finish = model.calibration.apply
         rivals = {"baseline": self._baseline()} | (
             {"runner_up": winner.runner_up.calibrated()} if winner.runner_up else {}
         )
-        honest = finish(winner.honest)
+        cross_fitted = finish(winner.cross_fitted)
         extras = self._untouched_scores(model, optional)
-        extras |= optional.attempt("The equation", partial(blend.equation, self.data.schema)) or {}
+        extras |= (
+            optional.attempt("The equation", partial(ensemble.equation, self.data.schema)) or {}
+        )
         others = (
             optional.attempt(
-                f"The score when split by {opinion.column!r}",
-                partial(opinion.result, winner.members, outcomes, self._everyone),
+                f"The score when split by {alternative.column!r}",
+                partial(alternative.result, winner.members, outcomes, self._everyone),
             )
-            for opinion in self._opinions
+            for alternative in self._alternatives
         )
         extras["other_splits"] = [other for other in others if other]
         extras["not_refitted"] = [unit.trial for unit in refits if unit.trial not in refitted]
         extras["skipped"] = optional.skipped
-        extras["corrected"] = winner.correction is not None
+        extras["corrected"] = winner.stacker is not None
         if isinstance(model, Regressor):
             extras["least"] = model.least
         if isinstance(model, Classifier):
             extras["classes"] = self._target.labels
-        if isinstance(model, Classifier) and self.data.task is Task.BINARY:
+        if isinstance(model, Classifier) and self.data.task is TaskType.BINARY:
             extras["positive"] = self._target.labels[self._target.positive]
             extras["threshold"] = float(
-                1 - model.leaning[self._target.positive] / model.leaning.sum()
+                1 - model.class_weights[self._target.positive] / model.class_weights.sum()
             )
         is_single = len(winner.members) == 1
         return Conclusion(
@@ -215,20 +226,22 @@ class SupervisedSetup(ScoredSetup):
             winner.members[0][0].trial.score or 0.0
             if is_single
             else self.scorer.score(finish(winner.predictions)),
-            estimate(self.scorer, honest, rivals),
+            estimate(self.scorer, cross_fitted, rivals),
             self.scorer.score(rivals["baseline"]),
             "always giving the class shares"
             if self.data.task.has_classes
             else "always giving the average",
             winner.runner_up.trial if winner.runner_up else None,
             extras,
-            self._evidence(honest),
+            self._evidence(cross_fitted),
         )
 
     def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Classifier | Regressor:
-        return self._model(blend_of([Member([fitted])]), predictions, predictions, OptionalSteps())
+        return self._model(
+            ensemble_of([Member([fitted])]), predictions, predictions, OptionalSteps()
+        )
 
-    def _blend(self, winner: Winner, refitted: dict[int, Outcome]) -> Blend:
+    def _ensemble(self, winner: EnsembleChoice, refitted: dict[int, Outcome]) -> Ensemble:
         members = []
         for (entry, weight), folds in zip(winner.members, winner.kept_folds(), strict=True):
             # Of forward folds, the first has seen the most rows.
@@ -238,7 +251,7 @@ class SupervisedSetup(ScoredSetup):
             members.append(
                 Member([fold.opened_model() for fold in used], weight, entry.calibration)
             )
-        return blend_of(members, winner.correction)
+        return ensemble_of(members, winner.stacker)
 
     def _untouched_scores(
         self, model: Classifier | Regressor, optional: OptionalSteps
@@ -254,7 +267,7 @@ class SupervisedSetup(ScoredSetup):
         return {name: found for name, found in scores.items() if found}
 
     def _model(
-        self, blend: Blend, predictions: Array, honest: Array, optional: OptionalSteps
+        self, ensemble: Ensemble, predictions: Array, cross_fitted: Array, optional: OptionalSteps
     ) -> Classifier | Regressor:
         data, costs = self.data, self._pipeline.costs
         about = {
@@ -266,20 +279,27 @@ class SupervisedSetup(ScoredSetup):
         }
         if not data.task.has_classes:
             rows, least = sample_rows(len(self._order), 20_000), self.scorer.least
-            residuals = (self.scorer.truth - at_least(honest[:, 0], least))[rows]
+            residuals = (self.scorer.truth - at_least(cross_fitted[:, 0], least))[rows]
             spread = optional.attempt(
                 "Fitting the bounds' width to each row",
                 partial(learn_spread, data.rows.values[self._order[rows]], residuals),
             ) or even_spread(residuals)
             return Regressor(
-                data.schema, data.task.value, self._target, blend, spread, least, about=about
+                data.schema, data.task.value, self._target, ensemble, spread, least, about=about
             )
         calibration = optional.attempt(
-            "The calibration", partial(calibrate, honest, self.scorer.truth, self.scorer.weight)
+            "The calibration",
+            partial(calibrate, cross_fitted, self.scorer.truth, self.scorer.weight),
         ) or Calibration(1.0, 0.0)
-        leaning = self.scorer.leaning(calibration.apply(predictions))
+        class_weights = self.scorer.class_weights(calibration.apply(predictions))
         return Classifier(
-            data.schema, data.task.value, self._target, blend, calibration, leaning, about=about
+            data.schema,
+            data.task.value,
+            self._target,
+            ensemble,
+            calibration,
+            class_weights,
+            about=about,
         )
 
     def _baseline(self) -> Array:
@@ -293,16 +313,17 @@ class SupervisedSetup(ScoredSetup):
             guess = np.quantile(y, 0.5, weights=weight, method="inverted_cdf")
         return np.tile(guess, (len(self.scorer), 1))
 
-    def _evidence(self, honest: Array) -> dict[str, Any]:
+    def _evidence(self, cross_fitted: Array) -> dict[str, Any]:
         shown = sample_rows(
-            len(self._order), max(EVIDENCE_ROWS, 10 * EVIDENCE_CELLS // (10 * honest.shape[1] + 80))
+            len(self._order),
+            max(EVIDENCE_ROWS, 10 * EVIDENCE_CELLS // (10 * cross_fitted.shape[1] + 80)),
         )
         most = min(EVIDENCE_ROWS, max(200, EVIDENCE_CELLS // (self.data.rows.values.shape[1] + 1)))
         probed = self._order[sample_rows(self.fold_sizes[0], most)]
         rows = self.data.rows.take(probed)
         return {
             "truth": self.scorer.truth[shown],
-            "predictions": honest[shown],
+            "predictions": cross_fitted[shown],
             "weight": None if self.scorer.weight is None else self.scorer.weight[shown],
             "probe_values": rows.values,
             "probe_texts": list(rows.texts),
@@ -311,13 +332,13 @@ class SupervisedSetup(ScoredSetup):
 
 
 def _metric(
-    pipeline: Pipeline, task: Task, target: Target, function: Callable[..., float] | None
+    pipeline: Pipeline, task: TaskType, target: Target, function: Callable[..., float] | None
 ) -> Metric:
     name, costs = pipeline.search.metric, pipeline.costs
     if costs is None and name != "cost":
         is_stated = pipeline.data.positive is not None
         return find_metric(function or name, task, target.classes, target.positive, is_stated)
-    if costs is None or task is not Task.BINARY or (function or name) not in (None, "cost"):
+    if costs is None or task is not TaskType.BINARY or (function or name) not in (None, "cost"):
         raise InputError(
             "Costs need two classes, the metric `cost` (or none), and a section such as "
             "costs: {false_positive: 1, false_negative: 5}."
@@ -332,7 +353,9 @@ def useless_steps(data: Dataset) -> dict[str, set[str]]:
     engineered |= {"crosses", "all"} if categories < 2 else set()
     scores = (data.y - data.y.mean()) / (data.y.std() or 1)
     is_skewed = (
-        data.task is Task.REGRESSION and data.y.min() >= 0 and np.mean(scores**2 * scores) > SKEWED
+        data.task is TaskType.REGRESSION
+        and data.y.min() >= 0
+        and np.mean(scores**2 * scores) > SKEWED
     )
     return {
         "screening": set() if len(data.schema.columns) > WIDE else {"useful"},

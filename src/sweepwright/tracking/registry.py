@@ -25,7 +25,7 @@ from sweepwright.tracking.client import (
     explained,
     tagged_runs,
 )
-from sweepwright.tracking.outcome import Outcome, trial_scores, trial_settings
+from sweepwright.tracking.results import SweepResults, trial_scores, trial_settings
 
 # What a `models:/` URI can name. MLflow keeps the aliases `latest` and `v1` for itself.
 _NAME_AND_ALIAS = re.compile(r"(?i)([^/:?@]+)(?:@(?!(?:latest|v\d+)$)([\w-]+))?")
@@ -130,8 +130,8 @@ def _facts(
 ) -> tuple[dict[str, Any], dict[str, float | None], str]:
     """The settings, the figures and a description of the sweep's model, or of one trial's."""
     if number is None:
-        outcome = Outcome.of(run, run.finished_summary())
-        return outcome.best_settings(), outcome.figures(), outcome.description()
+        results = SweepResults.of(run, run.finished_summary())
+        return results.best_settings(), results.figures(), results.description()
     trial = next(trial for trial in run.trials() if trial.number == number)
     description = f"Trial {number}, {trial.candidate.algorithm}, fitted again on all rows."
     return trial_settings(trial), trial_scores(trial, run.state()["metric"]), description

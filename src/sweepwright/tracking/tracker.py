@@ -31,7 +31,7 @@ class Tracker:
         environment = {name: os.environ.get(name, value) for name, value in QUICK_TO_FAIL.items()}
         environment["MLFLOW_TRACKING_URI"] = uri
         environment["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"  # a request for each trial
-        self._process = start_child("sweepwright.tracking.courier", environment)
+        self._process = start_child("sweepwright.tracking.process", environment)
         self._send({"folder": str(run.path.resolve()), "uri": uri})
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -68,7 +68,7 @@ class Tracker:
                 pipe.close()
 
     def _patience(self) -> float:
-        """Until the courier has started, its silence is this machine's and not the server's."""
+        """Until the exporter has started, its silence is this machine's and not the server's."""
         is_remote = not self._is_local and self.news.get("started")
         upload = self.news.get("uploading", 0) / SLOWEST_BYTES_A_SECOND
         return PATIENCE_SECONDS["remote" if is_remote else "local"] + upload

@@ -9,7 +9,7 @@ from sweepwright.core.errors import InputError
 from sweepwright.core.scoring import Scorer
 from sweepwright.data.columns import MISSING
 from sweepwright.data.dataset import Dataset
-from sweepwright.ensemble.pool import Entry
+from sweepwright.ensemble.library import TrialResult
 from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.evaluation.splits import Split, forward_splits, shuffled_splits
 
@@ -19,7 +19,7 @@ ROWS_FOR_ONE_FOLD = 20_000
 
 
 @dataclass(frozen=True)
-class SecondOpinion:
+class AlternativeSplit:
     """Its splits follow the sweep's own in the problem's list, from `first_fold` on."""
 
     kind: str
@@ -27,7 +27,7 @@ class SecondOpinion:
     splits: list[Split]
     first_fold: int
 
-    def units(self, members: list[tuple[Entry, float]]) -> list[Unit]:
+    def units(self, members: list[tuple[TrialResult, float]]) -> list[Unit]:
         trials = [entry.trial for entry, weight in members[:MEMBERS] if weight]
         folds = range(self.first_fold, self.first_fold + len(self.splits))
         return [
@@ -38,7 +38,7 @@ class SecondOpinion:
 
     def result(
         self,
-        members: list[tuple[Entry, float]],
+        members: list[tuple[TrialResult, float]],
         outcomes: dict[tuple[int, int], Outcome],
         scorer: Scorer,
     ) -> dict[str, Any]:
@@ -64,8 +64,8 @@ class SecondOpinion:
         }
 
 
-def second_opinions(data: Dataset, first_fold: int, seed: int) -> list[SecondOpinion]:
-    opinions = []
+def alternative_splits_of(data: Dataset, first_fold: int, seed: int) -> list[AlternativeSplit]:
+    alternatives = []
     indices = {column.name: index for index, column in enumerate(data.schema.columns)}
     for finding in data.findings:
         if finding.kind not in ("group", "time_order") or finding.column not in indices:
@@ -81,8 +81,8 @@ def second_opinions(data: Dataset, first_fold: int, seed: int) -> list[SecondOpi
         except InputError:
             continue
         splits = splits[:1] if len(values) > ROWS_FOR_ONE_FOLD else splits
-        opinions.append(
-            SecondOpinion(
+        alternatives.append(
+            AlternativeSplit(
                 "group" if finding.kind == "group" else "time",
                 str(finding.column),
                 splits,
@@ -90,4 +90,4 @@ def second_opinions(data: Dataset, first_fold: int, seed: int) -> list[SecondOpi
             )
         )
         first_fold += len(splits)
-    return opinions
+    return alternatives

@@ -1,6 +1,6 @@
-"""Periodic embeddings (Gorishniy and others, 2022): each number enters a network as learned waves.
+"""Periodic embeddings (Gorishniy and others, 2022): numbers enter a network as learned cosines.
 
-Arrays are by column, wave and row. With the rows last, NumPy's inner loops are long.
+Arrays are by column, frequency and row. With the rows last, NumPy's inner loops are long.
 """
 
 import numpy as np
@@ -9,16 +9,16 @@ from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
 
-WAVES = 12
+FREQUENCIES = 12
 OUTPUTS = 4
-# On more columns, the waves would cost several times the rest of the network.
+# On more columns, the embedding would cost several times the rest of the network.
 MOST_COLUMNS = 100
 # The mix starts at, and learns at, this share of a layer's scale.
 MIX_SCALE = 0.5
 
 
 @storable("predict.periodic_embedding")
-class Waves:
+class PeriodicEmbedding:
     """Appends `OUTPUTS` mixes of cosines for each column in `indices`."""
 
     indices: Array
@@ -44,51 +44,51 @@ class Waves:
         return x.graph.side_by_side([x, mixed.op("Transpose")])
 
 
-class WaveLayer:
-    """Trains `Waves`, whose parameters are a slice of the network's."""
+class EmbeddingLayer:
+    """Trains `PeriodicEmbedding`, whose parameters are a slice of the network's."""
 
     def __init__(self, indices: Array, frequency: float) -> None:
         self._indices, self._frequency = indices, frequency
         self.width = len(indices) * OUTPUTS
-        self.size = len(indices) * WAVES * (2 + OUTPUTS)
+        self.size = len(indices) * FREQUENCIES * (2 + OUTPUTS)
 
     def start(self, params: Array, generator: np.random.Generator) -> None:
         frequencies, phases, mix = self._views(params)
         frequencies[:] = generator.standard_normal(frequencies.shape) * self._frequency
         phases[:] = generator.uniform(-np.pi, np.pi, phases.shape)
-        mix[:] = generator.standard_normal(mix.shape) / np.sqrt(WAVES)
+        mix[:] = generator.standard_normal(mix.shape) / np.sqrt(FREQUENCIES)
 
-    def waves(self, params: Array) -> Waves:
+    def embedding(self, params: Array) -> PeriodicEmbedding:
         frequencies, phases, mix = self._views(params)
-        return Waves(self._indices, frequencies.copy(), phases.copy(), mix * MIX_SCALE)
+        return PeriodicEmbedding(self._indices, frequencies.copy(), phases.copy(), mix * MIX_SCALE)
 
     def forward(self, params: Array, x: Array) -> Array:
-        waves = self.waves(params)
-        angles = waves.angles(x)
-        self._batch = waves, x, angles, (cosines := np.cos(angles))
-        return waves.beside(x, cosines)
+        embedding = self.embedding(params)
+        angles = embedding.angles(x)
+        self._batch = embedding, x, angles, (cosines := np.cos(angles))
+        return embedding.beside(x, cosines)
 
     def backward(self, gradient: Array, error: Array) -> None:
         """`error` is the slope of the loss, by appended column and row, for the last batch."""
-        waves, x, angles, cosines = self._batch
+        embedding, x, angles, cosines = self._batch
         by_frequency, by_phase, by_mix = self._views(gradient)
         error = error.reshape(len(self._indices), OUTPUTS, len(x))
         by_mix[:] = error @ cosines.mT * MIX_SCALE
-        by_angle = np.negative(waves.mix.mT, order="C") @ error
+        by_angle = np.negative(embedding.mix.mT, order="C") @ error
         by_angle *= np.sin(angles, out=angles)
         np.matmul(by_angle, x.T[self._indices, :, None], out=by_frequency)
         np.matmul(by_angle, np.ones((len(x), 1), x.dtype), out=by_phase)
 
     def _views(self, flat: Array) -> tuple[Array, Array, Array]:
-        count = len(self._indices) * WAVES
-        frequencies, phases = flat[: 2 * count].reshape(2, -1, WAVES, 1)
-        return frequencies, phases, flat[2 * count :].reshape(-1, OUTPUTS, WAVES)
+        count = len(self._indices) * FREQUENCIES
+        frequencies, phases = flat[: 2 * count].reshape(2, -1, FREQUENCIES, 1)
+        return frequencies, phases, flat[2 * count :].reshape(-1, OUTPUTS, FREQUENCIES)
 
 
-def wave_layer(x: Array, frequency: float) -> WaveLayer | None:
+def embedding_layer(x: Array, frequency: float) -> EmbeddingLayer | None:
     """A layer for the columns that hold more than two values, if `frequency` asks for one."""
     if not frequency:
         return None
     steps = np.diff(np.sort(thinned(x, 2000), axis=0), axis=0) != 0
     indices = np.flatnonzero(steps.sum(axis=0) > 1)
-    return WaveLayer(indices, frequency) if 0 < len(indices) <= MOST_COLUMNS else None
+    return EmbeddingLayer(indices, frequency) if 0 < len(indices) <= MOST_COLUMNS else None

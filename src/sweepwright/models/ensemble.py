@@ -13,9 +13,9 @@ from sweepwright.core.storable import storable
 from sweepwright.data.schema import GraphRows, Rows, Schema
 from sweepwright.evaluation.coefficients import average_equation, describe_coefficients
 from sweepwright.evaluation.supervised import FoldModel
-from sweepwright.features.recipe import Features
+from sweepwright.features.preprocessing import Preprocessor
 from sweepwright.models.calibration import Calibration
-from sweepwright.models.correction import Correction
+from sweepwright.models.stacker import Stacker
 
 BLOCK_CELLS = 1_000_000
 
@@ -29,21 +29,21 @@ class Member:
 
 @storable("tabular.branch")
 class Branch:
-    """Its models hold no `features` of their own. `members` says whose each one is."""
+    """Its models hold no `preprocessor` of their own. `members` says whose each one is."""
 
-    features: Features
+    preprocessor: Preprocessor
     models: list[FoldModel]
     members: list[int]
 
 
 @storable("tabular.ensemble")
-class Blend:
+class Ensemble:
     """`calibration` holds a power for each member, so that a timid one is not outvoted."""
 
     branches: list[Branch]
     weights: Array
     calibration: Calibration | None = None
-    correction: Correction | None = None
+    stacker: Stacker | None = None
 
     @cached_property
     def averaging(self) -> Array:
@@ -54,7 +54,7 @@ class Blend:
 
     @cached_property
     def block_rows(self) -> int:
-        widest = max(branch.features.width for branch in self.branches)
+        widest = max(branch.preprocessor.width for branch in self.branches)
         return max(100, BLOCK_CELLS // max(widest, 4 * self.averaging.shape[1]))
 
     def predict(self, rows: Rows) -> Array:
@@ -64,17 +64,17 @@ class Blend:
             )
         outputs = []
         for branch in self.branches:
-            x = branch.features.transform(rows)
+            x = branch.preprocessor.transform(rows)
             outputs += [model.predict_matrix(x) for model in branch.models]
         members = self.averaging @ np.array(outputs).swapaxes(0, 1)
         members = self.calibration.apply(members) if self.calibration else members
         average = self.weights @ members
-        return self.correction.apply(members, average) if self.correction else average
+        return self.stacker.apply(members, average) if self.stacker else average
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
         graph, outputs = rows.values.graph, []
         for branch in self.branches:
-            x = branch.features.to_onnx(rows)
+            x = branch.preprocessor.to_onnx(rows)
             for model in branch.models:
                 output = model.predictor.to_onnx(x)
                 outputs.append(output if model.scale is None else model.scale.to_onnx(output))
@@ -83,45 +83,45 @@ class Blend:
         )
         members = self.calibration.to_onnx(members) if self.calibration else members
         average = (members * self.weights[:, None]).sum(keepdims=False)
-        return self.correction.to_onnx(members, average) if self.correction else average
+        return self.stacker.to_onnx(members, average) if self.stacker else average
 
     def equation(self, schema: Schema) -> dict[str, Any]:
         """Empty unless it is an average of straight equations, with no sigmoid between members."""
-        models = [replace(m, features=b.features) for b in self.branches for m in b.models]
+        models = [replace(m, preprocessor=b.preprocessor) for b in self.branches for m in b.models]
         has_classes = models[0].scale is None
-        if self.correction or (has_classes and len(self.weights) > 1):
+        if self.stacker or (has_classes and len(self.weights) > 1):
             return {}
         equations = [describe_coefficients(model, schema, []) for model in models]
         return average_equation(equations, (self.weights @ self.averaging).tolist())
 
-    def of_first_fold(self) -> "Blend":
+    def of_first_fold(self) -> "Ensemble":
         """The models that never saw the first fold's rows, or all if the winner was refitted."""
-        branches = [b for b in self.branches if json.loads(b.models[0].features_key)[0] == 0]
+        branches = [b for b in self.branches if json.loads(b.models[0].key)[0] == 0]
         is_whole = sum(len(branch.models) for branch in branches) == len(self.weights)
         return replace(self, branches=branches) if is_whole else self
 
 
-def blend_of(members: list[Member], correction: Correction | None = None) -> Blend:
+def ensemble_of(members: list[Member], stacker: Stacker | None = None) -> Ensemble:
     branches: list[Branch] = []
     for index, member in enumerate(members):
         for model in member.models:
-            assert model.features is not None
+            assert model.preprocessor is not None
             branch = next((branch for branch in branches if _has_steps_of(branch, model)), None)
             if branch is None:
-                branches.append(branch := Branch(model.features, [], []))
-            branch.models.append(replace(model, features=None))
+                branches.append(branch := Branch(model.preprocessor, [], []))
+            branch.models.append(replace(model, preprocessor=None))
             branch.members.append(index)
     calibrations = [member.calibration for member in members if member.calibration]
     powers = np.array([[calibration.power] for calibration in calibrations])
     together = Calibration(powers, calibrations[0].floor) if calibrations else None
     weights = np.array([member.weight for member in members])
-    return Blend(branches, weights, together, correction)
+    return Ensemble(branches, weights, together, stacker)
 
 
 def _has_steps_of(branch: Branch, model: FoldModel) -> bool:
     """The key is not enough: a resumed sweep's earlier trials may come from another release."""
-    is_alike = branch.models[0].features_key == model.features_key
-    return is_alike and _are_equal(branch.features, model.features)
+    is_alike = branch.models[0].key == model.key
+    return is_alike and _are_equal(branch.preprocessor, model.preprocessor)
 
 
 def _are_equal(first: Any, second: Any) -> bool:

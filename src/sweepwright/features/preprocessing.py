@@ -9,7 +9,7 @@ from sweepwright.core.graph import Tensor
 from sweepwright.core.space import Params
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import GraphRows, Rows
-from sweepwright.features.base import FITTED_ROWS, Encoder, Lesson, Step
+from sweepwright.features.base import FITTED_ROWS, Encoder, Step, TrainingData
 from sweepwright.features.encoding import ENCODINGS
 from sweepwright.features.engineered import ENGINEERED
 from sweepwright.features.expansion import EXPANSIONS
@@ -41,7 +41,7 @@ DEFAULT_STEPS = {name: next(iter(options)) for name, options in STEPS.items()}
 
 
 @storable("preprocessor")
-class Features:
+class Preprocessor:
     """Steps work in doubles, and the result is cast to float32 once, in Python and in ONNX."""
 
     encoders: list[Encoder]
@@ -65,46 +65,46 @@ class Features:
         return x.astype(np.float32)
 
 
-def feature_steps(steps: Params, takes_missing: bool) -> Params:
-    """The full recipe for the matrix. Two candidates with the same recipe share one matrix."""
-    recipe = DEFAULT_STEPS | steps
-    del recipe["target_transform"]
-    needs_numbers = any(recipe[name] != "none" for name in ("scaling", "selection", "expansion"))
-    if recipe["imputation"] == "none" and (needs_numbers or not takes_missing):
-        recipe["imputation"] = "median"
-    return recipe
+def feature_steps(stated: Params, takes_missing: bool) -> Params:
+    """An option for every step. Two candidates with the same options share one matrix."""
+    options = DEFAULT_STEPS | stated
+    del options["target_transform"]
+    needs_numbers = any(options[name] != "none" for name in ("scaling", "selection", "expansion"))
+    if options["imputation"] == "none" and (needs_numbers or not takes_missing):
+        options["imputation"] = "median"
+    return options
 
 
-def fit_features(recipe: Params, lesson: Lesson) -> tuple[Features, Array]:
+def fit_preprocessor(options: Params, training: TrainingData) -> tuple[Preprocessor, Array]:
     """Returns the fitted steps and the training matrix."""
-    lesson = SCREENINGS[recipe["screening"]](lesson)
+    training = SCREENINGS[options["screening"]](training)
     encoded = [
-        *encode_numbers(lesson, recipe["dates"]),
-        *ENCODINGS[recipe["encoding"]](lesson, lesson.indices("categorical")),
-        *encode_texts(lesson, recipe["text"]),
-        *(made for engineer in ENGINEERED[recipe["engineered"]] for made in engineer(lesson)),
+        *encode_numbers(training, options["dates"]),
+        *ENCODINGS[options["encoding"]](training, training.indices("categorical")),
+        *encode_texts(training, options["text"]),
+        *(made for engineer in ENGINEERED[options["engineered"]] for made in engineer(training)),
     ]
 
     def encode(rows: slice) -> Array:
-        chosen = lesson.rows.take(rows)
+        chosen = training.rows.take(rows)
         return _side_by_side(
             [e.transform(chosen) if own is None else own[rows] for e, own in encoded]
         ).astype(float, copy=False)
 
     # A large table's steps are fitted on an even sample, and applied in blocks.
-    count = len(lesson.rows)
+    count = len(training.rows)
     x, steps = encode(slice(None, None, -(-count // FITTED_ROWS))), []
-    for name, options in MATRIX_STEPS.items():
-        for step in options[recipe[name]](x, lesson):
+    for name, fitters in MATRIX_STEPS.items():
+        for step in fitters[options[name]](x, training):
             steps.append(step)
             x = step.transform(x)
-    features = Features([encoder for encoder, _ in encoded], steps, x.shape[1])
+    preprocessor = Preprocessor([encoder for encoder, _ in encoded], steps, x.shape[1])
     if len(x) == count:
-        return features, _narrowed(x)
-    matrix = np.empty((count, features.width), np.float32)
+        return preprocessor, _narrowed(x)
+    matrix = np.empty((count, preprocessor.width), np.float32)
     for rows in (slice(start, start + BLOCK_ROWS) for start in range(0, count, BLOCK_ROWS)):
-        matrix[rows] = features.apply_steps(encode(rows))
-    return features, matrix
+        matrix[rows] = preprocessor.apply_steps(encode(rows))
+    return preprocessor, matrix
 
 
 def _side_by_side(blocks: list[Array]) -> Array:

@@ -23,8 +23,8 @@ from sweepwright.tracking.client import (
     tagged_runs,
 )
 from sweepwright.tracking.entries import milliseconds
-from sweepwright.tracking.outcome import Outcome, trial_scores, trial_settings
 from sweepwright.tracking.persistence import persistent
+from sweepwright.tracking.results import SweepResults, trial_scores, trial_settings
 
 NAME_TAG, DESCRIPTION_TAG = "mlflow.runName", "mlflow.note.content"
 # Which model is being uploaded, and how many of its files have arrived.
@@ -32,8 +32,8 @@ UPLOAD_TAG = "sweepwright.upload"
 MOST_COEFFICIENTS = 20
 
 
-class Delivery:
-    """Asks the store what it has already, so a broken delivery is mended by making a new one.
+class Exporter:
+    """Asks the store what it has already, so a broken exporter is mended by making a new one.
 
     `tell` takes news for the tracker. With no arguments it says that the store has answered.
     """
@@ -71,9 +71,9 @@ class Delivery:
         if summary is None:
             client.set_terminated(self._run_id, "FAILED")
             return
-        outcome = Outcome.of(run, summary)
-        self._mark_winner(outcome.winner)
-        self._send_outcome(outcome)
+        results = SweepResults.of(run, summary)
+        self._mark_winner(results.winner)
+        self._send_summary(results)
         client.log_dict(
             self._run_id, summary | {"mlflow_run_id": self._run_id}, run.summary_file.name
         )
@@ -157,21 +157,21 @@ class Delivery:
         tags = entries.tags({"winner": "true", NAME_TAG: f"winner: {_name(winner)}"})
         self._client.log_batch(self._children[winner.number], tags=tags, synchronous=True)
 
-    def _send_outcome(self, outcome: Outcome) -> None:
-        summary = outcome.summary
+    def _send_summary(self, results: SweepResults) -> None:
+        summary = results.summary
         counts = {f"trials_{state}": count for state, count in summary["trials"].items()}
-        winner_id = self._children[outcome.winner.number]
+        winner_id = self._children[results.winner.number]
         link = f"#/experiments/{self._experiment}/runs/{winner_id}{TRAINING_PAGES}"
-        tags = outcome.tags()
+        tags = results.tags()
         # A description that the user has written stays.
         if self._parent_tags.get(DESCRIPTION_TAG, "**Winner: ").startswith("**Winner: "):
-            tags[DESCRIPTION_TAG] = outcome.description(link)
+            tags[DESCRIPTION_TAG] = results.description(link)
         for name in self._parent_tags.keys() - entries.texts(tags).keys():
             if name.startswith("best."):  # a setting of an earlier winner
                 self._client.delete_tag(self._run_id, name)
-        metrics = entries.figures(outcome.figures() | counts, summary["ended_at"])
+        metrics = entries.figures(results.figures() | counts, summary["ended_at"])
         # Metrics cannot be removed, so a later winner's curves need names of their own.
-        metrics += _curves(outcome.winner, f"curves of trial {outcome.winner.number}")
+        metrics += _curves(results.winner, f"curves of trial {results.winner.number}")
         self._client.log_batch(self._run_id, metrics, tags=entries.tags(tags), synchronous=True)
 
     def _send_model(self) -> None:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Task(StrEnum):
+class TaskType(StrEnum):
     BINARY = "binary"
     MULTICLASS = "multiclass"
     REGRESSION = "regression"
@@ -15,4 +15,4 @@ class Task(StrEnum):
         return self in CLASSIFICATION
 
 
-CLASSIFICATION = frozenset({Task.BINARY, Task.MULTICLASS})
+CLASSIFICATION = frozenset({TaskType.BINARY, TaskType.MULTICLASS})

@@ -16,11 +16,11 @@ RETRY_SECONDS = 2.0
 
 
 def follow(requests: IO[bytes], answers: IO[bytes]) -> None:
-    from sweepwright.tracking.delivery import Delivery
+    from sweepwright.tracking.exporter import Exporter
 
     order = json.loads(requests.readline())
     over = threading.Event()
-    delivery = None
+    exporter = None
 
     def wait_for_the_end() -> None:
         requests.readline()
@@ -35,21 +35,21 @@ def follow(requests: IO[bytes], answers: IO[bytes]) -> None:
     while True:
         is_last = over.is_set()
         try:
-            delivery = delivery or Delivery(RunFolder(Path(order["folder"])), order["uri"], tell)
-            delivery.send_trials()
+            exporter = exporter or Exporter(RunFolder(Path(order["folder"])), order["uri"], tell)
+            exporter.send_trials()
             if is_last:
-                delivery.send_results()
+                exporter.send_results()
                 tell(done=True)
         except InputError as error:  # waiting will not help, so its advice is passed on whole
-            delivery = None
+            exporter = None
             tell(error=str(error), refused=True)
         except Exception as error:
-            delivery = None
+            exporter = None
             reason = scrubbed(f"{type(error).__name__}: {error}", order["uri"])[:300]
             tell(error=reason, refused=False, uploading=0)
         if is_last:
             return
-        over.wait(POLL_SECONDS if delivery else RETRY_SECONDS)
+        over.wait(POLL_SECONDS if exporter else RETRY_SECONDS)
 
 
 if __name__ == "__main__":

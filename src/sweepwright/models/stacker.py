@@ -8,7 +8,7 @@ from sweepwright.core.storable import storable
 
 
 @storable("ensemble.stacker")
-class Correction:
+class Stacker:
     """Works on log probabilities, or on numbers.
 
     `weights` has one entry for each member, of either sign, and a last one for their average.
@@ -19,12 +19,10 @@ class Correction:
     shifts: Array
     has_classes: bool
 
-    def among(self, members: list[int]) -> "Correction":
-        return Correction(
-            self.weights[[*members, -1]], self.shifts[[*members, -1]], self.has_classes
-        )
+    def among(self, members: list[int]) -> "Stacker":
+        return Stacker(self.weights[[*members, -1]], self.shifts[[*members, -1]], self.has_classes)
 
-    def says(self, shares: Array) -> Array:
+    def influence(self, shares: Array) -> Array:
         """About how far each member moves the result, given its share in the average."""
         return self.weights[:-1] + self.weights[-1] * shares
 

@@ -9,22 +9,22 @@ from sweepwright.core.arrays import softmax
 from sweepwright.core.metrics import METRICS
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.core.scoring import Scorer
-from sweepwright.ensemble.pool import Entry, Pool
-from sweepwright.ensemble.winner import Winner, choose_winner
+from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
+from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.evaluation.problem import Outcome
 from sweepwright.export.onnx_check import checked_graph
-from sweepwright.models.correction import Correction
+from sweepwright.models.stacker import Stacker
 
 ROWS = 5000
 
 
 def winners(scorer, predictions, costs=None):
-    """The winner without a correction, and with one."""
-    pool = Pool(scorer.metric, scorer, len(predictions))
+    """The winner without a stacker, and with one."""
+    library = ModelLibrary(scorer.metric, scorer, len(predictions))
     for number, each in enumerate(predictions):
         trial = Trial(number, Candidate("linear"), "complete", scorer.score(each), 1.0)
-        pool.add(Entry(trial, each, [Outcome(cost=costs[number] if costs else 1.0)]))
-    return choose_winner(pool, scorer), choose_winner(pool, scorer, corrects=True)
+        library.add(TrialResult(trial, each, [Outcome(cost=costs[number] if costs else 1.0)]))
+    return choose_ensemble(library, scorer), choose_ensemble(library, scorer, stacks=True)
 
 
 def sharing_an_error(metric, seed=0):
@@ -45,8 +45,8 @@ def test_a_weak_trial_cancels_the_error_that_it_shares(metric):
     plain, corrected = winners(scorer, predictions)
     assert len(plain.members) == 1
     assert [weight for _, weight in corrected.members] == [1, 0]
-    assert corrected.correction.weights[1] < 0
-    assert scorer.score(corrected.honest) < 0.93 * scorer.score(plain.honest)
+    assert corrected.stacker.weights[1] < 0
+    assert scorer.score(corrected.cross_fitted) < 0.93 * scorer.score(plain.cross_fitted)
 
 
 def test_a_trial_that_costs_much_to_predict_with_must_gain_more():
@@ -56,10 +56,10 @@ def test_a_trial_that_costs_much_to_predict_with_must_gain_more():
 
 def test_members_with_little_say_keep_few_fold_models_but_always_the_first():
     trial = Trial(0, Candidate("linear"), "complete", 0, 0)
-    members = [(Entry(trial, None, list(range(8))), weight) for weight in (0.8, 0.2, 0, 0)]
-    correction = Correction(np.array([0, 0, -0.1, 0.01, 1]), np.zeros(5), False)
+    members = [(TrialResult(trial, None, list(range(8))), weight) for weight in (0.8, 0.2, 0, 0)]
+    stacker = Stacker(np.array([0, 0, -0.1, 0.01, 1]), np.zeros(5), False)
     small, large = (
-        Winner(members, np.zeros((rows, 1)), None, None, correction) for rows in (500, 5000)
+        EnsembleChoice(members, np.zeros((rows, 1)), None, None, stacker) for rows in (500, 5000)
     )
     assert large.kept_folds() == [list(range(8)), [0, 1, 2], [0, 3], [0]]
     assert small.kept_folds() == [list(range(8))] * 4
@@ -70,7 +70,7 @@ def test_row_weights_decide_whose_errors_are_cancelled():
     light = np.arange(ROWS) % 2 == 0
     weak = np.where(light[:, None], scorer.truth[:, None], weak)
     weighted = Scorer(scorer.metric, scorer.truth, np.where(light, 0.001, 1.999))
-    assert weighted.score(winners(weighted, [strong, weak])[1].honest) < 0.5
+    assert weighted.score(winners(weighted, [strong, weak])[1].cross_fitted) < 0.5
 
 
 @given(st.integers(0, 10**6), st.floats(-9, 9), st.floats(-1e6, 1e6))
@@ -87,7 +87,7 @@ def test_many_trials_of_noise_do_not_flatter_the_honest_predictions():
     generator = np.random.default_rng(0)
     scorer = Scorer(METRICS["rmse"], generator.normal(size=300))
     winner = winners(scorer, list(generator.normal(size=(30, 300, 1))))[1]
-    assert scorer.score(winner.honest) > scorer.truth.std()
+    assert scorer.score(winner.cross_fitted) > scorer.truth.std()
 
 
 def test_a_perfect_trial_stays_perfect():

@@ -12,7 +12,7 @@ MOST_FINDINGS, MOST_MEMBERS = 20, 8
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SweepResults:
     """If the model is an ensemble, `winner` is the best single trial."""
 
     summary: Summary
@@ -20,7 +20,7 @@ class Outcome:
     members: list[tuple[Trial, float]]
 
     @classmethod
-    def of(cls, run: RunFolder, summary: Summary) -> "Outcome":
+    def of(cls, run: RunFolder, summary: Summary) -> "SweepResults":
         trials = {trial.number: trial for trial in run.trials()}
         best = min(trials.values(), key=lambda trial: trial.rank(summary["higher_is_better"]))
         members = [(trials[member["trial"]], member["weight"]) for member in summary["members"]]

@@ -18,13 +18,13 @@ NOISY_ROWS = 4000
 REAL_GAIN = 0.4
 BEST_KEPT = 6
 RECENT_MEMBERS_KEPT = 24
-# Predictions of trials that lost are kept too, since the honest estimate needs the losers.
+# Predictions of trials that lost are kept too, since cross-fitting the choice needs them.
 PREDICTION_BYTES = 24 * 2**20
 MOST_PREDICTIONS = 300
 
 
 @dataclass(eq=False)
-class Entry:
+class TrialResult:
     """`predictions` joins the folds' predictions in order. `folds` is None once it cannot win."""
 
     trial: Trial
@@ -47,7 +47,7 @@ class Entry:
         return sum(len(model) if isinstance(model, bytes) else 500_000 for model in models)
 
 
-class Pool:
+class ModelLibrary:
     """With a `scorer`, it follows the current ensemble; without, only the best trials.
 
     The first `starts` trials were fixed before any result was seen.
@@ -56,7 +56,7 @@ class Pool:
     def __init__(self, metric: Metric, scorer: Scorer | None, starts: int = 0) -> None:
         self.metric, self.scorer, self.starts = metric, scorer, starts
         self.is_noisy = scorer is not None and len(scorer) < NOISY_ROWS
-        self.entries: list[Entry] = []
+        self.entries: list[TrialResult] = []
         self.weights: dict[int, float] = {}
         self._values: dict[int, Array] = {}
         self._members: dict[int, None] = {}
@@ -67,29 +67,29 @@ class Pool:
             self.sample = scorer.take(self._rows)
 
     @property
-    def ranked(self) -> list[Entry]:
+    def ranked(self) -> list[TrialResult]:
         """The entries that still have their models, best first."""
         kept = (entry for entry in self.entries if entry.folds is not None)
         return sorted(kept, key=self._rank)
 
-    def is_start(self, entry: Entry) -> bool:
+    def is_start(self, entry: TrialResult) -> bool:
         return entry.trial.number < self.starts
 
-    def is_anchor(self, entry: Entry) -> bool:
+    def is_anchor(self, entry: TrialResult) -> bool:
         """A long search fits a small table's folds. So half the ensemble's weight is chosen among
-        the trials that the search had no say in."""
+        the trials that the search did not choose."""
         return self.is_noisy and self.is_start(entry)
 
-    def values(self, entries: list[Entry]) -> Array:
+    def values(self, entries: list[TrialResult]) -> Array:
         return np.stack([self._values[entry.trial.number] for entry in entries])
 
-    def blended(self, weights: dict[int, float]) -> Array:
+    def averaged(self, weights: dict[int, float]) -> Array:
         members = [entry for entry in self.entries if entry.trial.number in weights]
         return np.sum(
             [entry.calibrated() * weights[entry.trial.number] for entry in members], axis=0
         )
 
-    def add(self, *entries: Entry) -> tuple[list[int], list[int]]:
+    def add(self, *entries: TrialResult) -> tuple[list[int], list[int]]:
         """Returns the trials whose models, and those whose predictions, are no longer needed."""
         self.entries += entries
         if not (ranked := self.ranked):
@@ -114,10 +114,10 @@ class Pool:
             }
         return self._release_models(ranked), self._release_predictions()
 
-    def _rank(self, entry: Entry) -> tuple[int, float, int]:
+    def _rank(self, entry: TrialResult) -> tuple[int, float, int]:
         return entry.trial.rank(self.metric.higher_is_better)
 
-    def _release_models(self, ranked: list[Entry]) -> list[int]:
+    def _release_models(self, ranked: list[TrialResult]) -> list[int]:
         recent = [n for n in self._members if n not in self.weights] + list(self.weights)
         self._members = dict.fromkeys(
             recent[-RECENT_MEMBERS_KEPT:] if self.scorer else self.weights

@@ -1,0 +1,201 @@
+"""Chooses the winner, and repeats that choice out of sample to learn what it is really worth."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.optional import OptionalSteps
+from sweepwright.core.scoring import Scorer
+from sweepwright.ensemble.library import NOISY_ROWS, ModelLibrary, TrialResult
+from sweepwright.ensemble.selection import PRICE_OF_SPEED, greedy_weights, trimmed
+from sweepwright.ensemble.stacking import fit_stacker
+from sweepwright.evaluation.problem import Outcome
+from sweepwright.models.stacker import Stacker
+
+PARTS = 5
+# Out of sample, a stacker that helps can look this much worse by chance.
+STACKER_NOISE = 1.02
+LEAST_ROWS_TO_STACK = 200
+# How many fold models a member with all the influence would be worth.
+FOLD_MODELS = 14
+MOST_SCORED_CELLS = 3_000_000
+
+
+@dataclass(frozen=True)
+class EnsembleChoice:
+    """`cross_fitted` predicts each row with a winner that was chosen without that row.
+
+    A member with no weight in the average is there for the `stacker`. `skipped` tells of the
+    steps that failed.
+    """
+
+    members: list[tuple[TrialResult, float]]
+    predictions: Array
+    cross_fitted: Array
+    runner_up: TrialResult | None
+    stacker: Stacker | None = None
+    skipped: tuple[str, ...] = ()
+
+    def kept_folds(self) -> list[list[Outcome]]:
+        """For each member, the fold models to predict with.
+
+        A stacker brings many members of little influence, which keep only a few, except on a
+        small table, whose fold models differ much. Each keeps the first fold, which the report
+        needs. The others go round, so that all rows count alike.
+        """
+        every = [entry.folds or [] for entry, _ in self.members]
+        if self.stacker is None or len(self.predictions) < NOISY_ROWS:
+            return every
+        influence = self.stacker.influence(np.array([weight for _, weight in self.members]))
+        kept, turn = [], 0
+        for (first, *others), share in zip(every, influence, strict=True):
+            count = min(int(FOLD_MODELS * abs(share)), len(others))
+            kept.append([first, *(others[(turn + step) % len(others)] for step in range(count))])
+            turn += count
+        return kept
+
+
+def choose_ensemble(library: ModelLibrary, scorer: Scorer, stacks: bool = False) -> EnsembleChoice:
+    """Falls back on the best trial as it is, whose own score then flatters it a little."""
+    best, optional = library.ranked[0], OptionalSteps()
+    winner = optional.attempt(
+        "The choice among the trials", lambda: _chosen(library, scorer, optional, stacks)
+    )
+    winner = winner or EnsembleChoice([(best, 1.0)], best.calibrated(), best.calibrated(), None)
+    return replace(winner, skipped=tuple(optional.skipped))
+
+
+def _chosen(
+    library: ModelLibrary, scorer: Scorer, optional: OptionalSteps, stacks: bool
+) -> EnsembleChoice:
+    if library.scorer is None or len(library.ranked) == 1:
+        return _best_trial(library, scorer)
+    plain = ensemble = _ensemble(library, scorer)
+    if stacks and len(scorer) >= LEAST_ROWS_TO_STACK:
+        corrected = optional.attempt("The stacker", lambda: _stacked(plain, library, scorer))
+        ensemble = corrected or plain
+    if not scorer.metric.is_custom:
+        return ensemble
+    # The ensemble is weighted by a stand-in loss, which a user's own metric may disagree with.
+    options = (ensemble, _best_trial(library, scorer))
+    return min(options, key=lambda winner: scorer.metric.as_loss(scorer.score(winner.cross_fitted)))
+
+
+def held_out_parts(scorer: Scorer) -> Iterator[tuple[Array, Array]]:
+    """Rows to choose on, and rows to judge the choice on. Groups stay whole."""
+    owners = (
+        np.arange(len(scorer))
+        if scorer.groups is None
+        else np.unique(scorer.groups, return_inverse=True)[1]
+    )
+    if owners.max() == 0:
+        owners = np.arange(len(scorer))
+    order = np.random.default_rng(0).permutation(owners.max() + 1)
+    if scorer.groups is None and scorer.metric.loss == "log":
+        order = np.argsort(np.lexsort((order, scorer.truth)))  # the same mix of classes in each
+    part_of = order[owners] % PARTS
+    for part in np.unique(part_of):
+        held = part_of == part
+        yield np.flatnonzero(~held if not held.all() else held), np.flatnonzero(held)
+
+
+def _ensemble(library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:
+    ranked, everyone = library.ranked, library.entries
+    parts = [seen for seen, _ in held_out_parts(library.sample)]
+    chosen = _selections(library, everyone, parts)
+    if len(ranked) == len(everyone):
+        weights = np.mean(chosen, axis=0)[[everyone.index(entry) for entry in ranked]]
+    else:
+        weights = np.mean(_selections(library, ranked, parts), axis=0)
+    weights = trimmed(
+        library.sample, library.values(ranked), weights, np.array([e.cost for e in ranked])
+    )
+    members = sorted(
+        ((e, float(w)) for e, w in zip(ranked, weights, strict=True) if w), key=lambda m: -m[1]
+    )
+    predictions = library.averaged({entry.trial.number: weight for entry, weight in members})
+    if len(library.sample) < len(scorer):
+        cross_fitted = predictions  # a few weights cannot fit this many rows
+    else:
+        selections = iter(chosen)
+        cross_fitted = _out_of_sample(scorer, everyone, lambda seen: next(selections))
+    runner_up = next(entry for entry in ranked if len(members) > 1 or entry is not members[0][0])
+    return EnsembleChoice(members, predictions, cross_fitted, runner_up)
+
+
+def _stacked(plain: EnsembleChoice, library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:
+    """The ensemble with a stacker, unless that does harm on rows that it was not fitted on."""
+    weights = dict(plain.members)
+    others = [e for e in library.ranked if library.is_anchor(e) or not library.is_noisy]
+    entries = list(dict.fromkeys([*weights, *others]))
+    members = np.stack([entry.calibrated() for entry in entries], axis=1)
+    unit_price = PRICE_OF_SPEED / sum(entry.cost for entry in weights)
+    prices = np.array([0 if entry in weights else unit_price * entry.cost for entry in entries])
+    parts = [held for _, held in held_out_parts(scorer)]
+    stack = fit_stacker(scorer, members, plain.predictions, parts, prices, library.is_noisy)
+    cross_fitted = np.empty_like(plain.cross_fitted)
+    for held, stacker in zip(parts, stack.without_part, strict=True):
+        cross_fitted[held] = stacker.apply(members[held], plain.cross_fitted[held])
+    kept = [p for p, e in enumerate(entries) if e in weights or stack.stacker.weights[p]]
+    if len(kept) == 1 or not scorer.loss(cross_fitted) < STACKER_NOISE * scorer.loss(
+        plain.cross_fitted
+    ):
+        return plain
+    stacker = stack.stacker.among(kept)
+    return EnsembleChoice(
+        [(entries[index], weights.get(entries[index], 0.0)) for index in kept],
+        stacker.apply(members[:, kept], plain.predictions),
+        cross_fitted,
+        library.ranked[0],
+        stacker,
+    )
+
+
+def _selections(
+    library: ModelLibrary, entries: list[TrialResult], parts: list[Array]
+) -> list[Array]:
+    """Weights for `entries`, chosen on each part of the rows in turn."""
+    values, everyone = library.values(entries), np.arange(len(entries))
+    anchors = np.flatnonzero([library.is_anchor(entry) for entry in entries])
+    fields = [everyone, anchors] if 1 < len(anchors) < len(entries) else [everyone]
+    selections = []
+    for seed, rows in enumerate(parts):
+        # On a small table one selection follows the noise, and several on half the rows do less.
+        halves = np.array_split(np.random.default_rng(seed).permutation(rows), min(2, len(rows)))
+        weights = np.zeros(len(entries))
+        for field, chosen in product(fields, halves if library.is_noisy else [rows]):
+            weights[field] += greedy_weights(library.sample.take(chosen), values[field][:, chosen])
+        selections.append(weights / weights.sum())
+    return selections
+
+
+def _best_trial(library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:
+    best, *others = library.ranked
+    everyone = library.entries
+
+    def pick(seen: Array) -> Array:
+        seen = seen[sample_rows(len(seen), max(500, MOST_SCORED_CELLS // (PARTS * len(everyone))))]
+        judge = scorer.take(seen)
+        losses = [scorer.metric.as_loss(judge.score(entry.predictions[seen])) for entry in everyone]
+        return np.eye(1, len(everyone), int(np.argmin(np.nan_to_num(losses, nan=np.inf))))[0]
+
+    cross_fitted = (
+        _out_of_sample(scorer, everyone, pick) if len(everyone) > 1 else best.calibrated()
+    )
+    return EnsembleChoice(
+        [(best, 1.0)], best.calibrated(), cross_fitted, others[0] if others else None
+    )
+
+
+def _out_of_sample(
+    scorer: Scorer, entries: list[TrialResult], choose: Callable[[Array], Array]
+) -> Array:
+    cross_fitted = np.zeros_like(entries[0].predictions)
+    for seen, held in held_out_parts(scorer):
+        weights = choose(seen)
+        for index in np.flatnonzero(weights):
+            cross_fitted[held] += entries[index].calibrated(held) * weights[index]
+    return cross_fitted
