@@ -28,9 +28,7 @@ from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.loading import load_pipeline
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import TrialError
-from sweepwright.core.metrics import METRICS
 from sweepwright.core.results import Candidate, Trial
-from sweepwright.core.scoring import Scorer
 from sweepwright.data.parse_options import ParseOptions
 from sweepwright.data.prepare import prepare
 from sweepwright.data.profiling import profile_table
@@ -40,6 +38,8 @@ from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.evaluation.splits import shuffled_splits
 from sweepwright.evaluation.supervised import SupervisedProblem
+from sweepwright.metrics.builtin import METRICS
+from sweepwright.metrics.scorer import Scorer
 from sweepwright.search.planner import read_portfolio
 from sweepwright.tasks.supervised import useless_steps
 

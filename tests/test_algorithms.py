@@ -7,8 +7,8 @@ from support import HOUSES, TARGETS, dataset, table_for
 from sweepwright.algorithms.backprop import Network
 from sweepwright.algorithms.base import EarlyStopping, FitRequest, Samples
 from sweepwright.algorithms.embeddings import EmbeddingLayer
+from sweepwright.algorithms.forests import average_of
 from sweepwright.algorithms.registry import FAMILIES
-from sweepwright.algorithms.trees import average_of
 from sweepwright.config.loading import load_pipeline
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.evaluation.problem import ALL_ROWS, Unit, run_unit

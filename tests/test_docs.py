@@ -59,8 +59,8 @@ def test_the_reference_is_current_and_its_schema_accepts_the_shipped_files():
     assert not validator.is_valid({"search": {"trails": 3}})
 
 
-def test_the_guide_s_algorithm_step_and_metric_each_take_one_file_and_one_line(monkeypatch):
-    (_, algorithm), (_, step), (_, metric) = examples(DOCS / "architecture.md")
+def test_the_guide_s_algorithm_step_and_metric_work_where_it_puts_them(monkeypatch):
+    (_, algorithm), (_, step), (_, option), (_, metric) = examples(DOCS / "architecture.md")
     package = shutil.copytree(PROJECT / "src" / "sweepwright", Path("copy/sweepwright"))
     (package / "algorithms" / "bayesian_ridge.py").write_text(algorithm)
     for name, addition in {
@@ -68,8 +68,9 @@ def test_the_guide_s_algorithm_step_and_metric_each_take_one_file_and_one_line(m
             "from sweepwright.algorithms.bayesian_ridge import FAMILY\n"
             "FAMILIES[FAMILY.name] = FAMILY"
         ),
-        "features/scaling.py": step,
-        "core/metrics.py": metric,
+        "models/steps.py": step,
+        "features/scaling.py": option,
+        "metrics/builtin.py": metric,
     }.items():
         with (package / name).open("a") as module:
             module.write(addition)

@@ -10,8 +10,8 @@ from support import dataset, table_for
 from sweepwright.core.graph import Graph
 from sweepwright.export.onnx_file import open_session
 from sweepwright.features.base import TrainingData
-from sweepwright.features.numbers import calendar_parts
 from sweepwright.features.preprocessing import STEPS, feature_steps, fit_preprocessor
+from sweepwright.models.encoders import calendar_parts
 
 OPTIONS = [
     (step, option)

@@ -11,11 +11,11 @@ from support import sweep, table_for
 
 from sweepwright import AutoClassifier, AutoRegressor
 from sweepwright.core.arrays import softmax
-from sweepwright.core.metrics import METRICS, cost_metric
-from sweepwright.core.scoring import Scorer
+from sweepwright.ensemble.calibration import calibrate
 from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.selection import greedy_weights, trimmed
-from sweepwright.models.calibration import calibrate
+from sweepwright.metrics.builtin import METRICS, cost_metric
+from sweepwright.metrics.scorer import Scorer
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 4]), st.booleans())

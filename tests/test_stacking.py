@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from support import TARGETS, sweep, table_for
 
 from sweepwright.core.arrays import softmax
-from sweepwright.core.metrics import METRICS
 from sweepwright.core.results import Candidate, Trial
-from sweepwright.core.scoring import Scorer
 from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.evaluation.problem import Outcome
 from sweepwright.export.onnx_check import checked_graph
+from sweepwright.metrics.builtin import METRICS
+from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
 
 ROWS = 5000

@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from sweepwright.algorithms.dense import Dense, sigmoid
 from sweepwright.algorithms.embeddings import EmbeddingLayer
 from sweepwright.core.arrays import LEAST_PROBABILITY, Array, softmax
+from sweepwright.models.predictors.base import sigmoid
+from sweepwright.models.predictors.dense import Dense
 
 WINDOWS = 1 << 16
 # Gates learn this many times faster than weights.

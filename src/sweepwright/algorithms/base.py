@@ -3,30 +3,17 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock
-from sweepwright.core.graph import Tensor
-from sweepwright.core.metrics import Loss, judged_values, row_losses
 from sweepwright.core.space import Hyperparameter, Params
+from sweepwright.metrics.builtin import Loss, judged_values, row_losses
 
 TREE_STEPS = {"imputation": "none"}
 SCALED_STEPS = {"encoding": "mixed", "scaling": "standard"}
-
-
-class Predictor(Protocol):
-    """Takes a float32 matrix. Gives a probability for each class, or one column of numbers."""
-
-    def predict(self, x: Array) -> Array: ...
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        """The same, as doubles."""
-
-    def cost(self) -> float:
-        """Roughly the microseconds that one more row takes. Counted, so that sweeps repeat."""
 
 
 @dataclass(frozen=True)
@@ -140,13 +127,3 @@ def stopped_fit(predictor: Any, stopping: EarlyStopping | None, cut_short: bool)
         return Fit(predictor, cut_short=cut_short)
     curves = {"validation_loss": stopping.curve}
     return Fit(predictor, stopping.held_out, stopping.round, curves, cut_short=cut_short)
-
-
-def as_columns(predicted: Array, classes: int) -> Array:
-    """A booster's output in the shape that a `Predictor` gives."""
-    return both_classes(predicted) if classes == 2 else predicted.reshape(len(predicted), -1)
-
-
-def both_classes(positive: Array) -> Array:
-    positive = positive.reshape(-1, 1)
-    return np.concatenate([1 - positive, positive], axis=1)

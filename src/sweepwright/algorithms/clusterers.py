@@ -8,7 +8,7 @@ from sweepwright.algorithms.base import Family, Fit, FitRequest
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import TrialError
 from sweepwright.core.space import Hyperparameter, Params, Range, choice, one_of
-from sweepwright.core.storable import storable
+from sweepwright.models.clustering import NearestCentre
 
 # Agglomerative clustering and HDBSCAN take quadratic memory or time, so they see a sample.
 PAIRWISE_ROWS = 2500
@@ -16,28 +16,6 @@ CENTROID_ROWS = 20_000
 PROTOTYPES = 12
 ROWS_FOR_A_PROTOTYPE = 8
 MOST_CLUSTERS = 50
-
-
-@storable("clustering.nearest_centre")
-class NearestCentre:
-    """Gives a row the label of the nearest centre. `whiteners` and `offsets` make that the
-    likeliest Gaussian."""
-
-    centers: Array
-    labels: Array
-    whiteners: Array | None = None
-    offsets: Array | None = None
-
-    def predict(self, x: Array) -> Array:
-        if self.whiteners is None:
-            # Without each row's own length, which is the same for every centre.
-            centers = self.centers - (origin := self.centers.mean(axis=0))
-            distances = (x - origin) @ (-2 * centers.T) + (centers * centers).sum(axis=1)
-        else:
-            pairs = zip(self.centers, self.whiteners, strict=True)
-            lengths = [(((x - center) @ whitener) ** 2).sum(axis=1) for center, whitener in pairs]
-            distances = np.column_stack(lengths) + self.offsets
-        return self.labels[distances.argmin(axis=1)]
 
 
 def centroids(x: Array, count: int, seed: int, starts: int = 4) -> Array:

@@ -6,9 +6,9 @@ from math import comb
 import numpy as np
 
 from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
-from sweepwright.algorithms.dense import Dense, products
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.space import NOT_NEGATIVE, Hyperparameter, Params, Range, choice
+from sweepwright.models.predictors.dense import Dense, products
 
 MOST_PRODUCTS = 500
 MOST_PRODUCT_CELLS = 20_000_000

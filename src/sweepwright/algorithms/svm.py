@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
 from sweepwright.algorithms.base import SCALED_STEPS, EarlyStopping, Family, Fit, FitRequest
-from sweepwright.algorithms.wrapped import WrappedEstimator, fit_estimator
+from sweepwright.algorithms.wrapped import fit_estimator
 from sweepwright.core.arrays import Array, softmax
-from sweepwright.core.graph import OPSETS, Tensor
 from sweepwright.core.space import (
     COUNT,
     NOT_NEGATIVE,
@@ -19,50 +17,9 @@ from sweepwright.core.space import (
     Range,
     one_of,
 )
-from sweepwright.core.storable import storable
+from sweepwright.models.predictors.wrapped import SupportVectorClassifier
 
 SHARPNESSES: list[float] = np.geomspace(0.25, 8, 26).tolist()
-
-
-@storable("predict.svc")
-class SupportVectorClassifier(WrappedEstimator):
-    """Probabilities from the margins between each pair of classes, without libsvm's five refits."""
-
-    sharpness: float = 1.0
-    limit: float = 2.0
-
-    def scores(self, x: Array) -> Array:
-        margins = self.estimator.decision_function(x.astype(float)).reshape(len(x), -1)
-        return (margins * (-1 if len(self.seen) == 2 else 1)).clip(
-            -self.limit, self.limit
-        ) @ self._votes()
-
-    def predict(self, x: Array) -> Array:
-        return softmax(self.scores(x) * self.sharpness) @ self.placement
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        from skl2onnx import to_onnx
-
-        model = to_onnx(
-            self.estimator, np.zeros((1, self.columns), np.float32), target_opset=OPSETS
-        )
-        (machine,) = (node for node in model.graph.node if node.op_type == "SVMClassifier")
-        # The converter goes on to count votes; the margins are that one node's second output.
-        name = machine.output[1]
-        del model.graph.output[1:]
-        model.graph.output[0].name = name
-        kept = list(model.graph.node)[: list(model.graph.node).index(machine) + 1]
-        del model.graph.node[len(kept) :]
-        margins = x.graph.embed(model, x)[0].astype(float)
-        if len(self.seen) == 2:
-            margins = margins.columns([1])
-        scores = margins.clip(-self.limit, self.limit) @ (self._votes() * self.sharpness)
-        return scores.op("Softmax", axis=1) @ self.placement
-
-    def _votes(self) -> Array:
-        identity = np.eye(len(self.seen))
-        pairs = combinations(range(len(self.seen)), 2)
-        return np.array([identity[a] - identity[b] for a, b in pairs])
 
 
 def fit(params: Params, request: FitRequest) -> Fit:

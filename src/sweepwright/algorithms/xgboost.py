@@ -1,19 +1,13 @@
 """Gradient-boosted trees by XGBoost."""
 
-from functools import cached_property
-from typing import Any
-
 from sweepwright.algorithms.base import (
     TREE_STEPS,
     EarlyStopping,
     Family,
     Fit,
     FitRequest,
-    as_columns,
     stopped_fit,
 )
-from sweepwright.core.arrays import Array
-from sweepwright.core.graph import Tensor
 from sweepwright.core.space import (
     COUNT,
     NOT_NEGATIVE,
@@ -23,38 +17,8 @@ from sweepwright.core.space import (
     Params,
     Range,
 )
-from sweepwright.core.storable import storable
-
-
-@storable("predict.xgboost")
-class XGBoostTrees:
-    """Holds XGBoost's own binary format, which its later versions read."""
-
-    blob: bytes
-    classes: int
-    columns: int
-    work: float
-
-    @cached_property
-    def booster(self) -> Any:
-        import xgboost
-
-        return xgboost.Booster(model_file=bytearray(self.blob))
-
-    def predict(self, x: Array) -> Array:
-        return as_columns(self.booster.inplace_predict(x).astype(float), self.classes)
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        from onnxmltools import convert_xgboost
-        from onnxmltools.convert.common.data_types import FloatTensorType
-
-        model = convert_xgboost(
-            self.booster, initial_types=[("x", FloatTensorType([None, self.columns]))]
-        )
-        return x.graph.embed(model, x)[-1].astype(float)
-
-    def cost(self) -> float:
-        return self.work
+from sweepwright.models.predictors.base import as_columns
+from sweepwright.models.predictors.xgboost import XGBoostTrees
 
 
 def fit(params: Params, request: FitRequest) -> Fit:

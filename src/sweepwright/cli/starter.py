@@ -5,7 +5,7 @@ import textwrap
 from typing import Any
 
 from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.metrics import DEFAULT_METRICS
+from sweepwright.metrics.builtin import DEFAULT_METRICS
 
 
 def starter_pipeline(pipeline: Pipeline, found: dict[str, Any]) -> str:

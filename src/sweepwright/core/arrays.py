@@ -31,3 +31,7 @@ def thinned(array: Sliced, most: int) -> Sliced:
 
 def take(array: Array | None, rows: Array | slice) -> Array | None:
     return None if array is None else array[rows]
+
+
+def at_least(values: Array, least: float | None) -> Array:
+    return values if least is None else np.maximum(values, least)

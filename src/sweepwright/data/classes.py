@@ -11,11 +11,11 @@ from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.core.task_type import TaskType
 from sweepwright.data import kinds, units
+from sweepwright.data.categories import TRUTHS
 from sweepwright.data.cells import folded, spellings_of, text_series
 from sweepwright.data.column_profile import ColumnProfile, ColumnProfiler, holds_many_words
-from sweepwright.data.columns import TRUTHS
+from sweepwright.data.labels import MAX_CLASSES, MOST_NUMERIC_CLASSES, tasks_of
 from sweepwright.data.parsing import Parsed
-from sweepwright.data.target import MAX_CLASSES, MOST_NUMERIC_CLASSES, tasks_of
 
 # A feature tells two sets of rows apart if chance would part them so at most this often.
 CHANCE = 1e-5

@@ -12,8 +12,9 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import listed
 from sweepwright.core.results import Finding, pipeline_line
 from sweepwright.data import kinds, units
+from sweepwright.data.categories import TRUTHS, learn_categories
 from sweepwright.data.cells import MISSING_WORDS, as_text, folded, spellings_of, text_series
-from sweepwright.data.columns import MISSING, TRUTHS, CategoryColumn, NumberColumn, learn_categories
+from sweepwright.data.columns import MISSING, CategoryColumn, NumberColumn
 from sweepwright.data.dates import EARLIEST, LATEST, show_date, shown_order, split_date
 from sweepwright.data.limits import MAX_CELL_CHARACTERS, cell_too_long
 from sweepwright.data.parse_options import ANY_NOTATION, ParseOptions, Style

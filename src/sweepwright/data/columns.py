@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -17,9 +16,7 @@ from sweepwright.data.dates import EARLIEST, LATEST
 from sweepwright.data.parse_options import ParseOptions, Style
 from sweepwright.data.parsing import LARGEST, read_column
 
-MAX_LEVELS = 200_000
 MISSING = 0
-TRUTHS = (("true", "yes", "y", "t", "1"), ("false", "no", "n", "f", "0"))
 
 
 @storable("column.number")
@@ -110,7 +107,7 @@ class CategoryColumn:
         if (code := lookup.get(text)) is not None:
             return code
         key = folded(text) if self.ignores_case else text
-        if (code := lookup.get(key, lookup.get(_as_number(key)))) is not None:
+        if (code := lookup.get(key, lookup.get(spelled_as_number(key)))) is not None:
             return code
         return MISSING if folded(text) in self.missing_words else self.unseen
 
@@ -138,55 +135,7 @@ class CategoryColumn:
         return x.lookup(list(known), list(known.values()), self.unseen)
 
 
-def learn_categories(
-    name: str,
-    counts: Mapping[str, int],
-    synonyms: Mapping[str, str],
-    missing: set[str],
-    ignores_case: bool,
-) -> CategoryColumn:
-    """`counts` has each spelling's rows. `ignores_case` ignores spacing too."""
-    key_of = folded if ignores_case else str
-    renamed = {key_of(spelling): level for spelling, level in synonyms.items()}
-    missing_spellings, keys, totals, shown = ["", *missing], {}, dict[str, int](), dict[str, str]()
-    for text, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
-        key = key_of(text)
-        if not text.strip() or text.strip().lower() in missing:
-            missing_spellings.append(text)
-            continue
-        level = renamed.get(key)
-        keys[text] = key = key if level is None else key_of(level)
-        totals[key] = totals.get(key, 0) + count
-        shown.setdefault(key, level or (text.strip() if ignores_case else text))
-    order = sorted(totals, key=lambda key: (-totals[key], key))[:MAX_LEVELS]
-    codes = {key: code for code, key in enumerate(order, 1)}
-    lookup = _aliases(codes) | codes | {shown[key]: code for key, code in codes.items()}
-    for spelling, level in synonyms.items():
-        keys |= dict.fromkeys((spelling, key_of(spelling)), key_of(level))
-    lookup |= {text: codes[key] for text, key in keys.items() if key in codes}
-    lookup = {
-        t: c
-        for t, c in (lookup | dict.fromkeys(missing_spellings, MISSING)).items()
-        if "\0" not in t
-    }
-    levels = [shown[key].replace("\0", "") or "?" for key in order]
-    return CategoryColumn(
-        name, levels, "\0".join(lookup), np.array(list(lookup.values())), ignores_case
-    )
-
-
-def _aliases(codes: dict[str, int]) -> dict[str, int]:
-    """What other formats make of a level: 00123 read as a number, or yes written as true."""
-    aliases = {
-        _as_number(key): code for key, code in reversed(codes.items()) if key[0] in "-0123456789"
-    }
-    if len(codes) == 2 and all(len(set(words) & codes.keys()) == 1 for words in TRUTHS):
-        for words in TRUTHS:
-            aliases |= dict.fromkeys(words, next(codes[word] for word in words if word in codes))
-    return aliases
-
-
-def _as_number(text: str) -> str:
+def spelled_as_number(text: str) -> str:
     if match := re.fullmatch(r"(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?", text):
         return match[1] + match[2] + (f".{match[3]}" if match[3] else "")
     return text

@@ -14,10 +14,11 @@ from sweepwright.core.task_type import TaskType
 from sweepwright.data.cells import as_text, distinct
 from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.columns import CategoryColumn
+from sweepwright.data.labels import infer_task, labels_of, learn_classes, missing_classes
 from sweepwright.data.profiling import TableProfile
 from sweepwright.data.schema import Rows, Schema
-from sweepwright.data.target import Target, infer_task, labels_of, learn_classes, missing_classes
-from sweepwright.data.text import learn_text
+from sweepwright.data.target import Target
+from sweepwright.data.vocabulary import learn_text
 
 LEAST_ROWS = 4
 VOCABULARY_ROWS = 50_000

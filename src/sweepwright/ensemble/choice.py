@@ -8,11 +8,11 @@ import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.optional import OptionalSteps
-from sweepwright.core.scoring import Scorer
 from sweepwright.ensemble.library import NOISY_ROWS, ModelLibrary, TrialResult
 from sweepwright.ensemble.selection import PRICE_OF_SPEED, greedy_weights, trimmed
 from sweepwright.ensemble.stacking import fit_stacker
 from sweepwright.evaluation.problem import Outcome
+from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
 
 PARTS = 5

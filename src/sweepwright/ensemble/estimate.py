@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.core.scoring import Scorer, at_least
+from sweepwright.core.arrays import Array, at_least, sample_rows
 from sweepwright.ensemble.choice import held_out_parts
+from sweepwright.metrics.scorer import Scorer
 
 RESAMPLES = 60
 MOST_RESAMPLED_CELLS = 10_000

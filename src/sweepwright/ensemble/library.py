@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.core.metrics import Metric
 from sweepwright.core.results import Trial
-from sweepwright.core.scoring import Scorer
+from sweepwright.ensemble.calibration import calibrate
 from sweepwright.ensemble.selection import greedy_weights
 from sweepwright.evaluation.problem import Outcome
-from sweepwright.models.calibration import Calibration, calibrate
+from sweepwright.metrics.builtin import Metric
+from sweepwright.metrics.scorer import Scorer
+from sweepwright.models.calibration import Calibration
 
 SELECTION_ROWS = 30_000
 NOISY_ROWS = 4000

@@ -6,7 +6,7 @@
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.scoring import Scorer
+from sweepwright.metrics.scorer import Scorer
 
 ROUNDS = 25
 SHORTLIST = 6

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.core.metrics import relative_weights
-from sweepwright.core.scoring import Scorer
+from sweepwright.metrics.builtin import relative_weights
+from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
 
 # One over the variance that is expected of a trial's weight, and of the average's.

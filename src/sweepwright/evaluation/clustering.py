@@ -10,9 +10,9 @@ from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.clock import Clock
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
-from sweepwright.evaluation.supervised import FoldModel
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
+from sweepwright.models.fold_model import FoldModel
 
 RESAMPLE_SHARE = 0.7
 MOST_FITTED_ROWS = 20_000

@@ -1,16 +1,16 @@
 """A linear model's coefficients in the data's own units."""
 
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from sweepwright.algorithms.dense import Dense
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.data.schema import Schema
-from sweepwright.features.imputation import Impute
-from sweepwright.features.scaling import Rescale
-from sweepwright.features.selection import Keep, Project
+from sweepwright.models.ensemble import Ensemble
+from sweepwright.models.predictors.dense import Dense
+from sweepwright.models.steps import Impute, Keep, Project, Rescale
 
 MOST_COEFFICIENTS = 200
 MOST_PATH_VALUES = 10_000
@@ -65,3 +65,17 @@ def average_equation(
         },
         "intercept": fmean([each["intercept"] for each in details], weights),
     }
+
+
+def ensemble_equation(ensemble: Ensemble, schema: Schema) -> dict[str, Any]:
+    """Empty unless it is an average of straight equations, with no sigmoid between members."""
+    models = [
+        replace(model, preprocessor=branch.preprocessor)
+        for branch in ensemble.branches
+        for model in branch.models
+    ]
+    has_classes = models[0].scale is None
+    if ensemble.stacker or (has_classes and len(ensemble.weights) > 1):
+        return {}
+    equations = [describe_coefficients(model, schema, []) for model in models]
+    return average_equation(equations, (ensemble.weights @ ensemble.averaging).tolist())

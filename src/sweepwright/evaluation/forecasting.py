@@ -9,45 +9,20 @@ from sweepwright.algorithms.forecasters import FORECASTERS, SeriesRequest
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import TrialError
-from sweepwright.core.metrics import Loss
-from sweepwright.core.storable import storable
 from sweepwright.data.columns import NumberColumn
 from sweepwright.data.panel import Panel
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
-from sweepwright.evaluation.supervised import FoldModel
 from sweepwright.features.base import TrainingData
 from sweepwright.features.lags import Lags
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
+from sweepwright.metrics.builtin import Loss
+from sweepwright.models.fold_model import FoldModel
+from sweepwright.models.forecasting import SeriesForecast
 
 MOST_TRAINING_ROWS = 40_000
 LEAST_TRAINING_ROWS = 10
 ROUNDS = 200
-
-
-@storable("forecasting.member")
-class SeriesForecast:
-    """A forecast by series and step: `level`, plus `unit` times what `regressor` makes of `lags`
-    and the columns known in advance. With `is_logged`, that is the forecast's logarithm."""
-
-    level: Array
-    unit: Array | None = None
-    lags: Array | None = None
-    regressor: FoldModel | None = None
-    is_logged: bool = False
-
-    def predict(self, series: Array, steps: Array, known: Array) -> Array:
-        at = (series, steps - 1)
-        ahead = self.level[at]
-        if (
-            self.regressor
-            and self.regressor.preprocessor
-            and self.lags is not None
-            and self.unit is not None
-        ):
-            x = self.regressor.preprocessor.transform(Rows(np.hstack([self.lags[at], known])))
-            ahead = ahead + self.unit[at] * self.regressor.predict_matrix(x)[:, 0]
-        return np.exp(ahead.clip(max=300)) if self.is_logged else ahead
 
 
 @dataclass(frozen=True)

@@ -7,39 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.algorithms.base import Family, FitRequest, Predictor, Samples
+from sweepwright.algorithms.base import Family, FitRequest, Samples
 from sweepwright.core.arrays import Array, sample_rows, take
 from sweepwright.core.clock import Clock
 from sweepwright.core.errors import TrialError
-from sweepwright.core.metrics import Loss, relative_weights
-from sweepwright.core.storable import storable
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.evaluation.coefficients import describe_coefficients
 from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
 from sweepwright.evaluation.splits import Split
 from sweepwright.features.base import TrainingData
-from sweepwright.features.preprocessing import Preprocessor, feature_steps, fit_preprocessor
-from sweepwright.features.target import TargetScale, fit_target_scale
+from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
+from sweepwright.features.target import fit_target_scale
+from sweepwright.metrics.builtin import Loss, relative_weights
+from sweepwright.models.fold_model import FoldModel
+from sweepwright.models.predictors.base import Predictor
+from sweepwright.models.preprocessor import Preprocessor
+from sweepwright.models.target_scale import TargetScale
 
 CACHE_BYTES = 160 * 2**20
 MOST_CURVE_POINTS = 1000
 # What calling one fold's steps and model costs, in the units of `Predictor.cost`.
 CALL_COST = 2.0
 _CACHE_LOCK = threading.Lock()
-
-
-@storable("fold_model")
-class FoldModel:
-    """`key` names the fold, the sample of rows and the recipe of `preprocessor`."""
-
-    key: str
-    preprocessor: Preprocessor | None
-    predictor: Predictor
-    scale: TargetScale | None
-
-    def predict_matrix(self, x: Array) -> Array:
-        output = self.predictor.predict(x)
-        return output if self.scale is None else self.scale.back(output)
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Steps that turn typed columns into a matrix. Each is fitted inside a fold."""
+"""Fits the encoders and steps that turn typed columns into a matrix, inside each fold."""

@@ -3,34 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.graph import Tensor
-from sweepwright.data.schema import GraphRows, Rows, Schema
+from sweepwright.data.schema import Rows, Schema
+from sweepwright.models.encoders import Encoder
 
 INNER_FOLDS = 5
 MOST_SIGNALS = 8
 # Rows enough for a median, a quantile or a covariance.
 STATISTIC_ROWS = 20_000
 FITTED_ROWS = 50_000
-
-
-class Encoder(Protocol):
-    """Makes some columns of the matrix from typed rows."""
-
-    def transform(self, rows: Rows) -> Array: ...
-    def to_onnx(self, rows: GraphRows) -> Tensor: ...
-    def names(self, schema: Schema) -> list[str]: ...
-
-
-class Step(Protocol):
-    """Makes one matrix of doubles from another."""
-
-    def transform(self, x: Array) -> Array: ...
-    def to_onnx(self, x: Tensor) -> Tensor: ...
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.graph import Tensor
-from sweepwright.core.storable import storable
-from sweepwright.data.schema import GraphRows, Rows, Schema
 from sweepwright.features.base import INNER_FOLDS, Encoded, TrainingData
+from sweepwright.models.encoders import LevelTable, OneHot
 
 FEW_LEVELS = 8
 MOST_ONE_HOT_CELLS = 50_000_000
@@ -18,72 +16,6 @@ MOST_ONE_HOT_CELLS = 50_000_000
 PRIOR_ROWS = 8.0
 Statistic = Callable[[TrainingData, Array, int], tuple[Array, Array]]
 """From each row's level and the number of levels: a table row for each level, and for each row."""
-
-
-@storable("encode.one_hot")
-class OneHot:
-    indices: Array
-    codes: Array
-
-    def transform(self, rows: Rows) -> Array:
-        return (rows.values.take(self.indices, axis=1) == self.codes).astype(float)
-
-    def to_onnx(self, rows: GraphRows) -> Tensor:
-        return rows.values.columns(self.indices).op("Equal", self.codes).astype(float)
-
-    def names(self, schema: Schema) -> list[str]:
-        columns: list[Any] = [schema.columns[index] for index in self.indices]
-        pairs = zip(columns, self.codes, strict=True)
-        return [
-            f"{column.name} = {column.spellings_by_code[int(code)] or '(blank)'}"
-            for column, code in pairs
-        ]
-
-
-@storable("encode.level_table")
-class LevelTable:
-    """Looks up numbers for the level of a column, or of a pair of columns.
-
-    A key is `first * stride + second + offset`. The table's last row, of zeros, is for unseen keys.
-    """
-
-    statistic: str
-    first: Array
-    second: Array
-    strides: Array
-    offsets: Array
-    keys: Array
-    table: Array
-
-    def transform(self, rows: Rows) -> Array:
-        keys = rows.values.take(self.first, axis=1) * self.strides + rows.values.take(
-            self.second, axis=1
-        )
-        keys += self.offsets
-        indices = self.keys[:-1].searchsorted(keys)
-        indices[self.keys[indices] != keys] = -1
-        return self.table[indices].reshape(len(keys), -1).astype(float)
-
-    def to_onnx(self, rows: GraphRows) -> Tensor:
-        keys = (
-            rows.values.columns(self.first) * self.strides
-            + rows.values.columns(self.second)
-            + self.offsets
-        )
-        known = self.keys.astype(np.int64).tolist()
-        indices = keys.astype(np.int64).lookup(known, range(len(known)), len(known) - 1)
-        return keys.graph.op("Gather", self.table, indices).op("Flatten").astype(float)
-
-    def names(self, schema: Schema) -> list[str]:
-        names = [
-            " & ".join(dict.fromkeys(schema.columns[index].name for index in pair))
-            for pair in zip(self.first, self.second, strict=True)
-        ]
-        return [
-            f"{name} ({self.statistic} {i + 1})"
-            for name in names
-            for i in range(self.table.shape[1])
-        ]
 
 
 def level_count(training: TrainingData, index: int) -> int:

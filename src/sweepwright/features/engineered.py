@@ -6,40 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.core.graph import Tensor
-from sweepwright.core.storable import storable
-from sweepwright.data.schema import GraphRows, Rows, Schema
 from sweepwright.features.base import Encoded, TrainingData
 from sweepwright.features.encoding import tabulate, target_means
+from sweepwright.models.encoders import ArithmeticPairs
 
 MOST_USEFUL = 6
-
-
-@storable("encode.pairs")
-class ArithmeticPairs:
-    """Differences, products and ratios. One of the size `largest`, as from a zero, is missing."""
-
-    first: Array
-    second: Array
-    largest: float = 1e30
-
-    def transform(self, rows: Rows) -> Array:
-        a, b = rows.values.take(self.first, axis=1), rows.values.take(self.second, axis=1)
-        with np.errstate(all="ignore"):
-            pairs = np.concatenate([a - b, a * b, a / b], axis=1)
-        return np.where(np.abs(pairs) < self.largest, pairs, np.nan)
-
-    def to_onnx(self, rows: GraphRows) -> Tensor:
-        a, b = rows.values.columns(self.first), rows.values.columns(self.second)
-        pairs = a.graph.side_by_side([a - b, a * b, a / b])
-        return pairs.op("Abs").op("Less", self.largest).where(pairs, np.nan)
-
-    def names(self, schema: Schema) -> list[str]:
-        pairs = [
-            (schema.columns[a].name, schema.columns[b].name)
-            for a, b in zip(self.first, self.second, strict=True)
-        ]
-        return [f"({a} {sign} {b})" for sign in "-*/" for a, b in pairs]
 
 
 def arithmetic_pairs(training: TrainingData) -> list[Encoded]:

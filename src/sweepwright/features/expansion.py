@@ -6,33 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.core.graph import Tensor
-from sweepwright.core.storable import storable
-from sweepwright.features.base import FITTED_ROWS, STATISTIC_ROWS, Step, TrainingData
-from sweepwright.features.selection import Project, principal_axes
+from sweepwright.features.base import FITTED_ROWS, STATISTIC_ROWS, TrainingData
+from sweepwright.features.selection import principal_axes
+from sweepwright.models.steps import Project, Ramps, Step
 
 MOST_RAMPS = 320
 MOST_RAMP_CELLS = 20_000_000
 ROTATIONS = 12
-
-
-@storable("expand.ramps")
-class Ramps:
-    """Adds a column for each quantile bin that rises from -0.5 to 0.5 across the bin."""
-
-    indices: Array
-    middles: Array
-    widths: Array
-
-    def transform(self, x: Array) -> Array:
-        ramps = x.take(self.indices, axis=1)
-        ramps -= self.middles
-        ramps /= self.widths
-        return np.concatenate([x, ramps.clip(-0.5, 0.5, out=ramps)], axis=1)
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        ramps = (x.columns(self.indices) - self.middles) / self.widths
-        return x.graph.side_by_side([x, ramps.clip(-0.5, 0.5)])
 
 
 def _piecewise(x: Array, training: TrainingData) -> list[Step]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sweepwright.core.arrays import Array
 from sweepwright.data.calendar import Calendar
-from sweepwright.features.numbers import calendar_parts
+from sweepwright.models.encoders import calendar_parts
 
 RECENT_LAGS = 7
 SEASONS_BACK = 3

@@ -1,15 +1,12 @@
-"""The steps that a pipeline can fix or search, and the fitted chain of them."""
+"""The steps that a pipeline can fix or search, and the fitting of their chain."""
 
 from collections.abc import Collection
 
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.graph import Tensor
 from sweepwright.core.space import Params
-from sweepwright.core.storable import storable
-from sweepwright.data.schema import GraphRows, Rows
-from sweepwright.features.base import FITTED_ROWS, Encoder, Step, TrainingData
+from sweepwright.features.base import FITTED_ROWS, TrainingData
 from sweepwright.features.encoding import ENCODINGS
 from sweepwright.features.engineered import ENGINEERED
 from sweepwright.features.expansion import EXPANSIONS
@@ -20,6 +17,7 @@ from sweepwright.features.screening import SCREENINGS
 from sweepwright.features.selection import SELECTIONS
 from sweepwright.features.target import TARGET_TRANSFORMS
 from sweepwright.features.text import encode_texts
+from sweepwright.models.preprocessor import Preprocessor, as_float32, side_by_side
 
 BLOCK_ROWS = 2000
 MATRIX_STEPS = {
@@ -38,31 +36,6 @@ STEPS: dict[str, Collection[str]] = {
     "target_transform": TARGET_TRANSFORMS,
 }
 DEFAULT_STEPS = {name: next(iter(options)) for name, options in STEPS.items()}
-
-
-@storable("preprocessor")
-class Preprocessor:
-    """Steps work in doubles, and the result is cast to float32 once, in Python and in ONNX."""
-
-    encoders: list[Encoder]
-    steps: list[Step]
-    width: int
-
-    def transform(self, rows: Rows) -> Array:
-        return _narrowed(
-            self.apply_steps(_side_by_side([e.transform(rows) for e in self.encoders]))
-        )
-
-    def apply_steps(self, x: Array) -> Array:
-        for step in self.steps:
-            x = step.transform(x)
-        return x
-
-    def to_onnx(self, rows: GraphRows) -> Tensor:
-        x = rows.values.graph.side_by_side([encoder.to_onnx(rows) for encoder in self.encoders])
-        for step in self.steps:
-            x = step.to_onnx(x)
-        return x.astype(np.float32)
 
 
 def feature_steps(stated: Params, takes_missing: bool) -> Params:
@@ -87,7 +60,7 @@ def fit_preprocessor(options: Params, training: TrainingData) -> tuple[Preproces
 
     def encode(rows: slice) -> Array:
         chosen = training.rows.take(rows)
-        return _side_by_side(
+        return side_by_side(
             [e.transform(chosen) if own is None else own[rows] for e, own in encoded]
         ).astype(float, copy=False)
 
@@ -100,16 +73,8 @@ def fit_preprocessor(options: Params, training: TrainingData) -> tuple[Preproces
             x = step.transform(x)
     preprocessor = Preprocessor([encoder for encoder, _ in encoded], steps, x.shape[1])
     if len(x) == count:
-        return preprocessor, _narrowed(x)
+        return preprocessor, as_float32(x)
     matrix = np.empty((count, preprocessor.width), np.float32)
     for rows in (slice(start, start + BLOCK_ROWS) for start in range(0, count, BLOCK_ROWS)):
         matrix[rows] = preprocessor.apply_steps(encode(rows))
     return preprocessor, matrix
-
-
-def _side_by_side(blocks: list[Array]) -> Array:
-    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
-
-
-def _narrowed(x: Array) -> Array:
-    return x.astype(np.float32, order="C")

@@ -5,54 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.core.graph import Tensor
-from sweepwright.core.storable import storable
-from sweepwright.features.base import STATISTIC_ROWS, Step, TrainingData
+from sweepwright.features.base import STATISTIC_ROWS, TrainingData
+from sweepwright.models.steps import Rescale, SignedLog, SoftClip, Step, UnitLength
 
 SOFT_LIMIT = 3.0
-
-
-@storable("scale.affine")
-class Rescale:
-    center: Array
-    spread: Array
-
-    def transform(self, x: Array) -> Array:
-        return (x - self.center) / self.spread
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        return (x - self.center) / self.spread
-
-
-@storable("scale.soft_clip")
-class SoftClip:
-    """Bends values towards plus or minus `limit`, so that an outlier cannot dominate."""
-
-    limit: float
-
-    def transform(self, x: Array) -> Array:
-        return x / np.sqrt(x * x / self.limit**2 + 1.0)
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        return x / (x * x / self.limit**2 + 1.0).op("Sqrt")
-
-
-@storable("scale.signed_log")
-class SignedLog:
-    def transform(self, x: Array) -> Array:
-        return np.sign(x) * np.log(np.abs(x) + 1.0)
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        return x.op("Sign") * (x.op("Abs") + 1.0).op("Log")
-
-
-@storable("scale.unit_length")
-class UnitLength:
-    def transform(self, x: Array) -> Array:
-        return x / np.sqrt((x * x).sum(axis=1, keepdims=True) + 1e-300)
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        return x / ((x * x).sum() + 1e-300).op("Sqrt")
 
 
 def rescale(center: Array, spread: Array) -> Rescale:

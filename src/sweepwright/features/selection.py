@@ -5,43 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.core.graph import Tensor
-from sweepwright.core.storable import storable
-from sweepwright.features.base import STATISTIC_ROWS, Step, TrainingData
+from sweepwright.features.base import STATISTIC_ROWS, TrainingData
 from sweepwright.features.scaling import standardise
+from sweepwright.models.steps import Keep, Project, Step
 
 MOST_CORRELATION = 0.95
 VARIANCE_KEPT = 0.95
 MOST_COMPONENTS = 256
 BLOCK = 512
-
-
-@storable("select.columns")
-class Keep:
-    indices: Array
-
-    def transform(self, x: Array) -> Array:
-        return x.take(self.indices, axis=1)
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        return x.columns(self.indices)
-
-
-@storable("select.projection")
-class Project:
-    """With `beside`, the projections are added to the columns instead of replacing them."""
-
-    center: Array
-    axes: Array
-    beside: bool = False
-
-    def transform(self, x: Array) -> Array:
-        projected = (x - self.center) @ self.axes
-        return np.concatenate([x, projected], axis=1) if self.beside else projected
-
-    def to_onnx(self, x: Tensor) -> Tensor:
-        projected = (x - self.center) @ self.axes
-        return x.graph.side_by_side([x, projected]) if self.beside else projected
 
 
 def principal_axes(x: Array, most: int) -> tuple[Array, Array]:

@@ -1,48 +1,13 @@
-"""Puts a numeric target on the scale that models train on, and their output back on its own."""
+"""Fits the scale that a numeric target is trained on."""
 
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.graph import Tensor
-from sweepwright.core.storable import storable
+from sweepwright.models.target_scale import TargetScale, transform_target
 
 TARGET_TRANSFORMS = ("none", "log", "sqrt")
 # How far past the training range, in standard deviations, an exponent may go.
 REACH = 0.5
-
-
-@storable("scale.target")
-class TargetScale:
-    """`smearing` undoes the shortfall that comes from averaging on a transformed scale."""
-
-    transform: str
-    shift: float
-    center: float
-    spread: float
-    low: float
-    high: float
-    smearing: float = 1.0
-
-    def forward(self, y: Array) -> Array:
-        return (_transformed(y + self.shift, self.transform) - self.center) / self.spread
-
-    def back(self, z: Array) -> Array:
-        transformed = z.astype(float) * self.spread + self.center
-        if self.transform == "none":
-            return transformed
-        transformed = transformed.clip(self.low, self.high)
-        return (
-            np.exp(transformed) if self.transform == "log" else transformed * transformed
-        ) * self.smearing - self.shift
-
-    def to_onnx(self, z: Tensor) -> Tensor:
-        transformed = z * self.spread + self.center
-        if self.transform == "none":
-            return transformed
-        transformed = transformed.clip(self.low, self.high)
-        return (
-            transformed.op("Exp") if self.transform == "log" else transformed * transformed
-        ) * self.smearing - self.shift
 
 
 def fit_target_scale(y: Array, transform: str) -> TargetScale:
@@ -51,7 +16,7 @@ def fit_target_scale(y: Array, transform: str) -> TargetScale:
         shift = max(0.0, -least)
     elif transform == "log" and least <= 0:
         shift = 0.1 * float(np.mean(y - least) or 1) - least
-    transformed = _transformed(y + shift, transform)
+    transformed = transform_target(y + shift, transform)
     spread = float(transformed.std()) or 1.0
     low, high = float(transformed.min()) - REACH * spread, float(transformed.max()) + REACH * spread
     return TargetScale(
@@ -62,9 +27,3 @@ def fit_target_scale(y: Array, transform: str) -> TargetScale:
         max(low, 0.0) if transform == "sqrt" else low,
         high,
     )
-
-
-def _transformed(y: Array, transform: str) -> Array:
-    if transform == "none":
-        return y
-    return np.log(np.maximum(y, 1e-300)) if transform == "log" else np.sqrt(np.maximum(y, 0))

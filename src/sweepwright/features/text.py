@@ -5,34 +5,10 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.core.graph import Tensor
-from sweepwright.core.storable import storable
-from sweepwright.data.schema import GraphRows, Rows, Schema
 from sweepwright.features.base import STATISTIC_ROWS, Encoded, TrainingData
+from sweepwright.models.encoders import TextProjection
 
 TOPICS = 16
-
-
-@storable("encode.text")
-class TextProjection:
-    """Sums a row of `table` for each term. The table's first column counts the terms."""
-
-    index: int
-    table: Array
-
-    def transform(self, rows: Rows) -> Array:
-        counts = rows.texts[self.index]
-        used = np.unique(counts.indices)
-        sums = counts[:, used] @ self.table[used].astype(float)
-        return sums / np.sqrt(sums[:, :1] + 1)
-
-    def to_onnx(self, rows: GraphRows) -> Tensor:
-        terms = rows.texts[self.index]
-        sums = terms.graph.op("Gather", self.table, terms).astype(float).sum(keepdims=False)
-        return sums / (sums.columns([0]) + 1.0).op("Sqrt")
-
-    def names(self, schema: Schema) -> list[str]:
-        return [f"{schema.texts[self.index].name} (text {i})" for i in range(self.table.shape[1])]
 
 
 def encode_texts(training: TrainingData, terms: str) -> list[Encoded]:

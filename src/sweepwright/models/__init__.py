@@ -1,1 +1,1 @@
-"""Fitted models: raw rows in, answers out."""
+"""All that predicting needs: fitted parts, each with its ONNX form, and no code that fits them."""

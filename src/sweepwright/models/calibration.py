@@ -1,14 +1,8 @@
 """Makes probabilities mean what they say."""
 
-import numpy as np
-
-from sweepwright.core.arrays import Array, sample_rows, take
+from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-
-MOST_CELLS = 100_000
-# Rows' worth of belief that the probabilities were right already.
-PRIOR_ROWS = 5.0
 
 
 @storable("calibration.temperature")
@@ -25,22 +19,3 @@ class Calibration:
     def to_onnx(self, probabilities: Tensor) -> Tensor:
         raised = (probabilities + self.floor).op("Pow", self.power)
         return raised / raised.sum(axis=-1)
-
-
-def calibrate(probabilities: Array, truth: Array, weight: Array | None) -> Calibration:
-    from scipy.optimize import minimize_scalar
-
-    floor = min(1e-3, 0.1 / len(truth))
-    rows = sample_rows(len(truth), max(2000, MOST_CELLS // probabilities.shape[1]))
-    logs = np.log(probabilities[rows].astype(np.float32) + np.float32(floor))
-    true_logs, weight = logs[np.arange(len(rows)), truth[rows]], take(weight, rows)
-
-    def loss(power: float) -> float:
-        losses = np.log(np.exp(logs * float(power)).sum(axis=1)) - true_logs * float(power)
-        return (
-            np.average(losses.astype(float), weights=weight)
-            + PRIOR_ROWS / len(truth) * (power - 1) ** 2
-        )
-
-    best = minimize_scalar(loss, bounds=(0.2, 3), method="bounded", options={"xatol": 0.005})
-    return Calibration(float(best.x), floor)

@@ -2,14 +2,36 @@
 
 import numpy as np
 
-from sweepwright.algorithms.clusterers import NearestCentre
+from sweepwright.core.arrays import Array
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import Rows
-from sweepwright.features.preprocessing import Preprocessor
 from sweepwright.models.base import Answers, Model
+from sweepwright.models.preprocessor import Preprocessor
 
 # Blocks keep the steps' matrices in the processor's cache.
 BLOCK_CELLS = 50_000
+
+
+@storable("clustering.nearest_centre")
+class NearestCentre:
+    """Gives a row the label of the nearest centre. `whiteners` and `offsets` make that the
+    likeliest Gaussian."""
+
+    centers: Array
+    labels: Array
+    whiteners: Array | None = None
+    offsets: Array | None = None
+
+    def predict(self, x: Array) -> Array:
+        if self.whiteners is None:
+            # Without each row's own length, which is the same for every centre.
+            centers = self.centers - (origin := self.centers.mean(axis=0))
+            distances = (x - origin) @ (-2 * centers.T) + (centers * centers).sum(axis=1)
+        else:
+            pairs = zip(self.centers, self.whiteners, strict=True)
+            lengths = [(((x - center) @ whitener) ** 2).sum(axis=1) for center, whitener in pairs]
+            distances = np.column_stack(lengths) + self.offsets
+        return self.labels[distances.argmin(axis=1)]
 
 
 @storable("clustering.model")

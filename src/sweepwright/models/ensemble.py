@@ -1,30 +1,21 @@
 """An ensemble: each member averages its fold models, and models with equal steps share a matrix."""
 
 import json
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.data.schema import GraphRows, Rows, Schema
-from sweepwright.evaluation.coefficients import average_equation, describe_coefficients
-from sweepwright.evaluation.supervised import FoldModel
-from sweepwright.features.preprocessing import Preprocessor
+from sweepwright.data.schema import GraphRows, Rows
 from sweepwright.models.calibration import Calibration
+from sweepwright.models.fold_model import FoldModel
+from sweepwright.models.preprocessor import Preprocessor
 from sweepwright.models.stacker import Stacker
 
 BLOCK_CELLS = 1_000_000
-
-
-@dataclass(frozen=True)
-class Member:
-    models: list[FoldModel]
-    weight: float = 1.0
-    calibration: Calibration | None = None
 
 
 @storable("tabular.branch")
@@ -85,53 +76,8 @@ class Ensemble:
         average = (members * self.weights[:, None]).sum(keepdims=False)
         return self.stacker.to_onnx(members, average) if self.stacker else average
 
-    def equation(self, schema: Schema) -> dict[str, Any]:
-        """Empty unless it is an average of straight equations, with no sigmoid between members."""
-        models = [replace(m, preprocessor=b.preprocessor) for b in self.branches for m in b.models]
-        has_classes = models[0].scale is None
-        if self.stacker or (has_classes and len(self.weights) > 1):
-            return {}
-        equations = [describe_coefficients(model, schema, []) for model in models]
-        return average_equation(equations, (self.weights @ self.averaging).tolist())
-
     def of_first_fold(self) -> "Ensemble":
         """The models that never saw the first fold's rows, or all if the winner was refitted."""
         branches = [b for b in self.branches if json.loads(b.models[0].key)[0] == 0]
         is_whole = sum(len(branch.models) for branch in branches) == len(self.weights)
         return replace(self, branches=branches) if is_whole else self
-
-
-def ensemble_of(members: list[Member], stacker: Stacker | None = None) -> Ensemble:
-    branches: list[Branch] = []
-    for index, member in enumerate(members):
-        for model in member.models:
-            assert model.preprocessor is not None
-            branch = next((branch for branch in branches if _has_steps_of(branch, model)), None)
-            if branch is None:
-                branches.append(branch := Branch(model.preprocessor, [], []))
-            branch.models.append(replace(model, preprocessor=None))
-            branch.members.append(index)
-    calibrations = [member.calibration for member in members if member.calibration]
-    powers = np.array([[calibration.power] for calibration in calibrations])
-    together = Calibration(powers, calibrations[0].floor) if calibrations else None
-    weights = np.array([member.weight for member in members])
-    return Ensemble(branches, weights, together, stacker)
-
-
-def _has_steps_of(branch: Branch, model: FoldModel) -> bool:
-    """The key is not enough: a resumed sweep's earlier trials may come from another release."""
-    is_alike = branch.models[0].key == model.key
-    return is_alike and _are_equal(branch.preprocessor, model.preprocessor)
-
-
-def _are_equal(first: Any, second: Any) -> bool:
-    if type(first) is not type(second):
-        return False
-    if is_dataclass(first):
-        return all(
-            _are_equal(getattr(first, field.name), getattr(second, field.name))
-            for field in fields(first)
-        )
-    if isinstance(first, list | tuple):
-        return len(first) == len(second) and all(map(_are_equal, first, second))
-    return np.array_equal(first, second, equal_nan=np.asarray(first).dtype.kind == "f")

@@ -10,10 +10,34 @@ from sweepwright.core.storable import storable
 from sweepwright.data.calendar import Calendar
 from sweepwright.data.schema import Rows
 from sweepwright.data.target import Target
-from sweepwright.evaluation.forecasting import SeriesForecast
 from sweepwright.models.base import Answers, Model
-from sweepwright.models.intervals import Conformal
-from sweepwright.models.supervised import with_interval
+from sweepwright.models.fold_model import FoldModel
+from sweepwright.models.intervals import Conformal, with_interval
+
+
+@storable("forecasting.member")
+class SeriesForecast:
+    """A forecast by series and step: `level`, plus `unit` times what `regressor` makes of `lags`
+    and the columns known in advance. With `is_logged`, that is the forecast's logarithm."""
+
+    level: Array
+    unit: Array | None = None
+    lags: Array | None = None
+    regressor: FoldModel | None = None
+    is_logged: bool = False
+
+    def predict(self, series: Array, steps: Array, known: Array) -> Array:
+        at = (series, steps - 1)
+        ahead = self.level[at]
+        if (
+            self.regressor
+            and self.regressor.preprocessor
+            and self.lags is not None
+            and self.unit is not None
+        ):
+            x = self.regressor.preprocessor.transform(Rows(np.hstack([self.lags[at], known])))
+            ahead = ahead + self.unit[at] * self.regressor.predict_matrix(x)[:, 0]
+        return np.exp(ahead.clip(max=300)) if self.is_logged else ahead
 
 
 @storable("forecasting.model")

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from sweepwright.core.arrays import Array
+from sweepwright.core.arrays import Array, at_least
 from sweepwright.core.graph import Graph, Tensor
-from sweepwright.core.scoring import at_least
 from sweepwright.core.storable import storable
 from sweepwright.data.cells import as_text
 from sweepwright.data.schema import Rows
@@ -15,7 +14,7 @@ from sweepwright.data.target import Target
 from sweepwright.models.base import Answers, Model
 from sweepwright.models.calibration import Calibration
 from sweepwright.models.ensemble import Ensemble
-from sweepwright.models.intervals import Spread
+from sweepwright.models.intervals import Spread, with_interval
 
 
 @storable("tabular.classifier")
@@ -99,7 +98,3 @@ class Regressor(RegressorMixin, Model):
         answers = with_interval(floored(prediction), reach)
         for name, value in (answers | {"lower": floored(answers["lower"])}).items():
             graph.output(name, value, float)
-
-
-def with_interval(prediction: Any, reach: Any) -> dict[str, Any]:
-    return {"prediction": prediction, "lower": prediction - reach, "upper": prediction + reach}

@@ -7,8 +7,8 @@ import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Clock
-from sweepwright.core.metrics import judged_values, row_losses
 from sweepwright.data.schema import Rows
+from sweepwright.metrics.builtin import judged_values, row_losses
 from sweepwright.models.ensemble import Ensemble
 from sweepwright.report.parts import ACCENT, MUTED, Context, Part, date_axis, short
 

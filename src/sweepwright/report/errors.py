@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.arrays import thinned
-from sweepwright.core.metrics import confusion
+from sweepwright.metrics.builtin import confusion
 from sweepwright.report.parts import ACCENT, MUTED, Context, Part, short
 
 MOST_CLASSES = 10

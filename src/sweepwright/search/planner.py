@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sweepwright.core.metrics import Metric
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.ensemble.library import ModelLibrary
+from sweepwright.metrics.builtin import Metric
 from sweepwright.search.spaces import FamilySpace
 
 if TYPE_CHECKING:

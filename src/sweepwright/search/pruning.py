@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.metrics import Metric
+from sweepwright.ensemble.calibration import calibrate
 from sweepwright.ensemble.library import ModelLibrary
-from sweepwright.models.calibration import calibrate
+from sweepwright.metrics.builtin import Metric
 
 Rule = Callable[[list[Array], list[float]], bool]
 """From the predictions and scores of the folds so far: whether to stop."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.metrics import Metric
 from sweepwright.core.results import State, Trial
 from sweepwright.core.space import Params
 from sweepwright.evaluation.coefficients import average_equation
 from sweepwright.evaluation.problem import Outcome, Unit
+from sweepwright.metrics.builtin import Metric
 from sweepwright.search.planner import Proposal
 from sweepwright.search.pruning import Rule
 

@@ -22,7 +22,13 @@ FORMAT_VERSION = 2
 STAMP, TREE, ARRAYS, FOREIGN = "sweepwright.json", "tree.json", "arrays.bin", "foreign.skops"
 STAMPED_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "skops")
 # Importing these registers every storable type.
-_MODULES = ("models.supervised", "models.clustering", "models.forecasting", "algorithms.registry")
+_MODULES = (
+    *(f"models.{name}" for name in ("supervised", "clustering", "forecasting")),
+    *(
+        f"models.predictors.{name}"
+        for name in ("catboost", "dense", "neighbours", "wrapped", "xgboost")
+    ),
+)
 
 
 def library_versions(extras: Iterable[str] = ()) -> dict[str, str]:

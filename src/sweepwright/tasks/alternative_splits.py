@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.errors import InputError
-from sweepwright.core.scoring import Scorer
 from sweepwright.data.columns import MISSING
 from sweepwright.data.dataset import Dataset
 from sweepwright.ensemble.library import TrialResult
 from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.evaluation.splits import Split, forward_splits, shuffled_splits
+from sweepwright.metrics.scorer import Scorer
 
 MEMBERS = 3
 FOLDS = 3

@@ -10,14 +10,15 @@ import numpy as np
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.metrics import METRICS, Metric, cost_metric, find_metric, scorer_names
-from sweepwright.core.scoring import Scorer
 from sweepwright.data.cells import find_column
 from sweepwright.data.files import TableFile
 from sweepwright.data.parse_options import Style
 from sweepwright.data.parsing import read_column
 from sweepwright.data.schema import Rows, Schema, stray_notes
 from sweepwright.data.target import Target
+from sweepwright.metrics.builtin import METRICS, Metric, cost_metric
+from sweepwright.metrics.lookup import find_metric, scorer_names
+from sweepwright.metrics.scorer import Scorer
 
 Tell = Callable[[str], None]
 

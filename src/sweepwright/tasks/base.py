@@ -12,14 +12,14 @@ import numpy as np
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.metrics import Metric
 from sweepwright.core.results import Candidate, Trial
-from sweepwright.core.scoring import Scorer
 from sweepwright.core.space import Params
 from sweepwright.data.dataset import Dataset
 from sweepwright.ensemble.estimate import Estimate
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Problem, Unit
+from sweepwright.metrics.builtin import Metric
+from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.base import Model
 from sweepwright.search.running import with_settings
 from sweepwright.search.spaces import FamilySpace

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from sweepwright.algorithms.clusterers import CLUSTERERS, NearestCentre, centroids
+from sweepwright.algorithms.clusterers import CLUSTERERS, centroids
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import InputError
-from sweepwright.core.metrics import find_metric
 from sweepwright.core.results import Candidate, Trial
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
@@ -26,7 +25,8 @@ from sweepwright.evaluation.clustering import (
 from sweepwright.features.base import STATISTIC_ROWS, TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.features.selection import principal_axes
-from sweepwright.models.clustering import Clusterer
+from sweepwright.metrics.lookup import find_metric
+from sweepwright.models.clustering import Clusterer, NearestCentre
 from sweepwright.search.spaces import build_spaces
 from sweepwright.tasks.base import (
     Conclusion,

@@ -12,18 +12,18 @@ from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.metrics import find_metric
 from sweepwright.core.results import Candidate, Trial
-from sweepwright.core.scoring import Scorer, floor_of
 from sweepwright.data.calendar import infer_calendar
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.panel import build_panel, infer_season
 from sweepwright.ensemble.choice import choose_ensemble
 from sweepwright.ensemble.estimate import estimate
+from sweepwright.ensemble.intervals import conformal
 from sweepwright.ensemble.library import ModelLibrary
-from sweepwright.evaluation.forecasting import BackTest, ForecastingProblem, SeriesForecast
-from sweepwright.models.forecasting import Forecaster
-from sweepwright.models.intervals import conformal
+from sweepwright.evaluation.forecasting import BackTest, ForecastingProblem
+from sweepwright.metrics.lookup import find_metric
+from sweepwright.metrics.scorer import Scorer, floor_of
+from sweepwright.models.forecasting import Forecaster, SeriesForecast
 from sweepwright.search.spaces import build_spaces
 from sweepwright.tasks.base import (
     Conclusion,

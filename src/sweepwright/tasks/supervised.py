@@ -10,24 +10,28 @@ import numpy as np
 
 from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.arrays import Array, at_least, sample_rows
 from sweepwright.core.errors import InputError
-from sweepwright.core.metrics import Metric, cost_metric, find_metric
 from sweepwright.core.optional import OptionalSteps
 from sweepwright.core.results import Trial
-from sweepwright.core.scoring import Scorer, at_least, floor_of
 from sweepwright.core.task_type import TaskType
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
 from sweepwright.data.target import Target
+from sweepwright.ensemble.assembly import Member, ensemble_of
+from sweepwright.ensemble.calibration import calibrate
 from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
 from sweepwright.ensemble.estimate import estimate
+from sweepwright.ensemble.intervals import even_spread, learn_spread
 from sweepwright.ensemble.library import ModelLibrary
+from sweepwright.evaluation.coefficients import ensemble_equation
 from sweepwright.evaluation.problem import Outcome
 from sweepwright.evaluation.supervised import SupervisedProblem
-from sweepwright.models.calibration import Calibration, calibrate
-from sweepwright.models.ensemble import Ensemble, Member, ensemble_of
-from sweepwright.models.intervals import even_spread, learn_spread
+from sweepwright.metrics.builtin import Metric, cost_metric
+from sweepwright.metrics.lookup import find_metric
+from sweepwright.metrics.scorer import Scorer, floor_of
+from sweepwright.models.calibration import Calibration
+from sweepwright.models.ensemble import Ensemble
 from sweepwright.models.supervised import Classifier, Regressor
 from sweepwright.search.planner import read_portfolio
 from sweepwright.search.spaces import build_spaces
@@ -197,7 +201,8 @@ class SupervisedSetup(ScoredSetup):
         cross_fitted = finish(winner.cross_fitted)
         extras = self._untouched_scores(model, optional)
         extras |= (
-            optional.attempt("The equation", partial(ensemble.equation, self.data.schema)) or {}
+            optional.attempt("The equation", partial(ensemble_equation, ensemble, self.data.schema))
+            or {}
         )
         others = (
             optional.attempt(

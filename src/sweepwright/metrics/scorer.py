@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sweepwright.core.arrays import Array, take
-from sweepwright.core.metrics import Metric, confusion, judged_values, row_losses
+from sweepwright.core.arrays import Array, at_least, take
+from sweepwright.metrics.builtin import Metric, confusion, judged_values, row_losses
 
 THRESHOLDS = 200
 
@@ -13,10 +13,6 @@ THRESHOLDS = 200
 def floor_of(truth: Array) -> float | None:
     """A target that was never negative is not predicted to be."""
     return 0.0 if truth.min() >= 0 else None
-
-
-def at_least(values: Array, least: float | None) -> Array:
-    return values if least is None else np.maximum(values, least)
 
 
 @dataclass(frozen=True)

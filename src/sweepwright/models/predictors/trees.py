@@ -1,8 +1,5 @@
 """Trees as plain arrays: a tenth the size of scikit-learn's, and independent of its version."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
 from sweepwright.core.arrays import Array
@@ -95,36 +92,3 @@ class Trees:
 
     def cost(self) -> float:
         return len(self.roots) * self.depth * 0.005
-
-
-def average_of(fitted: Sequence[Any], classes: int) -> Trees:
-    """From scikit-learn's trees. With `classes`, their leaves hold the shares of `classes_`."""
-    trees = [model.tree_ for model in fitted]
-    sizes = [tree.node_count for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]])
-    children = np.vstack([np.column_stack([t.children_left, t.children_right]) for t in trees])
-    is_leaf = children[:, 0] < 0
-    children = np.where(
-        is_leaf[:, None],
-        np.arange(len(children))[:, None],
-        children + np.repeat(roots, sizes)[:, None],
-    )
-    owners, outputs, values = [], [], []
-    for root, model, tree in zip(roots, fitted, trees, strict=True):
-        leaves = np.flatnonzero(tree.children_left < 0)
-        shares = tree.value[leaves, 0]
-        rows, columns = np.nonzero(shares if classes else np.ones_like(shares))
-        owners.append(leaves[rows] + root)
-        outputs.append(model.classes_[columns] if classes else columns)
-        values.append(shares[rows, columns] / len(trees))
-    return Trees(
-        roots.astype(np.int32),
-        np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32),
-        floor_to_float32(np.concatenate([tree.threshold for tree in trees])),
-        children.astype(np.int32),
-        np.searchsorted(np.concatenate(owners), np.arange(len(children) + 1)).astype(np.int32),
-        np.concatenate(outputs).astype(np.int16),
-        np.concatenate(values).astype(np.float32),
-        max(classes, 1),
-        max(tree.max_depth for tree in trees),
-    )

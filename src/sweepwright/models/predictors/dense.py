@@ -2,15 +2,11 @@
 
 import numpy as np
 
-from sweepwright.algorithms.base import both_classes
-from sweepwright.algorithms.embeddings import PeriodicEmbedding
-from sweepwright.core.arrays import Array, softmax
+from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-
-
-def sigmoid(z: Array) -> Array:
-    return np.tanh(z * 0.5) * 0.5 + 0.5
+from sweepwright.models.predictors.base import link, link_onnx, sigmoid
+from sweepwright.models.predictors.embedding import PeriodicEmbedding
 
 
 def activate(z: Array, activation: str) -> Array:
@@ -18,19 +14,6 @@ def activate(z: Array, activation: str) -> Array:
     if activation == "relu":
         return np.maximum(z, 0, out=z)
     return z * sigmoid(z)
-
-
-def link(scores: Array, classes: int) -> Array:
-    """Scores as probabilities, or as they are for a numeric target."""
-    if classes == 2:
-        return both_classes(sigmoid(scores))
-    return softmax(scores) if classes else scores
-
-
-def link_onnx(scores: Tensor, classes: int) -> Tensor:
-    if classes == 2:
-        return scores.op("Sigmoid") * np.array([-1.0, 1.0]) + np.array([1.0, 0.0])
-    return scores.op("Softmax", axis=1) if classes else scores
 
 
 @storable("predict.dense")

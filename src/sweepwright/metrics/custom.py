@@ -12,8 +12,8 @@ from sklearn.metrics import get_scorer
 
 from sweepwright.core.arrays import LEAST_PROBABILITY, Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.metrics import Loss, Metric
 from sweepwright.core.task_type import TaskType
+from sweepwright.metrics.builtin import Loss, Metric
 
 # scikit-learn has no public name for the class that `make_scorer` returns.
 _SCORER = type(get_scorer("accuracy"))

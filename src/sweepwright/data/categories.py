@@ -1,0 +1,61 @@
+"""Learns the levels of a categorical column, and the spellings of each."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sweepwright.data.cells import folded
+from sweepwright.data.columns import MISSING, CategoryColumn, spelled_as_number
+
+MAX_LEVELS = 200_000
+TRUTHS = (("true", "yes", "y", "t", "1"), ("false", "no", "n", "f", "0"))
+
+
+def learn_categories(
+    name: str,
+    counts: Mapping[str, int],
+    synonyms: Mapping[str, str],
+    missing: set[str],
+    ignores_case: bool,
+) -> CategoryColumn:
+    """`counts` has each spelling's rows. `ignores_case` ignores spacing too."""
+    key_of = folded if ignores_case else str
+    renamed = {key_of(spelling): level for spelling, level in synonyms.items()}
+    missing_spellings, keys, totals, shown = ["", *missing], {}, dict[str, int](), dict[str, str]()
+    for text, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+        key = key_of(text)
+        if not text.strip() or text.strip().lower() in missing:
+            missing_spellings.append(text)
+            continue
+        level = renamed.get(key)
+        keys[text] = key = key if level is None else key_of(level)
+        totals[key] = totals.get(key, 0) + count
+        shown.setdefault(key, level or (text.strip() if ignores_case else text))
+    order = sorted(totals, key=lambda key: (-totals[key], key))[:MAX_LEVELS]
+    codes = {key: code for code, key in enumerate(order, 1)}
+    lookup = _aliases(codes) | codes | {shown[key]: code for key, code in codes.items()}
+    for spelling, level in synonyms.items():
+        keys |= dict.fromkeys((spelling, key_of(spelling)), key_of(level))
+    lookup |= {text: codes[key] for text, key in keys.items() if key in codes}
+    lookup = {
+        t: c
+        for t, c in (lookup | dict.fromkeys(missing_spellings, MISSING)).items()
+        if "\0" not in t
+    }
+    levels = [shown[key].replace("\0", "") or "?" for key in order]
+    return CategoryColumn(
+        name, levels, "\0".join(lookup), np.array(list(lookup.values())), ignores_case
+    )
+
+
+def _aliases(codes: dict[str, int]) -> dict[str, int]:
+    """What other formats make of a level: 00123 read as a number, or yes written as true."""
+    aliases = {
+        spelled_as_number(key): code
+        for key, code in reversed(codes.items())
+        if key[0] in "-0123456789"
+    }
+    if len(codes) == 2 and all(len(set(words) & codes.keys()) == 1 for words in TRUTHS):
+        for words in TRUTHS:
+            aliases |= dict.fromkeys(words, next(codes[word] for word in words if word in codes))
+    return aliases

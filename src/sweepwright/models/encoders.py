@@ -1,0 +1,193 @@
+"""Fitted encoders, each of which makes some columns of the matrix from typed rows."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.data.schema import GraphRows, Rows, Schema
+
+DATE_PARTS = ("days since 1970", "hour", "weekday", "day", "month", "days since 1 March")
+
+
+class Encoder(Protocol):
+    """Makes some columns of the matrix from typed rows."""
+
+    def transform(self, rows: Rows) -> Array: ...
+    def to_onnx(self, rows: GraphRows) -> Tensor: ...
+    def names(self, schema: Schema) -> list[str]: ...
+
+
+@storable("encode.numbers")
+class Numbers:
+    indices: Array
+
+    def transform(self, rows: Rows) -> Array:
+        return rows.values.take(self.indices, axis=1)
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        return rows.values.columns(self.indices)
+
+    def names(self, schema: Schema) -> list[str]:
+        return [schema.columns[index].name for index in self.indices]
+
+
+@storable("encode.date_parts")
+class DateParts:
+    indices: Array
+    parts: int
+
+    def transform(self, rows: Rows) -> Array:
+        return np.hstack(calendar_parts(rows.values[:, self.indices], np.floor)[: self.parts])
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        parts = calendar_parts(rows.values.columns(self.indices), lambda x: x.op("Floor"))
+        return rows.values.graph.side_by_side(parts[: self.parts])
+
+    def names(self, schema: Schema) -> list[str]:
+        columns = [schema.columns[index].name for index in self.indices]
+        return [f"{name} ({part})" for part in DATE_PARTS[: self.parts] for name in columns]
+
+
+@storable("encode.one_hot")
+class OneHot:
+    indices: Array
+    codes: Array
+
+    def transform(self, rows: Rows) -> Array:
+        return (rows.values.take(self.indices, axis=1) == self.codes).astype(float)
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        return rows.values.columns(self.indices).op("Equal", self.codes).astype(float)
+
+    def names(self, schema: Schema) -> list[str]:
+        columns: list[Any] = [schema.columns[index] for index in self.indices]
+        pairs = zip(columns, self.codes, strict=True)
+        return [
+            f"{column.name} = {column.spellings_by_code[int(code)] or '(blank)'}"
+            for column, code in pairs
+        ]
+
+
+@storable("encode.level_table")
+class LevelTable:
+    """Looks up numbers for the level of a column, or of a pair of columns.
+
+    A key is `first * stride + second + offset`. The table's last row, of zeros, is for unseen keys.
+    """
+
+    statistic: str
+    first: Array
+    second: Array
+    strides: Array
+    offsets: Array
+    keys: Array
+    table: Array
+
+    def transform(self, rows: Rows) -> Array:
+        keys = rows.values.take(self.first, axis=1) * self.strides + rows.values.take(
+            self.second, axis=1
+        )
+        keys += self.offsets
+        indices = self.keys[:-1].searchsorted(keys)
+        indices[self.keys[indices] != keys] = -1
+        return self.table[indices].reshape(len(keys), -1).astype(float)
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        keys = (
+            rows.values.columns(self.first) * self.strides
+            + rows.values.columns(self.second)
+            + self.offsets
+        )
+        known = self.keys.astype(np.int64).tolist()
+        indices = keys.astype(np.int64).lookup(known, range(len(known)), len(known) - 1)
+        return keys.graph.op("Gather", self.table, indices).op("Flatten").astype(float)
+
+    def names(self, schema: Schema) -> list[str]:
+        names = [
+            " & ".join(dict.fromkeys(schema.columns[index].name for index in pair))
+            for pair in zip(self.first, self.second, strict=True)
+        ]
+        return [
+            f"{name} ({self.statistic} {i + 1})"
+            for name in names
+            for i in range(self.table.shape[1])
+        ]
+
+
+@storable("encode.pairs")
+class ArithmeticPairs:
+    """Differences, products and ratios. One of the size `largest`, as from a zero, is missing."""
+
+    first: Array
+    second: Array
+    largest: float = 1e30
+
+    def transform(self, rows: Rows) -> Array:
+        a, b = rows.values.take(self.first, axis=1), rows.values.take(self.second, axis=1)
+        with np.errstate(all="ignore"):
+            pairs = np.concatenate([a - b, a * b, a / b], axis=1)
+        return np.where(np.abs(pairs) < self.largest, pairs, np.nan)
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        a, b = rows.values.columns(self.first), rows.values.columns(self.second)
+        pairs = a.graph.side_by_side([a - b, a * b, a / b])
+        return pairs.op("Abs").op("Less", self.largest).where(pairs, np.nan)
+
+    def names(self, schema: Schema) -> list[str]:
+        pairs = [
+            (schema.columns[a].name, schema.columns[b].name)
+            for a, b in zip(self.first, self.second, strict=True)
+        ]
+        return [f"({a} {sign} {b})" for sign in "-*/" for a, b in pairs]
+
+
+@storable("encode.text")
+class TextProjection:
+    """Sums a row of `table` for each term. The table's first column counts the terms."""
+
+    index: int
+    table: Array
+
+    def transform(self, rows: Rows) -> Array:
+        counts = rows.texts[self.index]
+        used = np.unique(counts.indices)
+        sums = counts[:, used] @ self.table[used].astype(float)
+        return sums / np.sqrt(sums[:, :1] + 1)
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        terms = rows.texts[self.index]
+        sums = terms.graph.op("Gather", self.table, terms).astype(float).sum(keepdims=False)
+        return sums / (sums.columns([0]) + 1.0).op("Sqrt")
+
+    def names(self, schema: Schema) -> list[str]:
+        return [f"{schema.texts[self.index].name} (text {i})" for i in range(self.table.shape[1])]
+
+
+def calendar_parts(seconds: Any, floor: Callable[[Any], Any]) -> list[Any]:
+    """The Gregorian calendar in plain arithmetic, for NumPy and ONNX. Its years start in March."""
+
+    def whole(x: Any, unit: float) -> Any:
+        return floor(x / unit)
+
+    def rest(x: Any, unit: float) -> Any:
+        return x - whole(x, unit) * unit
+
+    days = whole(seconds, 86400.0)
+    of_era = rest(days + 719468.0, 146097.0)
+    year = whole(
+        of_era - whole(of_era, 1460.0) + whole(of_era, 36524.0) - whole(of_era, 146096.0), 365.0
+    )
+    of_year = of_era - (year * 365.0 + whole(year, 4.0) - whole(year, 100.0))
+    month = whole(of_year * 5.0 + 2.0, 153.0)
+    return [
+        seconds / 86400.0,
+        rest(seconds, 86400.0) / 3600.0,
+        rest(days + 3.0, 7.0),
+        of_year - whole(month * 153.0 + 2.0, 5.0) + 1.0,
+        rest(month + 2.0, 12.0) + 1.0,
+        of_year,
+    ]

@@ -1,0 +1,91 @@
+"""LightGBM's fitted trees."""
+
+import re
+import zlib
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.models.predictors.base import as_columns, link_onnx
+from sweepwright.models.predictors.trees import Trees, floor_to_float32
+
+ZERO = float(np.float32(1e-35))
+
+
+@storable("predict.lightgbm")
+class LightGBMTrees:
+    """Holds LightGBM's own text format, which its later versions read."""
+
+    text: bytes
+    classes: int
+    work: float
+
+    @cached_property
+    def booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=zlib.decompress(self.text).decode())
+
+    def predict(self, x: Array) -> Array:
+        return as_columns(
+            self.booster.predict(x, num_threads=1 if len(x) < 1000 else 0), self.classes
+        )
+
+    def to_onnx(self, x: Tensor) -> Tensor:
+        """onnxmltools takes many seconds, which `serve` would spend before its first answer,
+        and it rounds thresholds to the nearest float32, which can be the wrong side."""
+        trees, missing_left = _as_trees(
+            zlib.decompress(self.text).decode(), self.classes if self.classes > 2 else 1
+        )
+        return link_onnx(trees.to_onnx(x, missing_left), self.classes)
+
+    def cost(self) -> float:
+        return self.work
+
+
+def _as_trees(text: str, outputs: int) -> tuple[Trees, Array]:
+    """Returns the trees, with splits before leaves, and where missing values go left."""
+
+    def joined(key: str) -> Array:
+        return np.array(" ".join(re.findall(rf"\n{key}=(.*)", text)).split(), dtype=float)
+
+    leaves = joined("num_leaves").astype(int)
+    sizes = 2 * leaves - 1
+    roots = sizes.cumsum() - sizes
+    nodes, tree_of = np.arange(sizes.sum()), np.repeat(np.arange(len(sizes)), sizes)
+    first_leaves = (roots + leaves - 1)[tree_of]
+    is_split = nodes < first_leaves
+    children = np.column_stack([nodes, nodes])
+    for side, key in enumerate(("left_child", "right_child")):
+        child = joined(key).astype(int)  # a leaf is written as the complement of its number
+        children[is_split, side] = np.where(
+            child < 0, first_leaves[is_split] + ~child, roots[tree_of[is_split]] + child
+        )
+    features, thresholds, decisions = np.zeros((3, len(nodes)))
+    features[is_split], thresholds[is_split], decisions[is_split] = map(
+        joined, ("split_feature", "threshold", "decision_type")
+    )
+    # Bit 3 says that training saw missing values, and bit 1 that they go left.
+    # Other missing values count as zero.
+    missing_left = np.where(
+        decisions.astype(int) & 8, decisions.astype(int) & 2 > 0, thresholds >= 0
+    )
+    # LightGBM reads a value this small as zero, so one on such a threshold lies to its right.
+    thresholds[thresholds == -ZERO] *= 1 + 1e-9
+    starts, values = np.r_[0, (~is_split).cumsum()], joined("leaf_value").astype(np.float32)
+    trees = Trees(
+        roots,
+        features.astype(int),
+        floor_to_float32(thresholds),
+        children,
+        starts,
+        tree_of[~is_split] % outputs,
+        values,
+        outputs,
+        int(leaves.max()),
+    )
+    return trees, missing_left.astype(int)

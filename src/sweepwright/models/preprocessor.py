@@ -1,0 +1,43 @@
+"""The fitted chain from typed rows to the matrix that a predictor takes."""
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.graph import Tensor
+from sweepwright.core.storable import storable
+from sweepwright.data.schema import GraphRows, Rows
+from sweepwright.models.encoders import Encoder
+from sweepwright.models.steps import Step
+
+
+@storable("preprocessor")
+class Preprocessor:
+    """Steps work in doubles, and the result is cast to float32 once, in Python and in ONNX."""
+
+    encoders: list[Encoder]
+    steps: list[Step]
+    width: int
+
+    def transform(self, rows: Rows) -> Array:
+        return as_float32(
+            self.apply_steps(side_by_side([e.transform(rows) for e in self.encoders]))
+        )
+
+    def apply_steps(self, x: Array) -> Array:
+        for step in self.steps:
+            x = step.transform(x)
+        return x
+
+    def to_onnx(self, rows: GraphRows) -> Tensor:
+        x = rows.values.graph.side_by_side([encoder.to_onnx(rows) for encoder in self.encoders])
+        for step in self.steps:
+            x = step.to_onnx(x)
+        return x.astype(np.float32)
+
+
+def side_by_side(blocks: list[Array]) -> Array:
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
+
+
+def as_float32(x: Array) -> Array:
+    return x.astype(np.float32, order="C")
