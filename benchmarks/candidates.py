@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sweepwright.core.results import Candidate
-from sweepwright.search.planner import read_portfolio
+from sweepwright.search.portfolio import read_portfolio
+from sweepwright.tuning.trial import Candidate
 
 BENDS = {"target_transform": ["none", "none", "sqrt", "log"]}
 NETWORKS = {

@@ -26,22 +26,22 @@ from suite import read_suite
 
 from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.loading import load_pipeline
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
-from sweepwright.core.results import Candidate, Trial
 from sweepwright.data.parse_options import ParseOptions
 from sweepwright.data.prepare import prepare
 from sweepwright.data.profiling import profile_table
 from sweepwright.data.tables import Table
 from sweepwright.ensemble.choice import choose_ensemble
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
-from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.evaluation.splits import shuffled_splits
-from sweepwright.evaluation.supervised import SupervisedProblem
+from sweepwright.evaluation.supervised import TabularObjective
 from sweepwright.metrics.builtin import METRICS
 from sweepwright.metrics.scorer import Scorer
-from sweepwright.search.planner import read_portfolio
+from sweepwright.search.portfolio import read_portfolio
 from sweepwright.tasks.supervised import useless_steps
+from sweepwright.tuning.objective import Job, JobResult
+from sweepwright.tuning.trial import Candidate, Trial
 
 # Today's first entries stay: the cheapest model, so that there is always an answer, and the one
 # that is safest on a large table, where few trials fit in.
@@ -76,7 +76,7 @@ class Bench:
         self.y_test = data.target.encode(y_test, ParseOptions()).astype(data.y.dtype)
         metric = METRICS["log_loss" if classes else "rmse"]
         splits = shuffled_splits(data.y, classes > 0, data.groups, 6, 0)
-        self.problem = SupervisedProblem(
+        self.objective = TabularObjective(
             data.schema,
             data.rows,
             data.y,
@@ -99,7 +99,7 @@ class Bench:
         outcomes, started = [], time.process_time()
         for fold in range(self.folds):
             outcomes.append(
-                self.problem.evaluate(Unit(seed, candidate, fold, seconds, True), Clock(seconds))
+                self.objective.evaluate(Job(seed, candidate, fold, seconds, True), Timer(seconds))
             )
         spent = (time.process_time() - started) / len(outcomes)
         tests = [o.model.predict_matrix(o.model.features.transform(self.test)) for o in outcomes]
@@ -144,7 +144,7 @@ class Judge:
         self.valid, self.test, self.entries, self.tests = valid, test, [], []
         for number, (candidate, result) in enumerate(zip(candidate_pool(), results, strict=True)):
             trial = Trial(number, candidate, "complete", valid.score(result["valid"]), 1.0)
-            entry = TrialResult(trial, result["valid"], [Outcome(cost=float(result["cost"]))])
+            entry = TrialResult(trial, result["valid"], [JobResult(cost=float(result["cost"]))])
             ModelLibrary(valid.metric, valid).add(entry)  # which calibrates it
             self.entries.append(entry)
             self.tests.append(replace(entry, predictions=result["test"]).calibrated())

@@ -13,10 +13,10 @@ import psutil
 import sleeper
 
 import sweepwright
-from sweepwright.search.listener import Listener
+from sweepwright.tuning.callback import Callback
 
 
-class Watch(Listener):
+class Watch(Callback):
     def __init__(self):
         self.moments, self.megabytes = [], []
 
@@ -27,7 +27,7 @@ class Watch(Listener):
 
 def watched(pipeline, **overrides):
     watch = Watch()
-    sweepwright.tune(pipeline, data="t.csv", target="y", listener=watch, overrides=overrides)
+    sweepwright.tune(pipeline, data="t.csv", target="y", callback=watch, overrides=overrides)
     return watch
 
 

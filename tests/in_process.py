@@ -3,9 +3,9 @@
 import pytest
 
 from sweepwright import estimators
-from sweepwright.evaluation.executor import Executor
-from sweepwright.evaluation.problem import run_unit
 from sweepwright.runner import sweeps
+from sweepwright.tuning.executors.base import Executor
+from sweepwright.tuning.objective import run_job
 
 
 class InProcess(Executor):
@@ -13,19 +13,19 @@ class InProcess(Executor):
 
     slots = 1
 
-    def load(self, problem):
-        self.problem = problem
+    def load(self, objective):
+        self.objective = objective
 
-    def submit(self, unit):
-        self._finished.put((unit, run_unit(self.problem, self.changed(unit))))
+    def submit(self, job):
+        self._finished.put((job, run_job(self.objective, self.changed(job))))
 
-    def changed(self, unit):
-        return unit
+    def changed(self, job):
+        return job
 
-    def seconds_fitting(self, unit):
+    def seconds_running(self, job):
         return 0.0
 
-    def abort(self, unit, reason):
+    def abort(self, job, reason):
         pass
 
     def close(self):
@@ -34,7 +34,7 @@ class InProcess(Executor):
 
 @pytest.fixture
 def in_process(monkeypatch):
-    """Returns the executor's class, for a test to change what its units are given."""
+    """Returns the executor's class, for a test to change what its jobs are given."""
     for module in (estimators, sweeps):
-        monkeypatch.setattr(module, "start_executor", lambda search: InProcess())
+        monkeypatch.setattr(module, "start_executor", lambda *arguments: InProcess())
     return InProcess

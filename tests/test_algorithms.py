@@ -10,67 +10,71 @@ from sweepwright.algorithms.embeddings import EmbeddingLayer
 from sweepwright.algorithms.forests import average_of
 from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.loading import load_pipeline
-from sweepwright.core.results import Candidate, Trial
-from sweepwright.evaluation.problem import ALL_ROWS, Unit, run_unit
+from sweepwright.evaluation.splits import ALL_ROWS
 from sweepwright.export.onnx_check import checked_graph
 from sweepwright.store import archive
-from sweepwright.tasks.base import Resources
-from sweepwright.tasks.supervised import SupervisedSetup
+from sweepwright.tasks.supervised import TabularTask
+from sweepwright.tasks.table import Resources
+from sweepwright.tuning.objective import Job, run_job
+from sweepwright.tuning.trial import Candidate, Trial
 
 
-def setup_for(data, name):
-    return SupervisedSetup(
+def task_for(data, name):
+    return TabularTask(
         data, load_pipeline({"algorithms": [name], "validation": {"folds": 2}}), Resources()
     )
 
 
-def fit(setup, name, params=None, fold=ALL_ROWS, steps=None, **options):
-    return run_unit(
-        setup.problem,
-        Unit(
+def fit(task, name, params=None, fold=ALL_ROWS, steps=None, **options):
+    return run_job(
+        task.objective,
+        Job(
             0, Candidate(name, params or {}, FAMILIES[name].steps | (steps or {})), fold, **options
         ),
     )
 
 
-@pytest.mark.parametrize("task", TARGETS)
+@pytest.mark.parametrize("task_type", TARGETS)
 @pytest.mark.parametrize("name", FAMILIES)
-def test_every_family_learns_repeats_stores_and_converts(name, task, tmp_path):
-    setup = setup_for(
-        dataset(table_for(task, 400).drop(columns=["postcode", "review", "day"]), TARGETS[task]),
+def test_every_family_learns_repeats_stores_and_converts(name, task_type, tmp_path):
+    task = task_for(
+        dataset(
+            table_for(task_type, 400).drop(columns=["postcode", "review", "day"]),
+            TARGETS[task_type],
+        ),
         name,
     )
-    folds = [fit(setup, name, fold=fold) for fold in range(2)]
-    assert [outcome.error for outcome in folds] == [None, None]
-    predictions = np.vstack([outcome.predictions for outcome in folds])
-    truth = setup.scorer.truth
-    if task == "regression":
+    folds = [fit(task, name, fold=fold) for fold in range(2)]
+    assert [result.error for result in folds] == [None, None]
+    predictions = np.vstack([result.output for result in folds])
+    truth = task.scorer.truth
+    if task_type == "regression":
         assert np.corrcoef(predictions[:, 0], truth)[0, 1] > 0.5
     else:
         assert (
             np.mean(predictions.argmax(axis=1) == truth)
             > np.bincount(truth).max() / len(truth) + 0.08
         )
-    np.testing.assert_array_equal(fit(setup, name, fold=0).predictions, folds[0].predictions)
-    refit = fit(setup, name, rounds=folds[0].rounds).opened_model()
-    model = setup.single_model(Trial(0, Candidate(name), "complete", 0, 0), refit, predictions)
+    np.testing.assert_array_equal(fit(task, name, fold=0).output, folds[0].output)
+    refit = fit(task, name, rounds=folds[0].rounds).opened_artifact()
+    model = task.single_model(Trial(0, Candidate(name), "complete", 0, 0), refit, predictions)
     archive.dump(model, tmp_path / "model.skops")
     stored = archive.load(tmp_path / "model.skops")
-    new = table_for(task, 30, seed=1)
+    new = table_for(task_type, 30, seed=1)
     pd.testing.assert_frame_equal(stored.predict_frame(new), model.predict_frame(new))
-    assert checked_graph(stored, setup.data.rows.values)[2] < 1e-4
+    assert checked_graph(stored, task.data.rows.values)[2] < 1e-4
 
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_family_copes_with_a_class_that_its_fold_lacks_and_with_no_time(name):
     table = table_for("multiclass", 60)
     table.loc[0, "grade"] = "alone"
-    setup = setup_for(dataset(table, "grade"), name)
+    task = task_for(dataset(table, "grade"), name)
     for fold in range(2):
-        outcome = fit(setup, name, fold=fold, seconds=0, paced=True)
-        assert outcome.error is None
-        assert outcome.predictions.shape[1] == 4
-        np.testing.assert_allclose(outcome.predictions.sum(axis=1), 1, rtol=1e-4)
+        result = fit(task, name, fold=fold, seconds=0, paced=True)
+        assert result.error is None
+        assert result.output.shape[1] == 4
+        np.testing.assert_allclose(result.output.sum(axis=1), 1, rtol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -82,8 +86,8 @@ def test_weights_reach_every_fit(name):
     frame = pd.DataFrame(
         {"x": generator.integers(0, 3, 400), "y": 10.0 * heavy, "w": 1 + 49 * heavy}
     )
-    setup = setup_for(dataset(frame, "y", task="regression", data={"weight": "w"}), name)
-    assert fit(setup, name, fold=0).predictions.mean() > 9
+    task = task_for(dataset(frame, "y", task="regression", data={"weight": "w"}), name)
+    assert fit(task, name, fold=0).output.mean() > 9
 
 
 @pytest.mark.parametrize(
@@ -98,7 +102,7 @@ def test_gradient_descent_finds_the_closed_form_s_coefficients(params, scaling):
     if scaling == "mean" and "batch_size" in params:
         params = params | {"learning_rate": 0.1}
     for name, settings in (("linear", {"alpha": 0}), ("gradient_descent", params)):
-        details = fit(setup_for(data, name), name, settings, steps={"scaling": scaling}).details
+        details = fit(task_for(data, name), name, settings, steps={"scaling": scaling}).details
         np.testing.assert_allclose(
             [*details["coefficients"].values(), details["intercept"]],
             exact,
@@ -113,17 +117,17 @@ def test_gradient_descent_finds_the_closed_form_s_coefficients(params, scaling):
 @pytest.mark.parametrize("name", ["gradient_descent", "neural_net"])
 @pytest.mark.parametrize("optimizer", ["momentum", "adamw"])
 def test_a_diverging_fit_says_why(name, optimizer):
-    setup = setup_for(dataset(pd.read_csv(HOUSES), "price"), name)
+    task = task_for(dataset(pd.read_csv(HOUSES), "price"), name)
     assert (
-        fit(setup, name, {"learning_rate": 500, "optimizer": optimizer, "epochs": 10**7}).error
+        fit(task, name, {"learning_rate": 500, "optimizer": optimizer, "epochs": 10**7}).error
         == "learning rate too high"
     )
 
 
 def test_descent_stops_on_least_improvement_or_on_time():
-    setup = setup_for(dataset(pd.read_csv(HOUSES), "price"), "gradient_descent")
-    assert 10 < fit(setup, "gradient_descent", {"min_improvement": 1e-3}).rounds < 200
-    assert fit(setup, "gradient_descent", {"max_seconds": 1e-9}).rounds == 1
+    task = task_for(dataset(pd.read_csv(HOUSES), "price"), "gradient_descent")
+    assert 10 < fit(task, "gradient_descent", {"min_improvement": 1e-3}).rounds < 200
+    assert fit(task, "gradient_descent", {"max_seconds": 1e-9}).rounds == 1
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
@@ -164,17 +168,17 @@ def test_the_network_s_gradients_match_finite_differences(
 
 def test_waves_let_a_network_follow_a_ripple_and_convert():
     x = np.random.default_rng(0).uniform(-1, 1, (1200, 2))
-    setup = setup_for(
+    task = task_for(
         dataset(pd.DataFrame(x).add_prefix("x").assign(y=np.sin(25 * x[:, 0])), "y"), "neural_net"
     )
     plain, waved = (
-        fit(setup, "neural_net", {"wave_frequency": frequency, "epochs": 20}, fold=0)
+        fit(task, "neural_net", {"wave_frequency": frequency, "epochs": 20}, fold=0)
         for frequency in (0.0, 6.0)
     )
-    assert setup.score([waved.predictions]) < 0.3 * setup.score([plain.predictions])
+    assert task.score([waved.output]) < 0.3 * task.score([plain.output])
     trial = Trial(0, Candidate("neural_net"), "complete", 0, 0)
-    model = setup.single_model(trial, waved.opened_model(), setup.scorer.truth[:, None])
-    assert checked_graph(model, setup.data.rows.values)[2] < 1e-4
+    model = task.single_model(trial, waved.opened_artifact(), task.scorer.truth[:, None])
+    assert checked_graph(model, task.data.rows.values)[2] < 1e-4
 
 
 def test_a_row_does_not_choose_its_own_stopping_round():
@@ -196,12 +200,12 @@ def test_packed_trees_predict_what_scikit_learn_does():
 
 def test_boosted_trees_convert_exactly_around_zero():
     x = np.random.default_rng(0).integers(-2, 3, (300, 2))
-    setup = setup_for(
+    task = task_for(
         dataset(pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": x.prod(axis=1) + 0.5}), "y"),
         "lightgbm",
     )
-    fitted = fit(setup, "lightgbm", rounds=30).opened_model()
-    model = setup.single_model(
+    fitted = fit(task, "lightgbm", rounds=30).opened_artifact()
+    model = task.single_model(
         Trial(0, Candidate("lightgbm"), "complete", 0, 0), fitted, np.zeros((300, 1))
     )
-    assert checked_graph(model, setup.data.rows.values)[2] < 1e-4
+    assert checked_graph(model, task.data.rows.values)[2] < 1e-4

@@ -127,7 +127,7 @@ def test_the_summary_describes_the_model_after_a_refit(
 ):
     if is_cut_short:
         monkeypatch.setattr(
-            in_process, "changed", lambda _, u: replace(u, seconds=0) if u.fold < 0 else u
+            in_process, "changed", lambda _, u: replace(u, seconds=0) if u.step < 0 else u
         )
     frame, space = lines(400, 0), {"gradient_descent": {"epochs": 40}}
     result = sweep(tmp_path, frame, "y", BY_TIME, trials=1, algorithms=space)
@@ -142,7 +142,7 @@ def test_the_summary_describes_the_model_after_a_refit(
 
 
 def test_a_rate_that_pacing_raised_is_the_one_recorded(tmp_path, in_process, monkeypatch):
-    monkeypatch.setattr(in_process, "changed", lambda _, unit: replace(unit, paced=unit.fold >= 0))
+    monkeypatch.setattr(in_process, "changed", lambda _, job: replace(job, paced=job.step >= 0))
     space = {"lightgbm": {"learning_rate": 0.01, "n_estimators": 20}}
     result = sweep(tmp_path, lines(600, 0), "y", BY_TIME, trials=1, algorithms=space)
     assert result.summary["winner"]["params"]["learning_rate"] == 0.25

@@ -11,49 +11,49 @@ import pytest
 from support import HOUSES, sweep
 
 import sweepwright
-from sweepwright.core import clock
+from sweepwright.core.clock import Clock
 from sweepwright.core.errors import InputError
-from sweepwright.search.listener import Listener
+from sweepwright.tuning.budget import Budget
+from sweepwright.tuning.callback import Callback
 
 BUDGET = 19
 
 
-class SimulatedTime(Listener):
+class SimulatedTime(Clock, Callback):
     """Passes only while a fit hangs, after a start-up of 3 s of which 1 s was spent waiting."""
 
     def __init__(self):
-        self.now, self.worked = 100.0, 0.0
+        self.time, self.worked = 100.0, 0.0
 
-    def monotonic(self):
-        return self.now
+    def now(self):
+        return self.time
 
-    def process_time(self):
+    def processor_seconds(self):
         return self.worked
 
     def message(self, text):
         if text.startswith("Run folder"):
-            self.now, self.worked = self.now + 3, self.worked + 2
+            self.time, self.worked = self.time + 3, self.worked + 2
 
     def tick(self, progress):
         for file in Path().glob("*.waiting"):
             with contextlib.suppress(psutil.NoSuchProcess):
                 if psutil.Process(int(file.read_text())).status() != psutil.STATUS_ZOMBIE:
-                    self.now += 0.5
+                    self.time += 0.5
 
     @property
     def elapsed(self):
-        return self.now - 100
+        return self.time - 100
 
     def sweep(self, folder, gates):
         pipeline = {"algorithms": {"mine": {"class": "slow_models.Gated", "gate": gates}}}
-        options = {"time": BUDGET, "trials": None, "started": self.now, "listener": self}
+        options = {"time": BUDGET, "trials": None, "budget": Budget(clock=self), "callback": self}
         return sweep(folder, pd.read_csv(HOUSES), "price", pipeline, search="grid", **options)
 
 
 @pytest.fixture
-def simulated(monkeypatch):
-    monkeypatch.setattr(clock, "time", simulated := SimulatedTime())
-    return simulated
+def simulated():
+    return SimulatedTime()
 
 
 def test_a_fit_that_will_not_stop_ends_with_the_budget_and_a_message(tmp_path, simulated):
@@ -79,7 +79,7 @@ def test_a_machine_that_held_the_sweep_past_its_budget_still_gives_a_model(
     days = pd.date_range("2024-01-01", periods=100)
     frame = pd.DataFrame({"day": days, "y": np.random.default_rng(0).normal(days.day_of_week)})
     # The minute since `started` passed with no work done, as when others have the processors.
-    options = {"time": BUDGET, "trials": trials, "started": time.monotonic() - 60}
+    options = {"time": BUDGET, "trials": trials, "budget": Budget(started=time.monotonic() - 60)}
     result = sweep(tmp_path, frame, "y", pipeline, **options)
     assert result.summary["status"] == "finished"
     assert result.summary["trials"] == {"complete": 1, "pruned": 0, "failed": 0}

@@ -7,8 +7,8 @@ from support import PROJECT, command, dataset, sweep
 
 from sweepwright.config.loading import load_pipeline
 from sweepwright.core.errors import InputError
-from sweepwright.evaluation.problem import Unit, run_unit
-from sweepwright.tasks.forecasting import DEFAULTS, STARTS, ForecastingSetup
+from sweepwright.tasks.forecasting import DEFAULTS, STARTS, ForecastingTask
+from sweepwright.tuning.objective import Job, run_job
 
 SALES = {
     "task": "forecasting",
@@ -22,8 +22,8 @@ def sales():
     return pd.read_csv(PROJECT / "pipelines" / "data" / "sales.csv")
 
 
-def setup_for(frame, target, sections):
-    return ForecastingSetup(dataset(frame, target, **sections), load_pipeline(sections))
+def task_for(frame, target, sections):
+    return ForecastingTask(dataset(frame, target, **sections), load_pipeline(sections))
 
 
 def test_unsorted_series_with_gaps_are_forecast_better_than_by_the_last_season(tmp_path, sales):
@@ -57,11 +57,11 @@ def test_values_after_an_origin_do_not_reach_its_forecast(sales, name):
     changed = sales.assign(sales=sales.sales.where(sales.month < "2025", sales.sales * 7 + 1))
     forecasts = []
     for table in (sales, changed):
-        setup = setup_for(table, "sales", SALES)
-        candidate = setup.spaces[name].starting_from(
+        task = task_for(table, "sales", SALES)
+        candidate = task.spaces[name].starting_from(
             next(start for start in STARTS if start.algorithm == name)
         )
-        forecasts.append(run_unit(setup.problem, Unit(0, candidate, 0)).predictions)
+        forecasts.append(run_job(task.objective, Job(0, candidate, 0)).output)
     assert forecasts[0].shape == (36, 1)
     np.testing.assert_array_equal(*forecasts)
 
@@ -101,12 +101,12 @@ def test_the_frequency_and_the_season_are_inferred(frequency, season, words):
     ).drop(index=[30, 31, 99])
     assert (
         f"{words}, a season of {season})"
-        in setup_for(frame.reset_index(drop=True), "y", SINGLE).validation
+        in task_for(frame.reset_index(drop=True), "y", SINGLE).validation
     )
 
 
 def test_a_repeated_time_is_named(sales):
     with pytest.raises(InputError, match=r"2020-01-01 is repeated.*forecast\.series"):
-        setup_for(
+        task_for(
             sales, "sales", {"task": "forecasting", "forecast": {"time": "month", "horizon": 3}}
         )

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from support import HOUSES, MARKUP, TARGETS, command, sweep
 
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.report.page import write_report
 from sweepwright.store import archive
 from sweepwright.store.run import RunFolder
@@ -58,7 +58,7 @@ def test_a_short_budget_says_what_it_left_out_and_report_adds_it(tmp_path):
         trials=10,
     )
     run = RunFolder(result.path)
-    write_report(run, result.model, archive.load(run.evidence_file), Clock(0))
+    write_report(run, result.model, archive.load(run.evidence_file), Timer(0))
     assert "left out: Best score over time" in run.report_file.read_text()
     command("report", run.path)
     text = run.report_file.read_text()

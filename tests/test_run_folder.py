@@ -20,8 +20,8 @@ from support import HOUSES, UNTRACKED
 
 import sweepwright
 from sweepwright.core.errors import InputError
-from sweepwright.search.listener import Listener
 from sweepwright.store import archive
+from sweepwright.tuning.callback import Callback
 
 ROWS = pd.read_csv(HOUSES)[:5]
 
@@ -78,12 +78,12 @@ def test_a_forced_sweep_that_fails_leaves_the_earlier_run_as_it_was(run):
 
 
 def test_the_earlier_model_answers_until_a_forced_sweep_has_its_own(run, finished):
-    class Watching(Listener):
+    class Watching(Callback):
         def message(self, text):
             if text.startswith("Run folder"):
                 self.answers = sweepwright.load(run).predict(ROWS)
 
-    tune(run, force=True, algorithms="decision_tree", listener=(watching := Watching()))
+    tune(run, force=True, algorithms="decision_tree", callback=(watching := Watching()))
     assert watching.answers.tolist() == finished.model.predict(ROWS).tolist()
 
 

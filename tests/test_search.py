@@ -5,8 +5,8 @@ from support import HOUSES, sweep, table_for, without_seconds
 
 from sweepwright import AutoRegressor
 from sweepwright.core.errors import InputError
-from sweepwright.core.space import Range
-from sweepwright.search.sampler import Sampler
+from sweepwright.tuning.space import Range
+from sweepwright.tuning.windowed import WindowedStudy
 
 
 def fitted(**options):
@@ -48,7 +48,7 @@ def test_a_sweep_repeats_exactly_whatever_finishes_first(search):
 
 def test_bayesian_search_closes_in_on_an_optimum():
     def best(learns, seed):
-        sampler, losses = Sampler({"x": Range(-5, 5), "y": Range(-5, 5)}, learns), []
+        sampler, losses = WindowedStudy({"x": Range(-5, 5), "y": Range(-5, 5)}, learns), []
         for trial in range(40):
             point = sampler.ask(1000 * seed + trial)
             losses.append((point["x"] - 1) ** 2 + point["y"] ** 2)

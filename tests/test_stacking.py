@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 from support import TARGETS, sweep, table_for
 
 from sweepwright.core.arrays import softmax
-from sweepwright.core.results import Candidate, Trial
 from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
-from sweepwright.evaluation.problem import Outcome
 from sweepwright.export.onnx_check import checked_graph
 from sweepwright.metrics.builtin import METRICS
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
+from sweepwright.tuning.objective import JobResult
+from sweepwright.tuning.trial import Candidate, Trial
 
 ROWS = 5000
 
@@ -23,7 +23,7 @@ def winners(scorer, predictions, costs=None):
     library = ModelLibrary(scorer.metric, scorer, len(predictions))
     for number, each in enumerate(predictions):
         trial = Trial(number, Candidate("linear"), "complete", scorer.score(each), 1.0)
-        library.add(TrialResult(trial, each, [Outcome(cost=costs[number] if costs else 1.0)]))
+        library.add(TrialResult(trial, each, [JobResult(cost=costs[number] if costs else 1.0)]))
     return choose_ensemble(library, scorer), choose_ensemble(library, scorer, stacks=True)
 
 

@@ -37,7 +37,9 @@ def behind_a_launcher(folder, monkeypatch, first=""):
 
 def is_worker_in(folder, process):
     info = process.info
-    return info["cwd"] == str(folder) and "sweepwright.evaluation.worker" in (info["cmdline"] or [])
+    return info["cwd"] == str(folder) and "sweepwright.tuning.executors.worker" in (
+        info["cmdline"] or []
+    )
 
 
 def test_a_fit_that_raises_crashes_or_hangs_costs_one_trial(tmp_path, monkeypatch):

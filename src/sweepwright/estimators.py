@@ -1,9 +1,7 @@
 """Sweeps as scikit-learn estimators. They write no files and log nothing to MLflow."""
 
-import math
 import warnings
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -17,32 +15,33 @@ from sklearn.utils.validation import check_is_fitted
 from sweepwright.config.loading import load_pipeline
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array
-from sweepwright.core.clock import Clock
 from sweepwright.core.errors import InputError
-from sweepwright.core.results import Trial
 from sweepwright.core.task_type import TaskType
 from sweepwright.data.cells import match_name
 from sweepwright.data.prepare import prepare
 from sweepwright.data.profiling import profile_table
 from sweepwright.data.tables import Table, dense, unique_names
-from sweepwright.runner.engine import run_sweep
-from sweepwright.runner.executors import start_executor
-from sweepwright.search.coordinator import Budget
-from sweepwright.search.listener import Listener
-from sweepwright.search.running import as_fitted
 from sweepwright.store.leaderboard import leaderboard
-from sweepwright.tasks.base import Resources
-from sweepwright.tasks.registry import make_setup
+from sweepwright.tasks.base import Runtime
+from sweepwright.tasks.registry import PRELOAD, make_task
+from sweepwright.tasks.sweep import TableSweep
+from sweepwright.tasks.table import Resources
+from sweepwright.tuning.budget import Budget
+from sweepwright.tuning.callback import Callback
+from sweepwright.tuning.dispatcher import Dispatcher
+from sweepwright.tuning.executors.start import start_executor
+from sweepwright.tuning.objective import JobResult
+from sweepwright.tuning.trial import Trial
 
 _TARGET, _WEIGHT, _GROUP = "(target)", "(sample_weight)", "(groups)"
 
 
-class _Collector(Listener):
+class _Collector(Callback):
     def __init__(self) -> None:
         self.trials: list[Trial] = []
 
-    def trial_finished(self, trial: Trial, entry: Any) -> None:
-        self.trials.append(as_fitted(trial))
+    def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
+        self.trials.append(trial.as_fitted())
 
 
 class _AutoEstimator(BaseEstimator):
@@ -75,26 +74,26 @@ class _AutoEstimator(BaseEstimator):
 
         The columns of `X` that `pipeline` names have the roles that they have on the command line.
         """
-        clock = Clock()
+        budget = Budget()
         settings = self._settings(sample_weight is not None, groups is not None)
         search = settings.search
-        with start_executor(search) as executor:
+        budget.limit_to(search)
+        with start_executor(search, PRELOAD) as executor:
             frame, labels = self._training_table(X, y, sample_weight, groups, settings)
             table = Table.of(frame, settings.data)
             profile = profile_table(table, settings, find_ids=hasattr(X, "columns"))
             data = prepare(profile, settings, labels)
             data.schema.header = data.schema.header[: self.n_features_in_]
             resources = Resources(search.pacing_seconds, executor.slots, checks_splits=False)
-            setup = make_setup(
+            task = make_task(
                 data, settings, resources, self.metric if callable(self.metric) else None
             )
-            clock, collector = replace(clock, budget=search.seconds or math.inf), _Collector()
-            budget = Budget(clock, search.trials, search.fit_time)
-            sweep = run_sweep(setup, settings, executor, budget, collector)
-        self.model_: Any = sweep.conclusion.model
-        self.summary_ = sweep.summary
+            runtime = Runtime(Dispatcher(executor, budget), collector := _Collector())
+            conclusion = TableSweep(task, settings, runtime).run()
+        self.model_: Any = conclusion.model
+        self.summary_ = conclusion.summary
         self.leaderboard_ = leaderboard(
-            collector.trials, sweep.summary, setup.metric.higher_is_better
+            collector.trials, self.summary_, task.metric.higher_is_better
         )
         for finding in data.findings:
             if finding.kind == "leak" and not finding.handled:

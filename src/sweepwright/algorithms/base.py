@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.clock import Clock
-from sweepwright.core.space import Hyperparameter, Params
+from sweepwright.core.clock import Timer
 from sweepwright.metrics.builtin import Loss, judged_values, row_losses
+from sweepwright.tuning.space import Hyperparameter, Params
 
 TREE_STEPS = {"imputation": "none"}
 SCALED_STEPS = {"encoding": "mixed", "scaling": "standard"}
@@ -27,7 +27,7 @@ class Samples:
 class FitRequest:
     """One fit. A numeric target is standardised, and `classes` is then 0.
 
-    Every fit stops when `clock` runs out. A `paced` one may also change its settings to fit in.
+    Every fit stops when `timer` runs out. A `paced` one may also change its settings to fit in.
     A refit has no `valid` part, and is told the `rounds` that its folds found best.
     """
 
@@ -36,7 +36,7 @@ class FitRequest:
     classes: int = 0
     loss: Loss = "squared"
     seed: int = 0
-    clock: Clock = field(default_factory=Clock)
+    timer: Timer = field(default_factory=Timer)
     paced: bool = False
     rounds: int | None = None
 
@@ -50,7 +50,7 @@ class FitRequest:
 class Fit:
     """`held_out` replaces the predictor's own output for the validation rows. See `EarlyStopping`.
 
-    `paced` has each setting that the clock may change, as it was asked for and as it was used.
+    `adapted` has each hyperparameter that pacing may change, as asked for and as used.
     """
 
     predictor: Any
@@ -59,7 +59,7 @@ class Fit:
     curves: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
     weight_path: list[tuple[int, Array]] = field(default_factory=list)
     cut_short: bool = False
-    paced: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    adapted: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,20 @@ import numpy as np
 
 from sweepwright.algorithms.base import EarlyStopping, Family, Fit, FitRequest, stopped_fit
 from sweepwright.core.arrays import Array
-from sweepwright.core.clock import Clock
-from sweepwright.core.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Params, Range
+from sweepwright.core.clock import Timer
 from sweepwright.models.predictors.base import link
 from sweepwright.models.predictors.catboost import CatBoostTrees
+from sweepwright.tuning.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Params, Range
 
 CHECKS = 25
 
 
 class _Deadline:
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self, timer: Timer) -> None:
+        self._timer = timer
 
     def after_iteration(self, info: Any) -> bool:
-        return self._clock.left > 0.1 * self._clock.elapsed
+        return self._timer.left > 0.1 * self._timer.elapsed
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
@@ -44,7 +44,7 @@ def fit(params: Params, request: FitRequest) -> Fit:
         if request.valid
         else {}
     )
-    deadline = _Deadline(request.clock)
+    deadline = _Deadline(request.timer)
     x, y, weight = _with_every_class(request)
     model.fit(
         x,

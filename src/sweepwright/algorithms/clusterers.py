@@ -7,8 +7,8 @@ import numpy as np
 from sweepwright.algorithms.base import Family, Fit, FitRequest
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import TrialError
-from sweepwright.core.space import Hyperparameter, Params, Range, choice, one_of
 from sweepwright.models.clustering import NearestCentre
+from sweepwright.tuning.space import Hyperparameter, Params, Range, choice, one_of
 
 # Agglomerative clustering and HDBSCAN take quadratic memory or time, so they see a sample.
 PAIRWISE_ROWS = 2500

@@ -8,9 +8,9 @@ from sweepwright.algorithms.backprop import Network
 from sweepwright.algorithms.base import EarlyStopping, Fit, FitRequest
 from sweepwright.algorithms.optimizers import OPTIMIZERS, SCHEDULES
 from sweepwright.core.arrays import Array, take
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
-from sweepwright.core.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Range
+from sweepwright.tuning.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Range
 
 # A loss this many times the untrained model's has diverged.
 DIVERGED = 100.0
@@ -47,7 +47,7 @@ class Descent:
         self._batches = max(1, rows // self._batch)
         self._total = params["epochs"] * self._batches
         self._steps = 0
-        self._clock = Clock(min(request.clock.left, params["max_seconds"] or math.inf))
+        self._timer = Timer(min(request.timer.left, params["max_seconds"] or math.inf))
         self._y = request.train.y if request.classes > 2 else request.train.y.astype(np.float32)
         self._weight = (
             None if request.train.weight is None else request.train.weight.astype(np.float32)
@@ -78,7 +78,7 @@ class Descent:
             is_stale = self._keeps_best and stopping and epoch - stopping.round >= patience
             if (
                 is_stale
-                or self._clock.expired
+                or self._timer.expired
                 or _has_settled(losses, params["min_improvement"], patience)
             ):
                 break
@@ -93,9 +93,9 @@ class Descent:
                 stopping.held_out,
                 stopping.round,
                 curves,
-                cut_short=request.clock.expired,
+                cut_short=request.timer.expired,
             )
-        return Fit(model, None, len(losses), curves, path, request.clock.expired)
+        return Fit(model, None, len(losses), curves, path, request.timer.expired)
 
     def _epoch(self) -> float:
         network, x = self._network, self._request.train.x
@@ -110,7 +110,7 @@ class Descent:
                 break
             done, timed = (
                 self._steps / self._total,
-                self._clock.elapsed / max(self._clock.budget, 1e-9),
+                self._timer.elapsed / max(self._timer.seconds, 1e-9),
             )
             self._optimizer.step(
                 rate * schedule(min(1, max(done, timed)) if self._request.paced else done)

@@ -8,9 +8,9 @@ import numpy as np
 
 from sweepwright.algorithms.base import Family, Fit
 from sweepwright.core.arrays import Array
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
-from sweepwright.core.space import Hyperparameter, Params, Range, choice, one_of
+from sweepwright.tuning.space import Hyperparameter, Params, Range, choice, one_of
 
 LEAST_POINTS = 8
 # Longer seasons have too many states to smooth, and are taken out as Fourier terms instead.
@@ -25,7 +25,7 @@ class SeriesRequest:
     history: Array
     season: int
     horizon: int
-    clock: Clock
+    timer: Timer
 
 
 def repeat_last_season(history: Array, season: int, horizon: int) -> Array:
@@ -45,11 +45,11 @@ def _each_series(
     season."""
     import statsmodels.tsa.api  # noqa: F401 (before the timing starts)
 
-    table, timer = repeat_last_season(request.history, request.season, request.horizon), Clock()
+    table, stopwatch = repeat_last_season(request.history, request.season, request.horizon), Timer()
     for index, row in enumerate(request.history):
         if (
             index >= 10
-            and timer.elapsed / index * (len(table) - index) > 1.5 * request.clock.left + 0.5
+            and stopwatch.elapsed / index * (len(table) - index) > 1.5 * request.timer.left + 0.5
         ):
             raise TrialError(f"too slow for {len(table):,} series in this budget")
         y = row[~np.isnan(row)][-max(300, 6 * request.season) :]

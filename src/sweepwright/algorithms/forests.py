@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from sweepwright.algorithms.base import Family, Fit, FitRequest
-from sweepwright.core.space import COUNT, SHARE, Hyperparameter, Params, Range
 from sweepwright.models.predictors.trees import Trees, floor_to_float32
+from sweepwright.tuning.space import COUNT, SHARE, Hyperparameter, Params, Range
 
 # Bounds a forest's size: on more rows than this, leaves hold several.
 MOST_LEAVES = 12_000
 
 
 def _grow(splitter: str, bootstrap: bool, params: Params, request: FitRequest) -> Fit:
-    """Tree by tree, so that the clock can stop it."""
+    """Tree by tree, so that the timer can stop it."""
     from sklearn import config_context
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -43,11 +43,11 @@ def _grow(splitter: str, bootstrap: bool, params: Params, request: FitRequest) -
             tree = kind(splitter=splitter, random_state=generator.integers(2**31), **options)
             trees.append(tree.fit(x, y, sample_weight=weight, check_input=False))
             if (
-                request.clock.left < 0.15 * request.clock.elapsed
+                request.timer.left < 0.15 * request.timer.elapsed
             ):  # packing and predicting take time too
                 break
-    paced = {"n_estimators": (wanted, len(trees))} if request.paced else {}
-    return Fit(average_of(trees, request.classes), cut_short=len(trees) < wanted, paced=paced)
+    adapted = {"n_estimators": (wanted, len(trees))} if request.paced else {}
+    return Fit(average_of(trees, request.classes), cut_short=len(trees) < wanted, adapted=adapted)
 
 
 def average_of(fitted: Sequence[Any], classes: int) -> Trees:

@@ -16,8 +16,10 @@ from sweepwright.algorithms.base import (
     stopped_fit,
 )
 from sweepwright.core.arrays import Array
-from sweepwright.core.clock import Clock
-from sweepwright.core.space import (
+from sweepwright.core.clock import Timer
+from sweepwright.models.predictors.base import as_columns
+from sweepwright.models.predictors.lightgbm import LightGBMTrees
+from sweepwright.tuning.space import (
     COUNT,
     NOT_NEGATIVE,
     POSITIVE,
@@ -27,8 +29,6 @@ from sweepwright.core.space import (
     Range,
     one_of,
 )
-from sweepwright.models.predictors.base import as_columns
-from sweepwright.models.predictors.lightgbm import LightGBMTrees
 
 CHECK_EVERY = 4
 # The learning rate times the rounds that a fit needs, on the high side.
@@ -60,14 +60,14 @@ def fit(params: Params, request: FitRequest) -> Fit:
         stopping.improved(done, as_columns(predicted, request.classes))
         return "", 0.0, False
 
-    rounds, boosting = request.rounds or params["n_estimators"], Clock()
+    rounds, boosting = request.rounds or params["n_estimators"], Timer()
     draws = math.ceil(EMPTY_DRAWS / params["colsample_bytree"])
     for _ in range(rounds):
         # `update` is true when its sample of rows and columns gave no split. The next one may.
-        is_spent = all(booster.update() and not request.clock.expired for _ in range(draws))
+        is_spent = all(booster.update() and not request.timer.expired for _ in range(draws))
         done = booster.current_iteration()
         is_finished = is_spent or done >= rounds
-        is_late = request.clock.left < 0.08 * boosting.elapsed
+        is_late = request.timer.left < 0.08 * boosting.elapsed
         if stopping and (done % CHECK_EVERY == 0 or done == 1 or is_finished or is_late):
             booster.eval_valid(check)
             is_finished |= done - stopping.round > max(16, 1.2 / rate, 0.2 * stopping.round)
@@ -75,7 +75,7 @@ def fit(params: Params, request: FitRequest) -> Fit:
             break
         if request.paced and done in (3, 16):
             # Where too few rounds would fit in the time, each must do more.
-            affordable = min(rounds, done * request.clock.left / boosting.elapsed)
+            affordable = min(rounds, done * request.timer.left / boosting.elapsed)
             rate = max(params["learning_rate"], min(0.25, TRAVEL / affordable))
             booster.reset_parameter({"learning_rate": rate})
     best = stopping.round if stopping else done
@@ -84,7 +84,7 @@ def fit(params: Params, request: FitRequest) -> Fit:
     work = best * request.outputs * math.log2(params["num_leaves"] + 1) * 0.005
     model = LightGBMTrees(zlib.compress(text.encode() + b"\n", 1), request.classes, work)
     fitted = stopped_fit(model, stopping, cut_short=not is_finished)
-    return replace(fitted, paced={"learning_rate": (params["learning_rate"], rate)})
+    return replace(fitted, adapted={"learning_rate": (params["learning_rate"], rate)})
 
 
 def _options(params: Params, request: FitRequest) -> Params:

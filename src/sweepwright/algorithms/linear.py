@@ -7,8 +7,8 @@ import numpy as np
 
 from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.core.space import NOT_NEGATIVE, Hyperparameter, Params, Range, choice
 from sweepwright.models.predictors.dense import Dense, products
+from sweepwright.tuning.space import NOT_NEGATIVE, Hyperparameter, Params, Range, choice
 
 MOST_PRODUCTS = 500
 MOST_PRODUCT_CELLS = 20_000_000
@@ -51,11 +51,11 @@ def _logistic(x: Array, params: Params, request: FitRequest) -> tuple[Array, Arr
             warm_start=True,
             random_state=request.seed,
         )
-        for _ in range(4):  # in stages, so that the clock can stop it
+        for _ in range(4):  # in stages, so that the timer can stop it
             model.fit(x, request.train.y, sample_weight=request.train.weight)
             if (
                 model.n_iter_.max() < model.max_iter
-                or request.clock.left < request.clock.elapsed / 2
+                or request.timer.left < request.timer.elapsed / 2
             ):
                 break
         scored = seen[-len(model.coef_) :]

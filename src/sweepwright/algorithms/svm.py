@@ -8,7 +8,8 @@ import numpy as np
 from sweepwright.algorithms.base import SCALED_STEPS, EarlyStopping, Family, Fit, FitRequest
 from sweepwright.algorithms.wrapped import fit_estimator
 from sweepwright.core.arrays import Array, softmax
-from sweepwright.core.space import (
+from sweepwright.models.predictors.wrapped import SupportVectorClassifier
+from sweepwright.tuning.space import (
     COUNT,
     NOT_NEGATIVE,
     POSITIVE,
@@ -17,7 +18,6 @@ from sweepwright.core.space import (
     Range,
     one_of,
 )
-from sweepwright.models.predictors.wrapped import SupportVectorClassifier
 
 SHARPNESSES: list[float] = np.geomspace(0.25, 8, 26).tolist()
 

@@ -8,7 +8,9 @@ from sweepwright.algorithms.base import (
     FitRequest,
     stopped_fit,
 )
-from sweepwright.core.space import (
+from sweepwright.models.predictors.base import as_columns
+from sweepwright.models.predictors.xgboost import XGBoostTrees
+from sweepwright.tuning.space import (
     COUNT,
     NOT_NEGATIVE,
     POSITIVE,
@@ -17,8 +19,6 @@ from sweepwright.core.space import (
     Params,
     Range,
 )
-from sweepwright.models.predictors.base import as_columns
-from sweepwright.models.predictors.xgboost import XGBoostTrees
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
@@ -43,7 +43,7 @@ def fit(params: Params, request: FitRequest) -> Fit:
         booster.update(train, done - 1)
         if stopping:
             stopping.improved(done, as_columns(booster.predict(valid[0]), request.classes))
-        if request.clock.expired or (
+        if request.timer.expired or (
             stopping and done - stopping.round > max(16, 1.2 / params["learning_rate"])
         ):
             break
@@ -52,7 +52,7 @@ def fit(params: Params, request: FitRequest) -> Fit:
     model = XGBoostTrees(
         bytes(booster[:best].save_raw()), request.classes, request.train.x.shape[1], work
     )
-    return stopped_fit(model, stopping, request.clock.expired)
+    return stopped_fit(model, stopping, request.timer.expired)
 
 
 FAMILY = Family(

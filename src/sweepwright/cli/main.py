@@ -3,11 +3,8 @@
 import gc
 import os
 import sys
-import time
 
 from sweepwright.core.garbage import collect_rarely
-
-STARTED = time.monotonic() - 0.05  # the interpreter took about this long to start
 
 
 def main() -> None:

@@ -2,15 +2,17 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any, Self
 
 from sweepwright.cli.output import printable, tell
 from sweepwright.core.figures import number
-from sweepwright.core.results import Trial
-from sweepwright.search.listener import Listener, Progress
+from sweepwright.tuning.callback import Callback, Progress
+from sweepwright.tuning.objective import JobResult
+from sweepwright.tuning.trial import Trial
 
 
-class Display(Listener):
+class Display(Callback):
     def __init__(self) -> None:
         self._status: Any = None
         if sys.stderr.isatty():
@@ -35,10 +37,10 @@ class Display(Listener):
         else:
             tell(text)
 
-    def trial_finished(self, trial: Trial, entry: Any) -> None:
+    def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
         if not self._status:
-            results = {"failed": trial.reason, "pruned": f"after fold {len(trial.fold_scores)}"}
-            result = results.get(trial.state, number(trial.score))
+            endings = {"failed": trial.reason, "pruned": f"after fold {len(trial.step_scores)}"}
+            result = endings.get(trial.state, number(trial.score))
             tell(
                 f"Trial {trial.number} {trial.candidate.algorithm}: {trial.state}, "
                 f"{result} ({trial.seconds:.2f} s)"

@@ -36,14 +36,14 @@ def leaderboard(run: Run, as_json: Json = False) -> None:
 
 def report(run: Run, trust: Trust = "") -> None:
     """Write report.html in full, with the parts that a short budget left out."""
-    from sweepwright.core.clock import Clock
+    from sweepwright.core.clock import Timer
     from sweepwright.report.page import write_report
     from sweepwright.store import archive
 
     (folder := open_run(run)).finished_summary()
     with folder.locked():
         write_report(
-            folder, load_model(str(run), trust), archive.load(folder.evidence_file), Clock()
+            folder, load_model(str(run), trust), archive.load(folder.evidence_file), Timer()
         )
     show(str(folder.report_file))
 

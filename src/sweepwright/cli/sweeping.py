@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from sweepwright.cli.main import STARTED
+from sweepwright.cli import STARTED
 from sweepwright.cli.options import (
     File,
     Force,
@@ -137,11 +137,12 @@ def schema() -> None:
 def _sweep(run: Callable[..., Any], as_json: bool) -> None:
     from sweepwright.cli.closing import show_summary
     from sweepwright.cli.progress import Display
+    from sweepwright.tuning.budget import Budget
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores belong to the workers
     try:
         with Display() as display:
-            summary = run(listener=display, started=STARTED).summary
+            summary = run(callback=display, budget=Budget(started=STARTED)).summary
     except KeyboardInterrupt:
         tell(
             "Interrupted before a model was saved. "

@@ -166,6 +166,11 @@ class Search(Section):
         return self.time or self.pacing_seconds
 
     @property
+    def prunes(self) -> bool:
+        """Whether weak trials are stopped."""
+        return self.method != "grid" if self.prune is None else self.prune
+
+    @property
     def pacing_seconds(self) -> float | None:
         """The budget, if time alone ends the sweep. Folds and fits then adapt to it."""
         is_open_ended = self.trials is None and self.method != "grid"

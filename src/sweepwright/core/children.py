@@ -27,11 +27,11 @@ KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": s
 
 
 def start_child(
-    module: str, environment: dict[str, str] | None = None
+    module: str, environment: dict[str, str] | None = None, arguments: Iterable[str] = ()
 ) -> "subprocess.Popen[bytes]":
     search_path = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, str(os.getpid())],
+        [sys.executable, "-P", "-m", module, str(os.getpid()), *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

@@ -1,29 +1,45 @@
-"""Time budgets."""
+"""The clock, and timers on it."""
 
 import math
 import time
-from dataclasses import dataclass, field
 
 from sweepwright.core.errors import InputError
 
 
-@dataclass(frozen=True)
 class Clock:
-    """Counts from `started` towards a budget in seconds, which may be infinite."""
+    """This machine's time. A test passes a simulated clock in its place."""
 
-    budget: float = math.inf
-    # Looked up at each use, so that a simulated time can stand in.
-    started: float = field(default_factory=lambda: time.monotonic())
-    processor_started: float = field(default_factory=lambda: time.process_time())
+    def now(self) -> float:
+        """Seconds since some fixed moment."""
+        return time.monotonic()
+
+    def processor_seconds(self) -> float:
+        """For how long this process has had a processor."""
+        return time.process_time()
+
+
+SYSTEM_CLOCK = Clock()
+
+
+class Timer:
+    """Counts from `started`, which is now by default, towards `seconds`, which may be infinite."""
+
+    def __init__(
+        self, seconds: float = math.inf, clock: Clock = SYSTEM_CLOCK, started: float | None = None
+    ) -> None:
+        self.seconds, self.clock = seconds, clock
+        self._started = clock.now() if started is None else started
+        self._processor_started = clock.processor_seconds()
 
     @property
     def elapsed(self) -> float:
-        return time.monotonic() - self.started
+        """The seconds since its start."""
+        return self.clock.now() - self._started
 
     @property
     def worked(self) -> float:
         """The seconds for which this process had a processor. A busy machine does not add any."""
-        return min(time.process_time() - self.processor_started, self.elapsed)
+        return min(self.clock.processor_seconds() - self._processor_started, self.elapsed)
 
     @property
     def waited(self) -> float:
@@ -32,10 +48,12 @@ class Clock:
 
     @property
     def left(self) -> float:
-        return self.budget - self.elapsed
+        """The seconds to go, which are negative once it has expired."""
+        return self.seconds - self.elapsed
 
     @property
     def expired(self) -> bool:
+        """Whether its seconds are used up."""
         return self.left <= 0
 
 

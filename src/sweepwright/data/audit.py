@@ -8,7 +8,7 @@ import pandas as pd
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import listed
-from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.data.cells import distinct
 from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.kinds import has_id_name

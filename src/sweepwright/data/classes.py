@@ -8,7 +8,7 @@ import pandas as pd
 
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import listed
-from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.core.task_type import TaskType
 from sweepwright.data import kinds, units
 from sweepwright.data.categories import TRUTHS

@@ -10,7 +10,7 @@ import pandas as pd
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import listed
-from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.data import kinds, units
 from sweepwright.data.categories import TRUTHS, learn_categories
 from sweepwright.data.cells import MISSING_WORDS, as_text, folded, spellings_of, text_series

@@ -9,7 +9,7 @@ import pandas as pd
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, take
 from sweepwright.core.errors import CellError, InputError, listed
-from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.core.task_type import TaskType
 from sweepwright.data.cells import as_text, distinct
 from sweepwright.data.column_profile import ColumnProfile

@@ -17,9 +17,9 @@ import pyarrow as pa
 
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
-from sweepwright.core.clock import Clock, too_little_time
+from sweepwright.core.clock import Timer, too_little_time
 from sweepwright.core.errors import InputError, suggestion
-from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.data import delimited, workbooks
 from sweepwright.data.cells import compact, match_name, name_key
 from sweepwright.data.compression import open_bytes
@@ -77,7 +77,7 @@ class TableFile:
         """A sheet's rows that hold nothing. In other formats, such a row is meant."""
         return blank_rows(frame, self._header) if self._header else np.zeros(len(frame), bool)
 
-    def read(self, clock: Clock | None = None, spelled: Iterable[str] | None = None) -> Table:
+    def read(self, timer: Timer | None = None, spelled: Iterable[str] | None = None) -> Table:
         """The rows of data. Its findings name those that were taken for something else.
 
         `spelled` names the columns whose text counts even if they hold decimals. By default, all.
@@ -90,11 +90,11 @@ class TableFile:
             )
             frames = delimited.read_chunks(self.path, self._dialect, self._header, found)
             with suppress(delimited.NotPlainError):
-                table = self._gathered(self._chunks(frames), clock)
+                table = self._gathered(self._chunks(frames), timer)
                 table.samples = {names[index]: cells for index, cells in found.samples.items()}
                 table.sampled_decimal = found.mark
                 return table
-        return self._gathered(self.chunks(), clock)
+        return self._gathered(self.chunks(), timer)
 
     def _chunks(self, frames: Iterator[pd.DataFrame]) -> Iterator[Chunk]:
         with self._explained():
@@ -103,13 +103,13 @@ class TableFile:
             else:
                 yield from tidied(frames, self._header, self._reading)
 
-    def _gathered(self, chunks: Iterator[Chunk], clock: Clock | None) -> Table:
-        frames, doubts, rows, reading = [], [], 0, Clock()
+    def _gathered(self, chunks: Iterator[Chunk], timer: Timer | None) -> Table:
+        frames, doubts, rows, reading = [], [], 0, Timer()
         for chunk in chunks:
             # Only a table that is itself too much for the budget: a busy machine is waited for.
-            if clock and clock.expired and reading.worked > clock.budget / 2:
+            if timer and timer.expired and reading.worked > timer.seconds / 2:
                 size = sum(part.stat().st_size for part in parts_of(self.path))
-                raise too_little_time(clock.budget, clock.elapsed + 4 + size / BYTES_A_SECOND)
+                raise too_little_time(timer.seconds, timer.elapsed + 4 + size / BYTES_A_SECOND)
             if chunk.doubt:
                 doubts += chunk.described()
                 continue

@@ -11,7 +11,7 @@ from typing import Any
 
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.errors import InputError
-from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.data.cells import MISSING_WORDS, as_text, name_key
 from sweepwright.data.limits import check_size
 from sweepwright.data.numbers import CURRENCY

@@ -7,7 +7,7 @@ import numpy as np
 
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.errors import listed
-from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.data.column_profile import ColumnProfile
 
 _TYPICAL = re.compile(r"-[1-9]0+|-?9{2,}|-(7{3,}|8{3,})")

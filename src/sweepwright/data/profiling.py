@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import InputError, listed
-from sweepwright.core.results import Finding, pipeline_line
+from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.data.cells import find_column
 from sweepwright.data.classes import type_target
 from sweepwright.data.column_profile import ColumnProfile, ColumnProfiler
@@ -59,14 +59,14 @@ class TableProfile:
         return count
 
 
-def read_table(pipeline: Pipeline, clock: Clock | None = None) -> Table:
+def read_table(pipeline: Pipeline, timer: Timer | None = None) -> Table:
     if pipeline.data.path is None:
         raise InputError(
             "No table is given. Pass --data FILE, or set data.path in a pipeline file."
         )
     spelled = [*pipeline.data.types, *pipeline.cleaning.merge]
     spelled += [pipeline.forecast.series] if pipeline.forecast and pipeline.forecast.series else []
-    return TableFile(pipeline.data.path, pipeline.data).read(clock, spelled)
+    return TableFile(pipeline.data.path, pipeline.data).read(timer, spelled)
 
 
 def profile_file(pipeline: Pipeline) -> TableProfile:

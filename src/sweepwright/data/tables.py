@@ -11,7 +11,7 @@ import pandas as pd
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import thinned
 from sweepwright.core.errors import InputError
-from sweepwright.core.results import Finding
+from sweepwright.core.findings import Finding
 from sweepwright.data.cells import as_text, compact
 from sweepwright.data.limits import MAX_SPARSE_CELLS, check_size
 from sweepwright.data.parse_options import ParseOptions

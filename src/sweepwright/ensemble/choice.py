@@ -11,9 +11,9 @@ from sweepwright.core.optional import OptionalSteps
 from sweepwright.ensemble.library import NOISY_ROWS, ModelLibrary, TrialResult
 from sweepwright.ensemble.selection import PRICE_OF_SPEED, greedy_weights, trimmed
 from sweepwright.ensemble.stacking import fit_stacker
-from sweepwright.evaluation.problem import Outcome
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
+from sweepwright.tuning.objective import JobResult
 
 PARTS = 5
 # Out of sample, a stacker that helps can look this much worse by chance.
@@ -39,7 +39,7 @@ class EnsembleChoice:
     stacker: Stacker | None = None
     skipped: tuple[str, ...] = ()
 
-    def kept_folds(self) -> list[list[Outcome]]:
+    def kept_folds(self) -> list[list[JobResult]]:
         """For each member, the fold models to predict with.
 
         A stacker brings many members of little influence, which keep only a few, except on a

@@ -1,17 +1,18 @@
 """The completed trials that can still matter, with their predictions and fold models."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.core.results import Trial
 from sweepwright.ensemble.calibration import calibrate
 from sweepwright.ensemble.selection import greedy_weights
-from sweepwright.evaluation.problem import Outcome
 from sweepwright.metrics.builtin import Metric
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.calibration import Calibration
+from sweepwright.tuning.objective import JobResult
+from sweepwright.tuning.trial import Trial
 
 SELECTION_ROWS = 30_000
 NOISY_ROWS = 4000
@@ -30,8 +31,15 @@ class TrialResult:
 
     trial: Trial
     predictions: Array
-    folds: list[Outcome] | None
+    folds: list[JobResult] | None
     calibration: Calibration | None = None
+
+    @classmethod
+    def of(cls, trial: Trial, folds: Sequence[JobResult]) -> "TrialResult":
+        """From the result of each of its folds."""
+        predictions = np.vstack([fold.output for fold in folds])
+        models = [replace(fold, output=None, details={}) for fold in folds]
+        return cls(replace(trial, details={}), predictions, models)
 
     def calibrated(self, rows: Array | slice = slice(None)) -> Array:
         chosen = self.predictions[rows]
@@ -39,12 +47,12 @@ class TrialResult:
 
     @property
     def cost(self) -> float:
-        return sum(outcome.cost for outcome in self.folds or [])
+        return sum(fold.cost for fold in self.folds or [])
 
     @property
     def size(self) -> int:
         """Roughly the bytes of its models."""
-        models = (outcome.model for outcome in self.folds or [])
+        models = (fold.artifact for fold in self.folds or [])
         return sum(len(model) if isinstance(model, bytes) else 500_000 for model in models)
 
 

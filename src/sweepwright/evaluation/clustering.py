@@ -7,12 +7,13 @@ import numpy as np
 
 from sweepwright.algorithms.base import Family, FitRequest, Samples
 from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.data.schema import Rows, Schema
-from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
+from sweepwright.evaluation.splits import ALL_ROWS
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.models.fold_model import FoldModel
+from sweepwright.tuning.objective import Job, JobResult
 
 RESAMPLE_SHARE = 0.7
 MOST_FITTED_ROWS = 20_000
@@ -21,7 +22,7 @@ LEAST_SHARE = 0.015
 
 
 @dataclass
-class ClusteringProblem:
+class ClusteringObjective:
     """A fold's predictions are the `judged` rows' labels and, beside them, their silhouettes."""
 
     schema: Schema
@@ -35,22 +36,22 @@ class ClusteringProblem:
     def distances(self) -> Array:
         return distances_in(self.common)
 
-    def evaluate(self, unit: Unit, clock: Clock) -> Outcome:
-        family, seed = self.families[unit.candidate.algorithm], (self.seed + unit.fold + 1) % 2**31
-        share = 1 if unit.fold == ALL_ROWS else RESAMPLE_SHARE
+    def run(self, job: Job, timer: Timer) -> JobResult:
+        family, seed = self.families[job.candidate.algorithm], (self.seed + job.step + 1) % 2**31
+        share = 1 if job.step == ALL_ROWS else RESAMPLE_SHARE
         chosen = sample_rows(
             len(self.rows), min(MOST_FITTED_ROWS, max(4, round(share * len(self.rows)))), seed
         )
         preprocessor, x = fit_preprocessor(
-            feature_steps(unit.candidate.steps, False),
+            feature_steps(job.candidate.steps, False),
             TrainingData(self.schema, self.rows.take(chosen), None),
         )
         fit = family.fit(
-            family.with_defaults(unit.candidate.params),
-            FitRequest(Samples(x, np.zeros(len(x))), seed=seed, clock=clock),
+            family.with_defaults(job.candidate.params),
+            FitRequest(Samples(x, np.zeros(len(x))), seed=seed, timer=timer),
         )
         labels = fit.predictor.predict(preprocessor.transform(self.rows.take(self.judged)))
-        return Outcome(
+        return JobResult(
             np.column_stack([labels, silhouettes(self.distances, labels)]),
             FoldModel("", preprocessor, fit.predictor, None),
         )

@@ -7,18 +7,19 @@ import numpy as np
 from sweepwright.algorithms.base import Family, FitRequest, Samples
 from sweepwright.algorithms.forecasters import FORECASTERS, SeriesRequest
 from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
 from sweepwright.data.columns import NumberColumn
 from sweepwright.data.panel import Panel
 from sweepwright.data.schema import Rows, Schema
-from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
+from sweepwright.evaluation.splits import ALL_ROWS
 from sweepwright.features.base import TrainingData
 from sweepwright.features.lags import Lags
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.metrics.builtin import Loss
 from sweepwright.models.fold_model import FoldModel
 from sweepwright.models.forecasting import SeriesForecast
+from sweepwright.tuning.objective import Job, JobResult
 
 MOST_TRAINING_ROWS = 40_000
 LEAST_TRAINING_ROWS = 10
@@ -35,7 +36,7 @@ class BackTest:
 
 
 @dataclass
-class ForecastingProblem:
+class ForecastingObjective:
     """`known_schema` describes the panel's `known` layers."""
 
     panel: Panel
@@ -47,29 +48,29 @@ class ForecastingProblem:
     loss: Loss
     seed: int
 
-    def evaluate(self, unit: Unit, clock: Clock) -> Outcome:
-        test = None if unit.fold == ALL_ROWS else self.back_tests[unit.fold]
+    def run(self, job: Job, timer: Timer) -> JobResult:
+        test = None if job.step == ALL_ROWS else self.back_tests[job.step]
         past = self.panel.without_last(test.hidden if test else 0)
-        family = self.families[unit.candidate.algorithm]
+        family = self.families[job.candidate.algorithm]
         if family.name in FORECASTERS:
-            request = SeriesRequest(past.filled(), self.season, self.horizon, clock)
+            request = SeriesRequest(past.filled(), self.season, self.horizon, timer)
             forecast = SeriesForecast(
-                family.fit(family.with_defaults(unit.candidate.params), request).predictor
+                family.fit(family.with_defaults(job.candidate.params), request).predictor
             )
         else:
-            forecast = self._regress(past, family, unit, clock)
+            forecast = self._regress(past, family, job, timer)
         if test is None:
-            return Outcome(None, forecast)
+            return JobResult(None, forecast)
         known = self.panel.known[test.series, past.values.shape[1] - 1 + test.steps]
         predictions = forecast.predict(test.series, test.steps, known)
         if not np.isfinite(predictions).all():
             raise TrialError("its forecasts are not all finite numbers")
         # A back-test's model is of no further use, since the winner is refitted on all history.
-        return Outcome(predictions[:, None], None, cost=1.0)
+        return JobResult(predictions[:, None], None, cost=1.0)
 
-    def _regress(self, past: Panel, family: Family, unit: Unit, clock: Clock) -> SeriesForecast:
+    def _regress(self, past: Panel, family: Family, job: Job, timer: Timer) -> SeriesForecast:
         is_logged = (
-            unit.candidate.steps.get("target_transform") == "log" and np.nanmin(past.values) > 0
+            job.candidate.steps.get("target_transform") == "log" and np.nanmin(past.values) > 0
         )
         past = replace(past, values=np.log(past.values)) if is_logged else past
         history = past.filled()
@@ -84,14 +85,14 @@ class ForecastingProblem:
         schema = replace(self.known_schema, columns=[*numbers, *self.known_schema.columns])
         rows = Rows(np.hstack([seen.values, past.known[series, targets]]))
         preprocessor, x = fit_preprocessor(
-            feature_steps(unit.candidate.steps, family.takes_missing),
+            feature_steps(job.candidate.steps, family.takes_missing),
             TrainingData(schema, rows, y, groups=series * length + targets),
         )
-        params = family.with_defaults(unit.candidate.params)
+        params = family.with_defaults(job.candidate.params)
         # There are no rows to stop on but the back-test's own, so a booster's rounds are fixed.
         is_stopped = (
             family.name in ("lightgbm", "xgboost", "catboost")
-            and not {"n_estimators", "iterations"} & unit.candidate.params.keys()
+            and not {"n_estimators", "iterations"} & job.candidate.params.keys()
         )
         loss: Loss = "squared" if self.loss == "squared" else "absolute"
         fit = family.fit(
@@ -102,8 +103,8 @@ class ForecastingProblem:
                 0,
                 loss,
                 self.seed,
-                Clock(clock.left),
-                unit.paced,
+                Timer(timer.left),
+                job.paced,
                 ROUNDS if is_stopped else None,
             ),
         )

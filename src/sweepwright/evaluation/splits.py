@@ -7,6 +7,9 @@ import numpy as np
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 
+# The step that fits on all rows, and validates on none.
+ALL_ROWS = -1
+
 
 @dataclass(frozen=True)
 class Split:

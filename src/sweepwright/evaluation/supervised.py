@@ -9,12 +9,11 @@ import numpy as np
 
 from sweepwright.algorithms.base import Family, FitRequest, Samples
 from sweepwright.core.arrays import Array, sample_rows, take
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.evaluation.coefficients import describe_coefficients
-from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Unit
-from sweepwright.evaluation.splits import Split
+from sweepwright.evaluation.splits import ALL_ROWS, Split
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.features.target import fit_target_scale
@@ -23,6 +22,7 @@ from sweepwright.models.fold_model import FoldModel
 from sweepwright.models.predictors.base import Predictor
 from sweepwright.models.preprocessor import Preprocessor
 from sweepwright.models.target_scale import TargetScale
+from sweepwright.tuning.objective import Job, JobResult
 
 CACHE_BYTES = 160 * 2**20
 MOST_CURVE_POINTS = 1000
@@ -40,7 +40,7 @@ class Matrices:
 
 
 @dataclass
-class SupervisedProblem:
+class TabularObjective:
     schema: Schema
     rows: Rows
     y: Array
@@ -53,25 +53,25 @@ class SupervisedProblem:
     groups: Array | None = None
     _cache: dict[str, Matrices] = field(default_factory=dict)
 
-    def evaluate(self, unit: Unit, clock: Clock) -> Outcome:
-        candidate = unit.candidate
+    def run(self, job: Job, timer: Timer) -> JobResult:
+        candidate = job.candidate
         family = self.families[candidate.algorithm]
         steps = feature_steps(candidate.steps, family.takes_missing)
-        key = json.dumps([unit.fold, candidate.rows, steps], sort_keys=True)
-        matrices = self._matrices(key, unit, steps)
-        scale = None if self.classes else self._scale(matrices.rows, unit, family)
+        key = json.dumps([job.step, candidate.rows, steps], sort_keys=True)
+        matrices = self._matrices(key, job, steps)
+        scale = None if self.classes else self._scale(matrices.rows, job, family)
         valid = None
         if matrices.valid is not None:
-            valid = self._samples(matrices.valid, self.splits[unit.fold].valid, scale, family)
+            valid = self._samples(matrices.valid, self.splits[job.step].valid, scale, family)
         request = FitRequest(
             self._samples(matrices.train, matrices.rows, scale, family),
             valid,
             self.classes,
             "absolute" if self.loss == "relative" else self.loss,
-            (self.seed + 1009 * unit.trial + unit.fold + 1) % 2**31,
-            Clock(clock.left),
-            unit.paced,
-            unit.rounds,
+            (self.seed + 1009 * job.trial + job.step + 1) % 2**31,
+            Timer(timer.left),
+            job.paced,
+            job.rounds,
         )
         fit = family.fit(family.with_defaults(candidate.params), request)
         if scale is not None and scale.transform != "none" and self.loss == "squared":
@@ -85,19 +85,25 @@ class SupervisedProblem:
             )
             if not np.isfinite(predictions).all():
                 raise TrialError("its predictions are not all finite numbers")
-        details: dict[str, Any] = {"paced": fit.paced}
-        if unit.fold <= 0:
+        details: dict[str, Any] = {}
+        if job.step <= 0:
             details["curves"] = {name: _shortened(curve) for name, curve in fit.curves.items()}
         details |= describe_coefficients(
-            model, self.schema, fit.weight_path if unit.fold <= 0 else []
+            model, self.schema, fit.weight_path if job.step <= 0 else []
         )
         cost = CALL_COST + fit.predictor.cost() + matrices.preprocessor.width / 100
-        return Outcome(
-            predictions, model, cost, rounds=fit.rounds, details=details, cut_short=fit.cut_short
+        return JobResult(
+            predictions,
+            model,
+            cost,
+            rounds=fit.rounds,
+            details=details,
+            adapted=fit.adapted,
+            cut_short=fit.cut_short,
         )
 
-    def _scale(self, rows: Array, unit: Unit, family: Family) -> TargetScale:
-        scale = fit_target_scale(self.y[rows], unit.candidate.steps.get("target_transform", "none"))
+    def _scale(self, rows: Array, job: Job, family: Family) -> TargetScale:
+        scale = fit_target_scale(self.y[rows], job.candidate.steps.get("target_transform", "none"))
         return replace(scale, center=0.0, spread=1.0) if family.is_own else scale
 
     def _samples(self, x: Array, rows: Array, scale: TargetScale | None, family: Family) -> Samples:
@@ -118,13 +124,13 @@ class SupervisedProblem:
         )
         return float(true_mean / (fitted_mean + 1e-300))
 
-    def _matrices(self, key: str, unit: Unit, steps: dict[str, Any]) -> Matrices:
+    def _matrices(self, key: str, job: Job, steps: dict[str, Any]) -> Matrices:
         if (cached := self._cache.get(key)) is not None:
             return cached
-        split = None if unit.fold == ALL_ROWS else self.splits[unit.fold]
+        split = None if job.step == ALL_ROWS else self.splits[job.step]
         rows = np.arange(len(self.y)) if split is None else split.train(len(self.y))
-        if unit.candidate.rows:
-            rows = rows[sample_rows(len(rows), unit.candidate.rows, self.seed + unit.fold + 1)]
+        if job.candidate.rows:
+            rows = rows[sample_rows(len(rows), job.candidate.rows, self.seed + job.step + 1)]
         training = TrainingData(
             self.schema,
             self.rows.take(rows),

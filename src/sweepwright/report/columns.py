@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.data.schema import Rows
 from sweepwright.metrics.builtin import judged_values, row_losses
 from sweepwright.models.ensemble import Ensemble
@@ -27,12 +27,14 @@ def column_parts(context: Context) -> Iterator[Part]:
     rows = Rows(evidence["probe_values"], tuple(evidence["probe_texts"]))
     columns = len(model.schema.inputs)
     ensemble.predict(rows.take(slice(1)))
-    timer = Clock()
+    stopwatch = Timer()
     ensemble.predict(rows.take(slice(LEAST_ROWS)))
     affordable = int(
-        LEAST_ROWS * min(0.35 * context.clock.left, MOST_SECONDS) / (timer.elapsed * (columns + 1))
+        LEAST_ROWS
+        * min(0.35 * context.timer.left, MOST_SECONDS)
+        / (stopwatch.elapsed * (columns + 1))
     )
-    if affordable < LEAST_ROWS and not context.has_time(TITLE, 2.5 * timer.elapsed * columns):
+    if affordable < LEAST_ROWS and not context.has_time(TITLE, 2.5 * stopwatch.elapsed * columns):
         return
     chosen = np.random.default_rng(0).permutation(len(rows))[: max(affordable, LEAST_ROWS)]
     rows = rows.take(chosen)

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.core.files import write_text
 from sweepwright.report import wording
 from sweepwright.report.clusters import cluster_parts
@@ -23,8 +23,8 @@ def preload_charts() -> None:
     import matplotlib.figure  # noqa: F401
 
 
-def write_report(run: RunFolder, model: Any, evidence: dict[str, Any], clock: Clock) -> None:
-    """Parts that `clock` leaves no time for are named in the page instead."""
+def write_report(run: RunFolder, model: Any, evidence: dict[str, Any], timer: Timer) -> None:
+    """Parts that `timer` leaves no time for are named in the page instead."""
     summary: dict[str, Any] = run.finished_summary() | {"run": str(run.path)}
     trials = sorted(
         (replace(t, details={}) for t in run.trials()),
@@ -34,7 +34,7 @@ def write_report(run: RunFolder, model: Any, evidence: dict[str, Any], clock: Cl
     def details_of(numbers: list[int]) -> dict[int, dict[str, Any]]:
         return {trial.number: trial.details for trial in run.trials() if trial.number in numbers}
 
-    context = Context(summary, trials, model, evidence, clock, details_of)
+    context = Context(summary, trials, model, evidence, timer, details_of)
     search = list(search_parts(context))
     if summary["task"] == "clustering":
         sections = {"The clusters": list(cluster_parts(context)), "The search": search}

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from sweepwright.core.clock import Clock
-from sweepwright.core.results import Trial
+from sweepwright.core.clock import Timer
+from sweepwright.tuning.trial import Trial
 
 INK, ACCENT, MUTED = "#1f2933", "#2563eb", "#9aa5b1"
 PALETTE = ["#2563eb", "#e8590c", "#2f9e44", "#9c36b5", "#c92a2a", "#0c8599", "#b08900", "#495057"]
@@ -47,14 +47,14 @@ class Context:
     trials: list[Trial]
     model: Any
     evidence: dict[str, Any]
-    clock: Clock
+    timer: Timer
     details_of: Callable[[list[int]], dict[int, dict[str, Any]]]
     left_out: list[str] = field(default_factory=list)
 
     def has_time(self, title: str, seconds: float = SECONDS_FOR_A_CHART) -> bool:
-        if self.clock.left < seconds:
+        if self.timer.left < seconds:
             self.left_out.append(title)
-        return self.clock.left >= seconds
+        return self.timer.left >= seconds
 
     def chart(
         self, title: str, note: str, x_label: str, y_label: str, draw: Callable[[Any], Any]

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from sweepwright.core.figures import number
-from sweepwright.core.results import Trial
 from sweepwright.features.preprocessing import DEFAULT_STEPS
 from sweepwright.report.parts import ACCENT, MUTED, Context, Part, short
 from sweepwright.report.wording import equation as equation_text
 from sweepwright.report.wording import settings_text
+from sweepwright.tuning.trial import Trial
 
 LEAST_TRIALS_FOR_IMPORTANCE = 8
 MOST_CURVES = 6
@@ -157,10 +157,10 @@ def _over_time(context: Context) -> Iterator[Part]:
 
 
 def _what_mattered(algorithm: str, trials: list[Trial]) -> Iterator[Part]:
-    scored = [trial for trial in trials if trial.fold_scores and np.isfinite(trial.fold_scores[0])]
+    scored = [trial for trial in trials if trial.step_scores and np.isfinite(trial.step_scores[0])]
     if len(scored) < LEAST_TRIALS_FOR_IMPORTANCE:
         return
-    ranks = pd.Series([trial.fold_scores[0] for trial in scored]).rank()
+    ranks = pd.Series([trial.step_scores[0] for trial in scored]).rank()
     shares = {}
     for name, values in pd.DataFrame(
         [DEFAULT_STEPS | trial.candidate.settings for trial in scored]

@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.files import drafted, refuse_existing, write_json
 from sweepwright.core.graph import NotConvertibleError
 from sweepwright.core.secrets import public_uri
-from sweepwright.evaluation.problem import Outcome, Unit, run_unit
 from sweepwright.runner.identity import is_read_as_before
 from sweepwright.runner.loading import load, own_classes
-from sweepwright.runner.sweeps import stored_settings, stored_setup
+from sweepwright.runner.sweeps import stored_settings, stored_task
 from sweepwright.store import archive, mlflow_model
 from sweepwright.store.checkpoints import read_predictions
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.run import RunFolder
 from sweepwright.tracking.address import recorded_uri, resolve_uri
 from sweepwright.tracking.tracker import Tracker
+from sweepwright.tuning.objective import Job, JobResult, run_job
 
 FORMATS = ("mlflow", "skops", "onnx", "java")
 
@@ -70,24 +70,24 @@ def refit_trial(run: RunFolder, number: int) -> Any:
         raise InputError(
             f"Trial {number} {fault}. Choose one from `sweepwright leaderboard {run.path}`."
         )
-    setup = stored_setup(run, settings := stored_settings(run, as_started=True))
+    task = stored_task(run, settings := stored_settings(run, as_started=True))
 
-    def fit(unit: Unit) -> Outcome:
-        outcome = run_unit(setup.problem, unit)
-        if outcome.error is not None:
+    def fit(job: Job) -> JobResult:
+        result = run_job(task.objective, job)
+        if result.error is not None:
             raise InputError(
-                f"Trial {number} failed when it was fitted again: {outcome.error}. Choose another."
+                f"Trial {number} failed when it was fitted again: {result.error}. Choose another."
             )
-        return outcome
+        return result
 
     predictions = read_predictions(run, number)
-    if predictions is None or not is_read_as_before(run, setup.data, own_classes(settings)):
+    if predictions is None or not is_read_as_before(run, task.data, own_classes(settings)):
         folds: list[Any] = [
-            fit(Unit(number, trial.candidate, fold)).predictions for fold in range(setup.folds)
+            fit(Job(number, trial.candidate, fold)).output for fold in range(task.folds)
         ]
         predictions = np.vstack(folds)
-    model = setup.single_model(trial, fit(setup.refit_unit(trial)).opened_model(), predictions)
-    extra = setup.spaces[trial.candidate.algorithm].family.extra
+    model = task.single_model(trial, fit(task.refit_job(trial)).opened_artifact(), predictions)
+    extra = task.spaces[trial.candidate.algorithm].family.extra
     model.about["extras"] = [extra] if extra else []
     return model
 
@@ -98,7 +98,7 @@ def sync(run: RunFolder, uri: str | None = None) -> dict[str, Any]:
     with run.locked():
         uri = resolve_uri(uri) if uri else recorded_uri(run.state())
         tracker = Tracker(run, uri)
-        if not tracker.finish(Clock()):
+        if not tracker.finish(Timer()):
             if tracker.news.get("refused"):
                 raise InputError(tracker.news["error"])
             reason = tracker.news.get("error") or "it does not answer"

@@ -15,23 +15,26 @@ from typing import TYPE_CHECKING, Any
 from sweepwright import __version__
 from sweepwright.config.loading import load_pipeline, merged, nested, overridden, shareable, to_yaml
 from sweepwright.config.pipeline import Pipeline, Search
-from sweepwright.core.clock import Clock
+from sweepwright.config.tuned import PACING, tuned_values
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import InputError
 from sweepwright.core.secrets import public_uri
 from sweepwright.core.task_type import TaskType
-from sweepwright.evaluation.executor import Executor
 from sweepwright.runner import identity
-from sweepwright.runner.executors import start_executor
 from sweepwright.runner.loading import load, own_classes
-from sweepwright.search.listener import Listener
 from sweepwright.store.archive import FORMAT_VERSION
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.run import RunFolder
+from sweepwright.tasks.registry import PRELOAD
 from sweepwright.tracking.address import resolve_uri, with_credentials
+from sweepwright.tuning.budget import Budget
+from sweepwright.tuning.callback import Callback
+from sweepwright.tuning.dispatcher import Dispatcher
+from sweepwright.tuning.executors.start import start_executor
 
 if TYPE_CHECKING:
     from sweepwright.models.base import Model
-    from sweepwright.tasks.base import Setup
+    from sweepwright.tasks.table import TableTask
 
 SHORTHANDS = {
     "data": "data.path",
@@ -46,7 +49,6 @@ SHORTHANDS = {
     "workers": "search.workers",
     "seed": "search.seed",
 }
-LEAST_SECONDS_TO_FINISH = 8.0
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,8 @@ def tune(
     out: str | Path | None = None,
     force: bool = False,
     overrides: Mapping[str, Any] | None = None,
-    listener: Listener | None = None,
-    started: float | None = None,
+    callback: Callback | None = None,
+    budget: Budget | None = None,
     **options: Any,
 ) -> Result:
     """Does what `sweepwright tune` does.
@@ -81,34 +83,35 @@ def tune(
     `options` are the command's: data, target, task, metric, time, trials, search, algorithms,
     workers and seed. `overrides` maps dotted keys to values, as `--set` does.
     """
-    started = started or time.monotonic()
+    budget = budget or Budget()
     settings = _settings(pipeline, options, overrides or {})
     if out is not None:
         RunFolder(Path(out)).refuse_if_taken(force)
-    clock = Clock(settings.search.seconds or math.inf, started)
-    with start_executor(settings.search) as executor:
-        setup, data = prepare_setup(settings, executor.slots, clock=clock)
+    budget.limit_to(settings.search)
+    with start_executor(settings.search, PRELOAD, budget.clock) as executor:
+        task, data = prepare_task(settings, executor.slots, timer=budget)
         source = Path(pipeline).resolve() if isinstance(pipeline, str | Path) else None
         uri = resolve_uri(settings.tracking.uri) if settings.tracking.enabled else None
         resolved = shareable(settings)
         resolved["task"], resolved["tracking"]["uri"] = (
-            setup.data.task.value,
+            task.data.task.value,
             uri and public_uri(uri),
         )
         resolved["search"] |= {
             "time": settings.search.seconds,
-            "metric": settings.search.metric or setup.metric.name,
+            "metric": settings.search.metric or task.metric.name,
         }
         state = {
             "id": uuid.uuid4().hex,
             "started_at": time.time(),
-            "task": setup.data.task.value,
-            "metric": setup.metric.name,
-            "higher_is_better": setup.metric.higher_is_better,
+            "task": task.data.task.value,
+            "metric": task.metric.name,
+            "higher_is_better": task.metric.higher_is_better,
             "tracking_uri": resolved["tracking"]["uri"],
             "experiment": settings.tracking.experiment,
-            "data": data | {"as_read": identity.digest_rows(setup.data)},
-            "plan": setup.plan,
+            "data": data | {"as_read": identity.digest_rows(task.data)},
+            "plan": task.plan,
+            "tuned": tuned_values(),
             "goal": {"trials": settings.search.trials, "seconds": settings.search.seconds},
             "pipeline": resolved,
             "source": source and str(source),
@@ -122,7 +125,7 @@ def tune(
         with run.locked():
             run.refuse_if_taken(force)
             with run.begun(to_yaml(resolved), state):
-                return _record(run, setup, settings, executor, clock, uri, listener or Listener())
+                return _record(run, task, settings, Dispatcher(executor, budget), uri, callback)
 
 
 def resume(
@@ -131,32 +134,26 @@ def resume(
     time: float | str | None = None,
     trials: int | None = None,
     as_started: bool = False,
-    listener: Listener | None = None,
-    started: float | None = None,
+    callback: Callback | None = None,
+    budget: Budget | None = None,
 ) -> Result:
     """Finishes a sweep or, given a further `time` or number of `trials`, extends it."""
-    clock = Clock() if started is None else Clock(started=started)
+    budget = budget or Budget()
     further = load_pipeline(None, {"search": {"time": time, "trials": trials}}).search
     folder = RunFolder.open(Path(run))
     with folder.locked():
         folder.repair()
         settings = stored_settings(folder, as_started)
         state = folder.state()
-        with start_executor(settings.search) as executor:
-            setup = stored_setup(folder, settings)
-            if not identity.is_read_as_before(folder, setup.data, own_classes(settings)):
-                _outdate_checkpoints(folder, setup, further.time, executor.slots)
-            seconds = _set_goal(folder, further, settings.search)
+        with start_executor(settings.search, PRELOAD, budget.clock) as executor:
+            task = stored_task(folder, settings)
+            if not identity.is_read_as_before(folder, task.data, own_classes(settings)):
+                _outdate_checkpoints(folder, task, further.time, executor.slots)
+            budget.limit_to(settings.search)
+            budget.seconds = _set_goal(folder, further, settings.search)
+            budget.trials = folder.state()["goal"]["trials"]
             uri = state["tracking_uri"] and with_credentials(state["tracking_uri"])
-            return _record(
-                folder,
-                setup,
-                settings,
-                executor,
-                replace(clock, budget=seconds),
-                uri,
-                listener or Listener(),
-            )
+            return _record(folder, task, settings, Dispatcher(executor, budget), uri, callback)
 
 
 def stored_settings(run: RunFolder, as_started: bool) -> Pipeline:
@@ -167,19 +164,19 @@ def stored_settings(run: RunFolder, as_started: bool) -> Pipeline:
     return settings
 
 
-def stored_setup(run: RunFolder, settings: Pipeline) -> "Setup":
-    return prepare_setup(settings, 1, run)[0]
+def stored_task(run: RunFolder, settings: Pipeline) -> "TableTask":
+    return prepare_task(settings, 1, run)[0]
 
 
-def prepare_setup(
-    settings: Pipeline, workers: int, run: RunFolder | None = None, clock: Clock | None = None
-) -> tuple["Setup", dict[str, Any]]:
+def prepare_task(
+    settings: Pipeline, workers: int, run: RunFolder | None = None, timer: Timer | None = None
+) -> tuple["TableTask", dict[str, Any]]:
     from sweepwright.data.prepare import prepare
     from sweepwright.data.profiling import profile_table, read_table
-    from sweepwright.tasks.base import Resources
-    from sweepwright.tasks.registry import make_setup
+    from sweepwright.tasks.registry import make_task
+    from sweepwright.tasks.table import Resources
 
-    table = read_table(settings, clock)
+    table = read_table(settings, timer)
     assert settings.data.path is not None
     described = identity.describe_data(settings.data.path, table.rows, list(table.columns))
     if run is not None:
@@ -187,7 +184,7 @@ def prepare_setup(
     data = prepare(profile_table(table, settings), settings)
     plan = run.state()["plan"] if run else None
     resources = Resources(settings.search.pacing_seconds, workers, plan)
-    return make_setup(data, settings, resources), described
+    return make_task(data, settings, resources), described
 
 
 def _settings(source: Any, options: dict[str, Any], overrides: Mapping[str, Any]) -> Pipeline:
@@ -213,19 +210,21 @@ def _settings(source: Any, options: dict[str, Any], overrides: Mapping[str, Any]
     return settings
 
 
-def _outdate_checkpoints(run: RunFolder, setup: "Setup", seconds: float | None, slots: int) -> None:
+def _outdate_checkpoints(
+    run: RunFolder, task: "TableTask", seconds: float | None, slots: int
+) -> None:
     """Models of a table that was read in another way are of no use, so the sweep refits them."""
-    from sweepwright.runner.engine import REFIT_SHARE, worth_refitting
+    from sweepwright.tasks.sweep import worth_refitting
 
-    trials = worth_refitting(list(run.trials()), setup)
-    needed = sum(trial.seconds for trial in trials) / slots / REFIT_SHARE
+    trials = worth_refitting(run.trials(), task.metric)
+    needed = sum(trial.seconds for trial in trials) / slots / PACING.refit_share
     if seconds and needed > seconds and run.model_folder.exists():
         raise InputError(
             f"This release reads the table of {run.path} in another way, so its best trials "
             f"must be fitted again. Give --time {math.ceil(needed)}s or more, or --trials."
         )
     run.clear_checkpoints()
-    run.update_state(data=run.state()["data"] | {"as_read": identity.digest_rows(setup.data)})
+    run.update_state(data=run.state()["data"] | {"as_read": identity.digest_rows(task.data)})
 
 
 def _set_goal(run: RunFolder, further: Search, search: Search) -> float:
@@ -245,45 +244,40 @@ def _set_goal(run: RunFolder, further: Search, search: Search) -> float:
     # The checkpoints and the model that it now writes are of today's format.
     run.update_state(goal=goal, finished=False, format=FORMAT_VERSION, sweepwright=__version__)
     return further.time or (
-        max(goal["seconds"] - spent, LEAST_SECONDS_TO_FINISH) if goal["seconds"] else math.inf
+        max(goal["seconds"] - spent, PACING.resume_seconds) if goal["seconds"] else math.inf
     )
 
 
 def _record(
     run: RunFolder,
-    setup: "Setup",
+    task: "TableTask",
     settings: Pipeline,
-    executor: Executor,
-    clock: Clock,
+    dispatcher: Dispatcher,
     uri: str | None,
-    display: Listener,
+    display: Callback | None,
 ) -> Result:
-    from sweepwright.runner.engine import run_sweep
     from sweepwright.runner.recording import Recorder
-    from sweepwright.search.coordinator import Budget
-    from sweepwright.store.checkpoints import read_entries
+    from sweepwright.tasks.base import Runtime
+    from sweepwright.tasks.sweep import TableSweep
 
-    trust = own_classes(settings)
-    earlier = sorted(
-        (replace(trial, details={}) for trial in run.trials()), key=lambda trial: trial.number
-    )
-    spent = max((trial.sweep_seconds for trial in earlier), default=0.0)
-    budget = Budget(
-        clock, run.state()["goal"]["trials"], settings.search.fit_time, earlier_seconds=spent
-    )
+    trust, budget, display = own_classes(settings), dispatcher.budget, display or Callback()
+    earlier = [replace(trial, details={}) for trial in run.trials()]
+    earlier.sort(key=lambda trial: trial.number)
+    budget.earlier_seconds = max((trial.sweep_seconds for trial in earlier), default=0.0)
     display.message(f"Run folder: {run.path}")
-    entries = read_entries(run, earlier, trust)
     with (
         _stopping_on_signals(budget.stop),
-        closing(Recorder(run, uri, display, clock, len(earlier))) as recorder,
+        closing(Recorder(run, uri, display, budget, trust)) as recorder,
     ):
+        runtime = Runtime(dispatcher, recorder, recorder.checkpointer, earlier)
         try:
-            sweep = run_sweep(setup, settings, executor, budget, recorder, earlier, entries)
+            conclusion = TableSweep(task, settings, runtime).run()
         except InputError:
+            recorder.checkpointer.flush()
             if run.trials_file.exists():
-                recorder.deliver(Clock(clock.left))
+                recorder.deliver()
             raise
-        summary = recorder.save(sweep)
+        summary = recorder.save(conclusion)
     run.drop_replaced()
     run.update_state(finished=summary["status"] == "finished")
     return Result(run.path, summary, trust)
@@ -295,13 +289,13 @@ def _stopping_on_signals(stop: threading.Event) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    first: list[Clock] = []
+    first: list[Timer] = []
 
     def handle(number: int, frame: Any) -> None:
         # A wrapper such as make may pass on a signal that this process has had already.
         if first and first[0].expired:
             raise KeyboardInterrupt
-        first.append(Clock(0.5))
+        first.append(Timer(0.5))
         stop.set()
 
     previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}

@@ -1,58 +1,47 @@
-"""Rules that stop a weak trial after its first folds.
-
-A rule is fixed when its trial is proposed, so the verdict does not depend on what finishes first.
-"""
-
-import statistics
-from collections.abc import Callable, Sequence
+"""Prunes a table's trials by what they would add to the ensemble."""
 
 import numpy as np
 
-from sweepwright.core.arrays import Array
+from sweepwright.config.tuned import PORTFOLIO
 from sweepwright.ensemble.calibration import calibrate
 from sweepwright.ensemble.library import ModelLibrary
-from sweepwright.metrics.builtin import Metric
-
-Rule = Callable[[list[Array], list[float]], bool]
-"""From the predictions and scores of the folds so far: whether to stop."""
-LEAST_FOR_A_MEDIAN = 5
-LEAST_FOR_A_RACE = 3
-TRIAL_WEIGHT = 0.15
-# A small table has time to spare and noisy folds, so it takes more to stop a trial there.
-STANDARD_ERRORS = {"small": 1.5, "large": 0.75}
+from sweepwright.search.spaces import FamilySpace
+from sweepwright.tuning.objective import JobResult, Scoring
+from sweepwright.tuning.pruner import MedianPruner, Rule, is_worth_pruning, never
+from sweepwright.tuning.sampler import Proposal
 
 
-def never(predictions: list[Array], scores: list[float]) -> bool:
-    return False
+class EnsemblePruner(MedianPruner):
+    """Stops a trial that makes the ensemble clearly worse. A weak but different one runs on.
 
+    With no ensemble, and for hyperparameters that the user listed, the median decides.
+    """
 
-def median_rule(metric: Metric, history: Sequence[list[float]]) -> Rule:
-    """Stops a trial that is behind the median completed trial on the same folds."""
-    others = list(history)
+    def __init__(
+        self, scoring: Scoring, library: ModelLibrary, spaces: dict[str, FamilySpace]
+    ) -> None:
+        super().__init__(scoring)
+        self._library, self._spaces = library, spaces
 
-    def is_weak(predictions: list[Array], scores: list[float]) -> bool:
-        median = statistics.median(sum(other[: len(scores)]) for other in others)
-        return metric.as_loss(sum(scores)) > metric.as_loss(median)
+    def rule(self, number: int, proposal: Proposal) -> Rule:
+        """Compares with the ensemble as it is now."""
+        library, scorer = self._library, self._library.scorer
+        if scorer is None or not self._spaces[proposal.candidate.algorithm].is_built_in:
+            return super().rule(number, proposal)
+        if len(library.entries) < PORTFOLIO.least_for_a_race:
+            return never
+        errors = PORTFOLIO.race_errors_when_noisy if library.is_noisy else PORTFOLIO.race_errors
+        average = scorer.values(library.averaged(library.weights))
 
-    return is_weak if len(others) >= LEAST_FOR_A_MEDIAN else never
+        def is_weak(results: list[JobResult], scores: list[float]) -> bool:
+            if not is_worth_pruning(results, self._scoring.steps, proposal):
+                return False
+            predictions = np.vstack([result.output for result in results])
+            seen, without = scorer.take(slice(len(predictions))), average[: len(predictions)]
+            if scorer.metric.loss == "log":
+                predictions = calibrate(predictions, seen.truth, seen.weight).apply(predictions)
+            with_it = without + PORTFOLIO.race_weight * (seen.values(predictions) - without)
+            changes = seen.losses(with_it) - seen.losses(without)
+            return bool(changes.mean() > errors * changes.std() / np.sqrt(len(changes)))
 
-
-def race_rule(library: ModelLibrary) -> Rule:
-    """Stops a trial that makes the ensemble clearly worse. A weak but different one runs on."""
-    scorer = library.scorer
-    if scorer is None or len(library.entries) < LEAST_FOR_A_RACE:
-        return never
-    doubt = STANDARD_ERRORS["small" if library.is_noisy else "large"]
-    average = scorer.values(library.averaged(library.weights))
-
-    def is_weak(predictions: list[Array], scores: list[float]) -> bool:
-        joined = np.vstack(predictions)
-        seen, current = scorer.take(slice(len(joined))), average[: len(joined)]
-        if scorer.metric.loss == "log":
-            joined = calibrate(joined, seen.truth, seen.weight).apply(joined)
-        changes = seen.losses(
-            current + TRIAL_WEIGHT * (seen.values(joined) - current)
-        ) - seen.losses(current)
-        return bool(changes.mean() > doubt * changes.std() / np.sqrt(len(changes)))
-
-    return is_weak
+        return is_weak

@@ -1,6 +1,5 @@
 """Joins what a pipeline says of algorithms and steps with the built-in spaces."""
 
-import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -12,9 +11,18 @@ from sweepwright.config.loading import validated
 from sweepwright.config.pipeline import Bounds, Pipeline
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.imports import require_extra
-from sweepwright.core.results import Candidate
-from sweepwright.core.space import Choice, Dimension, Hyperparameter, Params, Range, Space
 from sweepwright.features.preprocessing import STEPS
+from sweepwright.tuning.space import (
+    Choice,
+    Dimension,
+    Hyperparameter,
+    Params,
+    Range,
+    Space,
+    grid_of,
+    size_of,
+)
+from sweepwright.tuning.trial import Candidate
 
 MOST_GRID_POINTS = 100_000
 STEP_PREFIX = "steps."
@@ -55,21 +63,11 @@ class FamilySpace:
     @property
     def size(self) -> float:
         """How many different candidates there are."""
-        sizes = (
-            len(d.values)
-            if isinstance(d, Choice)
-            else d.high - d.low + 1
-            if d.integer
-            else math.inf
-            for d in self.dimensions.values()
-        )
-        return math.prod(sizes)
+        return size_of(self.dimensions)
 
     def grid(self) -> Iterator[Candidate]:
-        for values in itertools.product(
-            *(dimension.grid() for dimension in self.dimensions.values())
-        ):
-            yield self.candidate(dict(zip(self.dimensions, values, strict=True)))
+        """The candidates of a grid search."""
+        return map(self.candidate, grid_of(self.dimensions))
 
 
 def build_spaces(

@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,109 +10,114 @@ import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.files import drafted, reading
-from sweepwright.core.results import Trial
+from sweepwright.ensemble.keeper import Checkpoints
 from sweepwright.ensemble.library import TrialResult
-from sweepwright.evaluation.problem import Outcome
-from sweepwright.search.listener import Listener, Progress
 from sweepwright.store import archive
 from sweepwright.store.run import RunFolder
+from sweepwright.tuning.objective import JobResult
+from sweepwright.tuning.trial import Trial
 
-SECONDS_FOR_A_WRITE = 0.04
+SECONDS_FOR_A_WRITE = 0.02
+SECONDS_TO_SAVE = 0.3
+SECONDS_FOR_A_MEGABYTE = 0.015
 _FIX = "Delete it, and the sweep goes on without that trial's models."
 
 
-class Checkpointer(Listener):
+class Checkpointer(Checkpoints):
     """Writes in a thread, in order: a trial's models, then its line in the log, and only then
     calls `on_saved`. So whatever is shown or tracked as finished survives a kill."""
 
-    def __init__(self, run: RunFolder, on_saved: Callable[[Trial], None]) -> None:
-        self._run, self._on_saved = run, on_saved
-        self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue()
+    def __init__(self, run: RunFolder, trust: Sequence[str]) -> None:
+        self._run, self._trust = run, trust
+        self._writes: queue.Queue[Callable[[], None] | None] = queue.Queue()
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
-    def trial_finished(self, trial: Trial, entry: TrialResult | None) -> None:
-        self._jobs.put(partial(self._save, trial, entry))
+    def load(self, trials: Iterable[Trial]) -> list[TrialResult]:
+        """Nothing unless some trials have their models, since no winner could come of the rest."""
+        complete = (trial for trial in trials if trial.state == "complete")
+        entries = list(filter(None, map(self._load, complete)))
+        return entries if any(entry.folds for entry in entries) else []
 
-    def refitted(self, entry: TrialResult) -> None:
-        self._jobs.put(partial(self._save_entry, entry))
+    def save(self, entry: TrialResult) -> None:
+        """Queues the trial's predictions and fold models."""
+        self._writes.put(partial(self._save, entry))
 
-    def released(self, models: list[int], predictions: list[int]) -> None:
-        for path in [
-            *(models_file(self._run, n) for n in models),
-            *(predictions_file(self._run, n) for n in predictions),
-        ]:
-            self._jobs.put(partial(path.unlink, missing_ok=True))
+    def log(self, trial: Trial, on_saved: Callable[[], None]) -> None:
+        """Queues the trial's line."""
+        self._writes.put(partial(self._run.append, trial))
+        self._writes.put(on_saved)
 
-    def tick(self, progress: Progress) -> None:
-        if self._error is not None:
-            raise self._error
+    def release(self, models: list[int], predictions: list[int]) -> None:
+        """Queues the deletion of their files."""
+        paths = [_models_file(self._run, number) for number in models]
+        paths += [_predictions_file(self._run, number) for number in predictions]
+        for path in paths:
+            self._writes.put(partial(path.unlink, missing_ok=True))
+
+    def seconds_to_write(self, model_bytes: int) -> float:
+        """How long storing models of that size would take."""
+        return SECONDS_TO_SAVE + SECONDS_FOR_A_MEGABYTE * model_bytes / 1e6
 
     def seconds_needed(self) -> float:
-        return SECONDS_FOR_A_WRITE * self._jobs.unfinished_tasks
+        """For the writes that are waiting."""
+        return SECONDS_FOR_A_WRITE * self._writes.unfinished_tasks
 
-    def flush(self) -> None:
-        self._jobs.join()
+    def check(self) -> None:
+        """Raises the error of a write that has failed."""
         if self._error is not None:
             raise self._error
 
+    def flush(self) -> None:
+        """Waits for the writes."""
+        self._writes.join()
+        self.check()
+
     def close(self) -> None:
-        self._jobs.put(None)
+        """Ends the thread, after the writes."""
+        self._writes.put(None)
         self._thread.join()
 
     def _work(self) -> None:
-        while (job := self._jobs.get()) is not None:
+        while (write := self._writes.get()) is not None:
             try:
                 if self._error is None:
-                    job()
+                    write()
             except Exception as error:
                 self._error = error
             finally:
-                self._jobs.task_done()
+                self._writes.task_done()
 
-    def _save(self, trial: Trial, entry: TrialResult | None) -> None:
-        if entry is not None:
-            self._save_entry(entry)
-        self._run.append(trial)
-        self._on_saved(trial)
-
-    def _save_entry(self, entry: TrialResult) -> None:
-        with drafted(predictions_file(self._run, entry.trial.number)) as draft:
+    def _save(self, entry: TrialResult) -> None:
+        with drafted(_predictions_file(self._run, entry.trial.number)) as draft:
             np.save(draft, entry.predictions)
         if (folds := entry.folds) is not None:
-            content = [(outcome.opened_model(), outcome.cost) for outcome in folds]
-            archive.dump(content, models_file(self._run, entry.trial.number))
+            content = [(fold.opened_artifact(), fold.cost) for fold in folds]
+            archive.dump(content, _models_file(self._run, entry.trial.number))
 
-
-def models_file(run: RunFolder, number: int) -> Path:
-    return run.checkpoints / f"{number}.skops"
-
-
-def predictions_file(run: RunFolder, number: int) -> Path:
-    return run.checkpoints / f"{number}.npy"
+    def _load(self, trial: Trial) -> TrialResult | None:
+        if (predictions := read_predictions(self._run, trial.number)) is None:
+            return None
+        if not (path := _models_file(self._run, trial.number)).exists():
+            return TrialResult(trial, predictions, None)
+        with reading(path, _FIX):
+            archive.read_stamp(path)
+        stored = archive.load(path, self._trust)
+        folds = [JobResult(artifact=model, cost=cost) for model, cost in stored]
+        return TrialResult(trial, predictions, folds)
 
 
 def read_predictions(run: RunFolder, number: int) -> Array | None:
-    path = predictions_file(run, number)
+    """A trial's out-of-fold predictions, if they are kept."""
+    path = _predictions_file(run, number)
     with reading(path, _FIX):
         return np.load(path, allow_pickle=False) if path.exists() else None
 
 
-def read_entries(run: RunFolder, trials: Iterable[Trial], trust: list[str]) -> list[TrialResult]:
-    """None are returned unless some have their models, since no winner could come of them."""
-    entries = []
-    for trial in trials:
-        if (
-            trial.state == "complete"
-            and (predictions := read_predictions(run, trial.number)) is not None
-        ):
-            folds = None
-            if (path := models_file(run, trial.number)).exists():
-                with reading(path, _FIX):
-                    archive.read_stamp(path)
-                folds = [
-                    Outcome(model=model, cost=cost) for model, cost in archive.load(path, trust)
-                ]
-            entries.append(TrialResult(trial, predictions, folds))
-    return entries if any(entry.folds for entry in entries) else []
+def _models_file(run: RunFolder, number: int) -> Path:
+    return run.checkpoints / f"{number}.skops"
+
+
+def _predictions_file(run: RunFolder, number: int) -> Path:
+    return run.checkpoints / f"{number}.npy"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sweepwright.core.results import Candidate, Trial
 from sweepwright.store.run import RunFolder
+from sweepwright.tuning.trial import Candidate, Trial
 
 
 def leaderboard(
@@ -31,8 +31,7 @@ def _row(trial: Trial) -> dict[str, Any]:
         "algorithm": trial.candidate.algorithm,
         "params": trial.candidate.settings,
         "state": trial.state,
-        # A pruned trial's score covers its first folds only, and would mislead beside the others.
-        "score": trial.score if trial.state == "complete" else None,
+        "score": trial.final_score,
         "seconds": trial.seconds,
         "reason": trial.reason,
     }

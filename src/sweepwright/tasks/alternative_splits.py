@@ -9,9 +9,9 @@ from sweepwright.core.errors import InputError
 from sweepwright.data.columns import MISSING
 from sweepwright.data.dataset import Dataset
 from sweepwright.ensemble.library import TrialResult
-from sweepwright.evaluation.problem import Outcome, Unit
 from sweepwright.evaluation.splits import Split, forward_splits, shuffled_splits
 from sweepwright.metrics.scorer import Scorer
+from sweepwright.tuning.objective import Job, JobResult
 
 MEMBERS = 3
 FOLDS = 3
@@ -27,11 +27,11 @@ class AlternativeSplit:
     splits: list[Split]
     first_fold: int
 
-    def units(self, members: list[tuple[TrialResult, float]]) -> list[Unit]:
+    def jobs(self, members: list[tuple[TrialResult, float]]) -> list[Job]:
         trials = [entry.trial for entry, weight in members[:MEMBERS] if weight]
         folds = range(self.first_fold, self.first_fold + len(self.splits))
         return [
-            Unit(trial.number, trial.candidate, fold, paced=True)
+            Job(trial.number, trial.candidate, fold, paced=True)
             for trial in trials
             for fold in folds
         ]
@@ -39,20 +39,20 @@ class AlternativeSplit:
     def result(
         self,
         members: list[tuple[TrialResult, float]],
-        outcomes: dict[tuple[int, int], Outcome],
+        results: dict[tuple[int, int], JobResult],
         scorer: Scorer,
     ) -> dict[str, Any]:
         """`scorer` covers all rows in the table's order. The score is None if time ran out."""
         rows, predictions = [], []
         for fold, split in enumerate(self.splits, self.first_fold):
             done = [
-                (outcomes[e.trial.number, fold], w)
+                (results[e.trial.number, fold], w)
                 for e, w in members
-                if (e.trial.number, fold) in outcomes
+                if (e.trial.number, fold) in results
             ]
             if done:
                 rows.append(split.valid)
-                stack: list[Any] = [outcome.predictions for outcome, _ in done]
+                stack: list[Any] = [result.output for result, _ in done]
                 predictions.append(
                     np.average(stack, axis=0, weights=[weight for _, weight in done])
                 )

@@ -1,140 +1,83 @@
-"""What the runner needs from a task."""
+"""What a task is given to run its sweep with, and what it hands back. It knows no table."""
 
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
-import numpy as np
-
-from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.arrays import Array
+from sweepwright.core.clock import too_little_time
 from sweepwright.core.errors import InputError
-from sweepwright.core.results import Candidate, Trial
-from sweepwright.core.space import Params
-from sweepwright.data.dataset import Dataset
-from sweepwright.ensemble.estimate import Estimate
-from sweepwright.ensemble.library import ModelLibrary, TrialResult
-from sweepwright.evaluation.problem import ALL_ROWS, Outcome, Problem, Unit
-from sweepwright.metrics.builtin import Metric
-from sweepwright.metrics.scorer import Scorer
-from sweepwright.models.base import Model
-from sweepwright.search.running import with_settings
-from sweepwright.search.spaces import FamilySpace
-
-RunUnits = Callable[[list[Unit]], dict[tuple[int, int], Outcome]]
-
-
-@dataclass(frozen=True)
-class Resources:
-    """`seconds` is None unless time alone ends the sweep. `plan` is a resumed sweep's own."""
-
-    seconds: float | None = None
-    workers: int = 1
-    plan: dict[str, Any] | None = None
-    checks_splits: bool = True
+from sweepwright.ensemble.keeper import Checkpoints
+from sweepwright.tuning.callback import Callback
+from sweepwright.tuning.dispatcher import Dispatcher
+from sweepwright.tuning.scheduler import Scheduler
+from sweepwright.tuning.study import Study
+from sweepwright.tuning.trial import State, Trial
 
 
 @dataclass(frozen=True)
 class Conclusion:
-    """`extras` joins the summary, and `evidence` is what the report draws."""
+    """A sweep's `model`, its `summary`, and the `evidence` that its report draws."""
 
-    model: Model
-    members: list[tuple[Trial, float]]
-    score: float
-    estimate: Estimate
-    baseline: float
-    baseline_name: str
-    runner_up: Trial | None = None
-    extras: dict[str, Any] = field(default_factory=dict)
-    evidence: dict[str, Any] = field(default_factory=dict)
+    model: Any
+    summary: dict[str, Any]
+    evidence: dict[str, Any]
 
 
-class Setup(ABC):
-    """A task on one dataset. `plan` holds the choices that a resumed sweep must keep."""
+@dataclass(frozen=True)
+class Runtime:
+    """Where a sweep runs and for how long, who hears of it, and its trials before a resume."""
 
-    data: Dataset
-    metric: Metric
-    problem: Problem
-    spaces: dict[str, FamilySpace]
-    starts: list[Candidate]
-    folds: int
-    plan: dict[str, Any]
-    validation: str
-    scorer: Scorer | None = None
-    first_rows: float = math.inf
-    prunes: bool = True
+    dispatcher: Dispatcher
+    callback: Callback = field(default_factory=Callback)
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
+    earlier: Sequence[Trial] = ()
 
-    @abstractmethod
-    def score(self, predictions: list[Array], first_fold: int = 0) -> float: ...
+    def optimize(self, study: Study) -> None:
+        """Runs the study's trials. If none is complete, it raises an error that says why."""
+        study.restore(self.earlier)
+        scheduler = Scheduler(study, self.dispatcher)
+        scheduler.run()
+        if not self.dispatcher.budget.has_result:
+            raise self._failure(study, bool(scheduler.open_trials))
+        if scheduler.has_ended_early:
+            self.callback.message(
+                "The search ends early, since further trials had nothing real to gain."
+            )
+        if lost := self.dispatcher.executor.lost:
+            self.callback.message(f"{lost}. `sweepwright resume RUN` then runs the other trials.")
 
-    @abstractmethod
-    def reserve(self, library: ModelLibrary, slots: int) -> float:
-        """The seconds that `conclude` would take now."""
+    def summary(self, study: Study) -> dict[str, Any]:
+        """The keys that the summary of every task has."""
+        budget = self.dispatcher.budget
+        return {
+            "status": "interrupted" if self.dispatcher.is_interrupted else "finished",
+            "late": budget.overtime.explanation(),
+            "metric": study.scoring.metric_name,
+            "higher_is_better": study.scoring.higher_is_better,
+            "trials": {state: study.states[state] for state in get_args(State)},
+            "failures": dict(study.failures.most_common(5)),
+            "elapsed_s": round(budget.elapsed, 2),
+            "ended_at": time.time(),
+            "mlflow_run_id": None,
+        }
 
-    @abstractmethod
-    def conclude(self, library: ModelLibrary, run_units: RunUnits) -> Conclusion: ...
-
-    @abstractmethod
-    def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Model:
-        """One trial's model, from its refit on all rows and its out-of-fold predictions."""
-
-    @property
-    def training_rows(self) -> int:
-        return len(self.data.rows)
-
-    @cached_property
-    def paced(self) -> dict[int, Params]:
-        """By trial, the settings that its fits changed to keep to their time."""
-        return {}
-
-    def as_fitted(self, trial: Trial) -> Trial:
-        return with_settings(trial, self.paced.get(trial.number, {}))
-
-    def refit_unit(self, trial: Trial) -> Unit:
-        return Unit(trial.number, self.as_fitted(trial).candidate, ALL_ROWS, rounds=trial.rounds)
-
-
-class ScoredSetup(Setup):
-    """A task whose folds' predictions line up, end to end, with `scorer`'s rows."""
-
-    scorer: Scorer
-    fold_sizes: list[int]
-
-    def score(self, predictions: list[Array], first_fold: int = 0) -> float:
-        start, joined = sum(self.fold_sizes[:first_fold]), np.vstack(predictions)
-        return self.scorer.take(slice(start, start + len(joined))).score(joined)
-
-
-def refuse_row_validation(pipeline: Pipeline, reason: str) -> None:
-    """For a task that has a validation of its own."""
-    settings = {
-        "validation.group": pipeline.validation.group,
-        "validation.time": pipeline.validation.time,
-        "validation.holdout": pipeline.validation.holdout,
-        "data.test": pipeline.data.test,
-        "data.weight": pipeline.data.weight,
-    }
-    if given := [name for name, value in settings.items() if value]:
-        raise InputError(f"{reason}, so it takes no {given[0]}. Remove that setting.")
-
-
-def whole_refits(outcomes: dict[tuple[int, int], Outcome]) -> dict[int, Outcome]:
-    """The fits on all rows, by trial. One that was cut short is not what the folds scored."""
-    return {
-        number: outcome
-        for (number, fold), outcome in outcomes.items()
-        if fold == ALL_ROWS and not outcome.cut_short
-    }
-
-
-def current_members(library: ModelLibrary) -> list[TrialResult]:
-    return [entry for entry in library.entries if entry.trial.number in library.weights]
-
-
-def seconds_to_fit(entries: list[TrialResult], folds: int, slots: int, fits: int = 1) -> float:
-    """How long `fits` more fits of each entry take, side by side."""
-    each = [entry.trial.seconds / folds for entry in entries]
-    return max(fits * sum(each) / slots, max(each, default=0))
+    def _failure(self, study: Study, has_open_trials: bool) -> BaseException:
+        budget, executor = self.dispatcher.budget, self.dispatcher.executor
+        if budget.stop.is_set():
+            return KeyboardInterrupt()
+        if executor.lost:
+            return ConnectionError(executor.lost)
+        if not executor.has_workers:
+            return InputError(
+                "The Dask cluster has no workers, so there is no model. "
+                "Start some with `dask worker`, or give them more time to join."
+            )
+        commonest = study.failures.most_common(5)
+        reasons = "".join(f"\n  {count} × {reason}" for reason, count in commonest)
+        if study.failures and (not has_open_trials or study.failures.total() > 2):
+            return InputError(f"Every trial failed, so there is no model. The reasons:{reasons}")
+        # A first trial is at least as slow as what was seen of it, and start-up may be slower.
+        first_trial = self.dispatcher.slowest * study.scoring.steps / executor.slots
+        needed = budget.elapsed + budget.overtime.start_up + first_trial + budget.reserved
+        return too_little_time(budget.seconds, needed, reasons)

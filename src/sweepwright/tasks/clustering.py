@@ -11,13 +11,12 @@ from sweepwright.algorithms.clusterers import CLUSTERERS, centroids
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import InputError
-from sweepwright.core.results import Candidate, Trial
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
 from sweepwright.ensemble.estimate import Z_95, Estimate
 from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.evaluation.clustering import (
-    ClusteringProblem,
+    ClusteringObjective,
     distances_in,
     real_clusters,
     silhouettes,
@@ -28,15 +27,16 @@ from sweepwright.features.selection import principal_axes
 from sweepwright.metrics.lookup import find_metric
 from sweepwright.models.clustering import Clusterer, NearestCentre
 from sweepwright.search.spaces import build_spaces
-from sweepwright.tasks.base import (
-    Conclusion,
-    RunUnits,
-    Setup,
+from sweepwright.tasks.table import (
+    RunJobs,
+    TableTask,
+    Verdict,
     current_members,
     refuse_row_validation,
     seconds_to_fit,
     whole_refits,
 )
+from sweepwright.tuning.trial import Candidate, Trial
 
 RESAMPLES = 4
 JUDGED_ROWS = 1500
@@ -48,7 +48,7 @@ LUCK = 0.04
 _NEEDS_A_TARGET = {"encoding": {"target", "auto", "mixed"}, "engineered": {"crosses", "all"}}
 
 
-class ClusteringSetup(Setup):
+class ClusteringTask(TableTask):
     prunes = False
 
     def __init__(self, data: Dataset, pipeline: Pipeline) -> None:
@@ -71,7 +71,7 @@ class ClusteringSetup(Setup):
         self._space, _ = fit_preprocessor(feature_steps(COMMON_SPACE, False), training)
         self._common = self._space.transform(data.rows.take(self._judged))
         families = {name: space.family for name, space in self.spaces.items()}
-        self.problem = ClusteringProblem(
+        self.objective = ClusteringObjective(
             data.schema, data.rows, self._judged, self._common, families, self._seed
         )
         self._nulls = [(points, distances_in(points)) for points in self._tables_with_no_groups()]
@@ -98,17 +98,17 @@ class ClusteringSetup(Setup):
             else 0
         )
 
-    def conclude(self, library: ModelLibrary, run_units: RunUnits) -> Conclusion:
+    def conclude(self, library: ModelLibrary, run_jobs: RunJobs) -> Verdict:
         best, *others = library.ranked
         trial, score = best.trial, best.trial.score or 0.0
-        refit = whole_refits(run_units([self.refit_unit(trial)])).get(trial.number)
+        refit = whole_refits(run_jobs([self.refit_job(trial)])).get(trial.number)
         model = self.single_model(
-            trial, (refit or (best.folds or [])[0]).opened_model(), best.predictions
+            trial, (refit or (best.folds or [])[0]).opened_artifact(), best.predictions
         )
         judged = self.data.rows.take(self._judged)
         labels = model.answer(judged)["prediction"]
         margin = Z_95 * float(
-            np.hypot(best.predictions[:, 1].std() / np.sqrt(len(labels)), np.std(trial.fold_scores))
+            np.hypot(best.predictions[:, 1].std() / np.sqrt(len(labels)), np.std(trial.step_scores))
         )
         is_real = score - margin / 2 > LUCK + 0.4 / np.sqrt(min(len(labels), NULL_ROWS))
         differs = bool(others) and score - (others[0].trial.score or 0) > margin
@@ -130,7 +130,7 @@ class ClusteringSetup(Setup):
             "not_refitted": [] if refit else [trial.number],
         }
         runner_up = others[0].trial if others else None
-        return Conclusion(
+        return Verdict(
             model,
             [(trial, 1.0)],
             score,

@@ -9,7 +9,7 @@ from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.errors import InputError
 from sweepwright.data.dataset import Dataset
 from sweepwright.evaluation.splits import Split, forward_splits, shuffled_splits
-from sweepwright.tasks.base import Resources
+from sweepwright.tasks.table import Resources
 
 USUAL_FOLDS = 5
 FORWARD_FOLDS = 4

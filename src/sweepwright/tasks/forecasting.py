@@ -12,7 +12,6 @@ from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.results import Candidate, Trial
 from sweepwright.data.calendar import infer_calendar
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.panel import build_panel, infer_season
@@ -20,20 +19,21 @@ from sweepwright.ensemble.choice import choose_ensemble
 from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.intervals import conformal
 from sweepwright.ensemble.library import ModelLibrary
-from sweepwright.evaluation.forecasting import BackTest, ForecastingProblem
+from sweepwright.evaluation.forecasting import BackTest, ForecastingObjective
 from sweepwright.metrics.lookup import find_metric
 from sweepwright.metrics.scorer import Scorer, floor_of
 from sweepwright.models.forecasting import Forecaster, SeriesForecast
 from sweepwright.search.spaces import build_spaces
-from sweepwright.tasks.base import (
-    Conclusion,
-    RunUnits,
-    ScoredSetup,
+from sweepwright.tasks.table import (
+    RunJobs,
+    ScoredTask,
+    Verdict,
     current_members,
     refuse_row_validation,
     seconds_to_fit,
     whole_refits,
 )
+from sweepwright.tuning.trial import Candidate, Trial
 
 SHOWN_SERIES = 4
 DEFAULTS = ["seasonal_naive", "linear", "exponential_smoothing", "theta", "lightgbm"]
@@ -60,10 +60,12 @@ _USELESS = {
 }
 
 
-class ForecastingSetup(ScoredSetup):
+class ForecastingTask(ScoredTask):
     """The dataset's columns are the time, the series (if any), and those known in advance."""
 
     prunes = False
+    # A forecast starts from the latest history, which no fold's model has seen.
+    needs_final_fit = True
 
     def __init__(self, data: Dataset, pipeline: Pipeline) -> None:
         assert pipeline.forecast is not None and data.target is not None
@@ -119,7 +121,7 @@ class ForecastingSetup(ScoredSetup):
         self.starts = STARTS
         known_schema = replace(data.schema, columns=columns[first_known:])
         families = {name: space.family for name, space in self.spaces.items()}
-        self.problem = ForecastingProblem(
+        self.objective = ForecastingObjective(
             self._panel,
             known_schema,
             self._season,
@@ -170,16 +172,16 @@ class ForecastingSetup(ScoredSetup):
             + min(refits, 0.4 * (self._pipeline.search.seconds or math.inf))
         )
 
-    def conclude(self, library: ModelLibrary, run_units: RunUnits) -> Conclusion:
+    def conclude(self, library: ModelLibrary, run_jobs: RunJobs) -> Verdict:
         winner = choose_ensemble(library, self.scorer)
-        outcomes = run_units([self.refit_unit(entry.trial) for entry, _ in winner.members])
-        whole = whole_refits(outcomes)
+        results = run_jobs([self.refit_job(entry.trial) for entry, _ in winner.members])
+        whole = whole_refits(results)
         # No fold has seen the latest history, so a refit that was cut short is the last resort.
-        refitted = whole or {number: outcome for (number, _), outcome in outcomes.items()}
+        refitted = whole or {number: result for (number, _), result in results.items()}
         members = [(e, weight) for e, weight in winner.members if e.trial.number in refitted]
         total = sum(weight for _, weight in members)
         weights = {entry.trial.number: weight / total for entry, weight in members}
-        forecasts = [refitted[number].opened_model() for number in weights]
+        forecasts = [refitted[number].opened_artifact() for number in weights]
         if not members:
             raise InputError(
                 "There was no time to fit the winner on the latest history. "
@@ -195,7 +197,7 @@ class ForecastingSetup(ScoredSetup):
             "season": self._season,
             "frequency": str(self._panel.calendar),
         }
-        return Conclusion(
+        return Verdict(
             model,
             [(entry.trial, weights[entry.trial.number]) for entry, _ in members],
             self.scorer.score(predictions),

@@ -13,7 +13,6 @@ from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, at_least, sample_rows
 from sweepwright.core.errors import InputError
 from sweepwright.core.optional import OptionalSteps
-from sweepwright.core.results import Trial
 from sweepwright.core.task_type import TaskType
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
@@ -24,28 +23,29 @@ from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
 from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.intervals import even_spread, learn_spread
 from sweepwright.ensemble.library import ModelLibrary
-from sweepwright.evaluation.coefficients import ensemble_equation
-from sweepwright.evaluation.problem import Outcome
-from sweepwright.evaluation.supervised import SupervisedProblem
+from sweepwright.evaluation.coefficients import average_equation, ensemble_equation
+from sweepwright.evaluation.supervised import TabularObjective
 from sweepwright.metrics.builtin import Metric, cost_metric
 from sweepwright.metrics.lookup import find_metric
 from sweepwright.metrics.scorer import Scorer, floor_of
 from sweepwright.models.calibration import Calibration
 from sweepwright.models.ensemble import Ensemble
 from sweepwright.models.supervised import Classifier, Regressor
-from sweepwright.search.planner import read_portfolio
+from sweepwright.search.portfolio import read_portfolio
 from sweepwright.search.spaces import build_spaces
 from sweepwright.tasks import alternative_splits, folding
 from sweepwright.tasks.assessment import read_labelled, score_model
-from sweepwright.tasks.base import (
-    Conclusion,
+from sweepwright.tasks.table import (
     Resources,
-    RunUnits,
-    ScoredSetup,
+    RunJobs,
+    ScoredTask,
+    Verdict,
     current_members,
     seconds_to_fit,
     whole_refits,
 )
+from sweepwright.tuning.objective import JobResult
+from sweepwright.tuning.trial import Candidate, Trial
 
 EVIDENCE_ROWS = 2000
 EVIDENCE_CELLS = 200_000
@@ -54,7 +54,7 @@ SKEWED = 0.5
 WIDE = 250
 
 
-class SupervisedSetup(ScoredSetup):
+class TabularTask(ScoredTask):
     def __init__(
         self,
         data: Dataset,
@@ -103,7 +103,7 @@ class SupervisedSetup(ScoredSetup):
         self._alternatives = (
             alternative_splits.alternative_splits_of(data, self.folds, seed) if is_unset else []
         )
-        self.problem = SupervisedProblem(
+        self.objective = TabularObjective(
             data.schema,
             data.rows,
             data.y,
@@ -120,7 +120,7 @@ class SupervisedSetup(ScoredSetup):
         useless, portfolio = useless_steps(self.data), read_portfolio()
         defaults = list(dict.fromkeys(start.algorithm for start in portfolio))
         self.spaces = build_spaces(self._pipeline, FAMILIES, defaults, useless)
-        self.starts = [start.without_steps(useless) for start in portfolio]
+        self.starts = [without_steps(start, useless) for start in portfolio]
         if not useless["screening"] and not self._pipeline.algorithms:
             # Screening finds a few columns among many, and loses a signal that is spread over all.
             self.starts = [
@@ -134,6 +134,10 @@ class SupervisedSetup(ScoredSetup):
                 raise InputError(
                     f"{name} cannot use row weights. Leave it out, or remove data.weight."
                 )
+
+    def details(self, by_fold: list[dict[str, Any]]) -> dict[str, Any]:
+        """The first fold's curves, and the equation of the folds' average."""
+        return by_fold[0] | average_equation(by_fold)
 
     def reserve(self, library: ModelLibrary, slots: int) -> float:
         members = current_members(library)
@@ -172,24 +176,24 @@ class SupervisedSetup(ScoredSetup):
             + min(refits + 0.8 * bool(refits), 0.35 * budget)
         )
 
-    def conclude(self, library: ModelLibrary, run_units: RunUnits) -> Conclusion:
+    def conclude(self, library: ModelLibrary, run_jobs: RunJobs) -> Verdict:
         winner = choose_ensemble(library, self.scorer, self._stacks)
         optional = OptionalSteps(list(winner.skipped))
         # Forward folds never train on the latest rows, which matter most.
         refits = [
-            self.refit_unit(entry.trial)
+            self.refit_job(entry.trial)
             for entry, _ in winner.members
             if self.data.times is not None
         ]
-        outcomes = run_units(
+        results = run_jobs(
             refits
             + [
-                unit
+                job
                 for alternative in self._alternatives
-                for unit in alternative.units(winner.members)
+                for job in alternative.jobs(winner.members)
             ]
         )
-        refitted = whole_refits(outcomes)
+        refitted = whole_refits(results)
         ensemble = self._ensemble(winner, refitted)
         model = self._model(ensemble, winner.predictions, winner.cross_fitted, optional)
         finish: Callable[[Array], Array] = partial(at_least, least=self.scorer.least)
@@ -207,12 +211,12 @@ class SupervisedSetup(ScoredSetup):
         others = (
             optional.attempt(
                 f"The score when split by {alternative.column!r}",
-                partial(alternative.result, winner.members, outcomes, self._everyone),
+                partial(alternative.result, winner.members, results, self._everyone),
             )
             for alternative in self._alternatives
         )
         extras["other_splits"] = [other for other in others if other]
-        extras["not_refitted"] = [unit.trial for unit in refits if unit.trial not in refitted]
+        extras["not_refitted"] = [job.trial for job in refits if job.trial not in refitted]
         extras["skipped"] = optional.skipped
         extras["corrected"] = winner.stacker is not None
         if isinstance(model, Regressor):
@@ -225,9 +229,9 @@ class SupervisedSetup(ScoredSetup):
                 1 - model.class_weights[self._target.positive] / model.class_weights.sum()
             )
         is_single = len(winner.members) == 1
-        return Conclusion(
+        return Verdict(
             model,
-            [(self.as_fitted(entry.trial), weight) for entry, weight in winner.members],
+            [(entry.trial.as_fitted(), weight) for entry, weight in winner.members],
             winner.members[0][0].trial.score or 0.0
             if is_single
             else self.scorer.score(finish(winner.predictions)),
@@ -246,7 +250,7 @@ class SupervisedSetup(ScoredSetup):
             ensemble_of([Member([fitted])]), predictions, predictions, OptionalSteps()
         )
 
-    def _ensemble(self, winner: EnsembleChoice, refitted: dict[int, Outcome]) -> Ensemble:
+    def _ensemble(self, winner: EnsembleChoice, refitted: dict[int, JobResult]) -> Ensemble:
         members = []
         for (entry, weight), folds in zip(winner.members, winner.kept_folds(), strict=True):
             # Of forward folds, the first has seen the most rows.
@@ -254,7 +258,7 @@ class SupervisedSetup(ScoredSetup):
                 folds if self.data.times is None else [refitted.get(entry.trial.number, folds[0])]
             )
             members.append(
-                Member([fold.opened_model() for fold in used], weight, entry.calibration)
+                Member([fold.opened_artifact() for fold in used], weight, entry.calibration)
             )
         return ensemble_of(members, winner.stacker)
 
@@ -367,3 +371,13 @@ def useless_steps(data: Dataset) -> dict[str, set[str]]:
         "engineered": engineered,
         "target_transform": set() if is_skewed else {"log", "sqrt"},
     }
+
+
+def without_steps(candidate: Candidate, useless: dict[str, set[str]]) -> Candidate:
+    """The candidate, less the options that are `useless` on this table."""
+    steps = dict(candidate.steps)
+    if steps.get("engineered") == "all":  # half of it may still be of use
+        halves = [half for half in ("pairs", "crosses") if half not in useless["engineered"]]
+        steps["engineered"] = halves[0] if len(halves) == 1 else "all"
+    useful = {name: option for name, option in steps.items() if option not in useless.get(name, ())}
+    return replace(candidate, steps=useful)

@@ -8,7 +8,6 @@ from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Run
 
-from sweepwright.core.results import Trial
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.mlflow_model import MODEL_FILE
 from sweepwright.store.run import RunFolder
@@ -25,6 +24,7 @@ from sweepwright.tracking.client import (
 from sweepwright.tracking.entries import milliseconds
 from sweepwright.tracking.persistence import persistent
 from sweepwright.tracking.results import SweepResults, trial_scores, trial_settings
+from sweepwright.tuning.trial import Trial
 
 NAME_TAG, DESCRIPTION_TAG = "mlflow.runName", "mlflow.note.content"
 # Which model is being uploaded, and how many of its files have arrived.
@@ -139,7 +139,7 @@ class Exporter:
             figures |= {f"coefficient.{name}": value for name, value in coefficients.items()}
             figures["intercept"] = trial.details["intercept"]
         metrics = entries.figures(figures, trial.ended_at)
-        metrics += entries.curve("fold_score", list(enumerate(trial.fold_scores)), trial.ended_at)
+        metrics += entries.curve("fold_score", list(enumerate(trial.step_scores)), trial.ended_at)
         metrics += _curves(trial, "curves")
         run_id = self._children[trial.number]
         params = entries.params(trial_settings(trial))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from sweepwright.core.figures import number
-from sweepwright.core.results import Trial
 from sweepwright.store.run import RunFolder
+from sweepwright.tuning.trial import Trial
 
 Summary = dict[str, Any]
 MOST_FINDINGS, MOST_MEMBERS = 20, 8
@@ -80,8 +80,8 @@ def trial_settings(trial: Trial) -> dict[str, Any]:
 
 
 def trial_scores(trial: Trial, metric: str) -> dict[str, float | None]:
-    """A pruned trial's score covers its first folds only, and could outrank the winner."""
-    return {"score": trial.score, metric: trial.score} if trial.state == "complete" else {}
+    """Its score, also under the metric's name."""
+    return dict.fromkeys(("score", metric), trial.final_score)
 
 
 def _settings_text(trial: Trial) -> str:

@@ -7,7 +7,7 @@ import threading
 from typing import Any
 
 from sweepwright.core.children import start_child, stop_child
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.store.run import RunFolder
 from sweepwright.tracking.address import sqlite_path
 
@@ -27,14 +27,14 @@ class Tracker:
     def __init__(self, run: RunFolder, uri: str) -> None:
         self.news: dict[str, Any] = {}
         self._is_local = sqlite_path(uri) is not None
-        self._heard = Clock()
+        self._heard = Timer()
         environment = {name: os.environ.get(name, value) for name, value in QUICK_TO_FAIL.items()}
         environment["MLFLOW_TRACKING_URI"] = uri
         environment["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"  # a request for each trial
         self._process = start_child("sweepwright.tracking.process", environment)
         self._send({"folder": str(run.path.resolve()), "uri": uri})
-        self._listener = threading.Thread(target=self._listen, daemon=True)
-        self._listener.start()
+        self._reader = threading.Thread(target=self._listen, daemon=True)
+        self._reader.start()
 
     def seconds_needed(self, trials: int) -> float:
         """A store that fails or is silent gets no time from the search."""
@@ -47,22 +47,22 @@ class Tracker:
             return SECONDS_FOR_RESULTS
         return SECONDS_FOR_RESULTS + SECONDS_FOR_A_TRIAL * behind
 
-    def finish(self, deadline: Clock) -> bool:
+    def finish(self, deadline: Timer) -> bool:
         """Returns whether everything was delivered."""
         self._send("over")
-        self._heard = Clock()
+        self._heard = Timer()
         while (
-            self._listener.is_alive()
+            self._reader.is_alive()
             and not deadline.expired
             and self._heard.elapsed < self._patience()
         ):
-            self._listener.join(min(0.05, deadline.left))
+            self._reader.join(min(0.05, deadline.left))
         self.close()
         return self.news.get("done", False)
 
     def close(self) -> None:
         stop_child(self._process)
-        self._listener.join()
+        self._reader.join()
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()
@@ -82,6 +82,6 @@ class Tracker:
     def _listen(self) -> None:
         for line in self._process.stdout or []:
             if line.endswith(b"\n"):
-                self.news, self._heard = self.news | json.loads(line), Clock()
+                self.news, self._heard = self.news | json.loads(line), Timer()
                 if self.news.get("done"):
                     return

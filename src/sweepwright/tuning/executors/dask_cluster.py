@@ -1,26 +1,30 @@
 """The parts of a sweep that live on a Dask cluster's scheduler and workers."""
 
 import asyncio
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import cloudpickle
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
-from sweepwright.evaluation.problem import Outcome, Problem, Unit, run_unit
+from sweepwright.tuning.objective import Job, JobResult, Objective, run_job
 
 
 class Holder(WorkerPlugin):
-    """Carries the problem to every worker, also to one that joins later."""
+    """Carries the objective to every worker, also to one that joins later."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.packed = cloudpickle.dumps(problem)
-        self.problem: Problem | None = None
+    def __init__(self, objective: Objective, preload: Sequence[str]) -> None:
+        self.preload = preload
+        self.packed = cloudpickle.dumps(objective)
+        self.objective: Objective | None = None
 
     def setup(self, worker: Any) -> None:
-        import lightgbm  # noqa: F401
         from threadpoolctl import threadpool_limits
 
-        self.problem, self.packed = cloudpickle.loads(self.packed), b""
+        for module in self.preload:  # only libraries that are loaded can be limited
+            import_module(module)
+        self.objective, self.packed = cloudpickle.loads(self.packed), b""
         self._limits = threadpool_limits(1)
 
     def teardown(self, worker: Any) -> None:
@@ -45,14 +49,14 @@ class Releaser(SchedulerPlugin):
             scheduler.remove_plugin(self._sweep)
 
 
-def run_task(sweep: str, task: str, unit: Unit) -> Outcome:
+def run_task(sweep: str, task: str, job: Job) -> JobResult:
     """Tells the client when the fit begins and ends, since it may have waited in a queue."""
     worker = get_worker()
     holder: Any = worker.plugins.get(sweep)
     if holder is None:
-        raise ConnectionError("a worker no longer has the table")
+        raise ConnectionError("a worker no longer has the data")
     worker.log_event(sweep, {"task": task, "worker": worker.address, "fitting": True})
     try:
-        return run_unit(holder.problem, unit)
+        return run_job(holder.objective, job)
     finally:
         worker.log_event(sweep, {"task": task, "worker": worker.address, "fitting": False})

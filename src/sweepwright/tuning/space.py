@@ -1,6 +1,8 @@
 """Search spaces as plain data, shared by random, grid and Bayesian search."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +15,11 @@ class Choice:
 
     def __contains__(self, value: Any) -> bool:
         return value in self.values
+
+    @property
+    def size(self) -> float:
+        """How many values there are."""
+        return len(self.values)
 
     def grid(self) -> list[Any]:
         return list(self.values)
@@ -30,6 +37,11 @@ class Range:
         if isinstance(value, bool) or not isinstance(value, int | float):
             return False
         return self.low <= value <= self.high and (not self.integer or value == int(value))
+
+    @property
+    def size(self) -> float:
+        """How many values there are."""
+        return self.high - self.low + 1 if self.integer else math.inf
 
     def grid(self) -> list[Any]:
         count = self.points or 3
@@ -50,6 +62,17 @@ class Range:
 
 Dimension = Choice | Range
 Space = dict[str, Dimension]
+
+
+def size_of(space: Space) -> float:
+    """How many different points there are."""
+    return math.prod(dimension.size for dimension in space.values())
+
+
+def grid_of(space: Space) -> Iterator[Params]:
+    """Every combination of the dimensions' grids."""
+    for values in itertools.product(*(dimension.grid() for dimension in space.values())):
+        yield dict(zip(space, values, strict=True))
 
 
 def choice(*values: Any) -> Choice:

@@ -4,31 +4,35 @@ import contextlib
 import logging
 import uuid
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster
 
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import InputError
 from sweepwright.core.secrets import public_uri
-from sweepwright.evaluation.dask_cluster import Holder, Releaser, run_task
-from sweepwright.evaluation.executor import Executor
-from sweepwright.evaluation.problem import Outcome, Problem, Unit
+from sweepwright.tuning.executors.base import Executor
+from sweepwright.tuning.executors.dask_cluster import Holder, Releaser, run_task
+from sweepwright.tuning.objective import Job, JobResult, Objective
 
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 2
 RECOUNT_SECONDS = 0.5
-# How long units may wait behind aborted fits, with no fit beginning or ending.
+# How long jobs may wait behind aborted fits, with no fit beginning or ending.
 STUCK_SECONDS = 600
 
 
 class DaskExecutor(Executor):
     """Dask cannot stop a running task, so an aborted fit keeps its thread until it returns."""
 
-    def __init__(self, address: str, local_workers: int, most: int | None) -> None:
+    def __init__(
+        self, address: str, local_workers: int, most: int | None, preload: Sequence[str]
+    ) -> None:
         super().__init__()
+        self._preload = preload
         self._cluster = None
         if address == "local":
             self._cluster = LocalCluster(
@@ -52,28 +56,28 @@ class DaskExecutor(Executor):
         self._name = f"sweepwright-{uuid.uuid4().hex}"
         self._futures: dict[tuple[int, int], Any] = {}
         # By task: the worker that is fitting it, and since when. The client's thread writes it.
-        self._fitting: dict[str, tuple[str, Clock]] = {}
+        self._fitting: dict[str, tuple[str, Timer]] = {}
         self._aborted: set[str] = set()
         self._threads: dict[str, int] = {}
-        self._counted, self._heard = Clock(0), Clock()
+        self._counted, self._heard = Timer(0), Timer()
         self._recount(CONNECT_SECONDS)
 
     @property
     def slots(self) -> int:
         self._recount()
         threads = self._usable_threads().total()
-        # With no worker yet, one unit waits at the scheduler for the first to join.
+        # With no worker yet, one job waits at the scheduler for the first to join.
         return max(1, min(threads, self._most or threads))
 
     @property
     def has_workers(self) -> bool:
         return bool(self._threads)
 
-    def load(self, problem: Problem) -> None:
+    def load(self, objective: Objective) -> None:
         try:
             self._client.subscribe_topic(self._name, self._hear)
             self._client.register_plugin(Releaser(self._name, self._client.id), name=self._name)
-            self._client.register_plugin(Holder(problem), name=self._name)
+            self._client.register_plugin(Holder(objective, self._preload), name=self._name)
         except Exception as error:
             if self._client.status != "running":
                 self._lose_scheduler()
@@ -83,13 +87,13 @@ class DaskExecutor(Executor):
                 "and any package of your own, on the scheduler and on every worker."
             ) from error
 
-    def submit(self, unit: Unit) -> None:
+    def submit(self, job: Job) -> None:
         task, usable = f"fit-{uuid.uuid4().hex}", self._usable_threads()
         # The scheduler takes the thread of an aborted fit for free, and would queue this behind it.
         workers = list(usable) if 0 < len(usable) < len(self._threads) else None
         try:
             future = self._client.submit(
-                partial(run_task, self._name, task, unit),
+                partial(run_task, self._name, task, job),
                 key=task,
                 workers=workers,
                 allow_other_workers=workers is not None,
@@ -99,21 +103,21 @@ class DaskExecutor(Executor):
                 raise
             self._lose_scheduler()
             return
-        self._futures[unit.key] = future
-        future.add_done_callback(partial(self._report, unit))
+        self._futures[job.key] = future
+        future.add_done_callback(partial(self._report, job))
 
-    def seconds_fitting(self, unit: Unit) -> float:
-        future = self._futures.get(unit.key)
+    def seconds_running(self, job: Job) -> float:
+        future = self._futures.get(job.key)
         fitting = self._fitting.get(future.key) if future else None
         return fitting[1].elapsed if fitting else 0.0
 
-    def abort(self, unit: Unit, reason: str) -> None:
-        if future := self._futures.pop(unit.key, None):
+    def abort(self, job: Job, reason: str) -> None:
+        if future := self._futures.pop(job.key, None):
             self._aborted.add(future.key)
             future.release()  # cancels it, without waiting for the scheduler
-            self._finished.put((unit, Outcome(error=reason)))
+            self._finished.put((job, JobResult(error=reason)))
 
-    def collect(self, timeout: float) -> list[tuple[Unit, Outcome]]:
+    def collect(self, timeout: float) -> list[tuple[Job, JobResult]]:
         self._recount()
         fitting = set(self._fitting.copy())
         if self._client.status != "running":
@@ -152,7 +156,7 @@ class DaskExecutor(Executor):
                 # A fit whose worker has left waits for another.
                 if fit[0] not in self._threads and self._fitting.get(task) is fit:
                     self._fitting.pop(task, None)
-        self._counted = Clock(RECOUNT_SECONDS)
+        self._counted = Timer(RECOUNT_SECONDS)
 
     def _usable_threads(self) -> Counter[str]:
         """By worker, those that no aborted fit holds."""
@@ -161,26 +165,26 @@ class DaskExecutor(Executor):
         return Counter(self._threads) - held
 
     def _hear(self, event: tuple[float, dict[str, Any]]) -> None:
-        news, self._heard = event[1], Clock()
+        news, self._heard = event[1], Timer()
         if news["fitting"]:
             self._fitting[news["task"]] = news["worker"], self._heard
         else:
             self._fitting.pop(news["task"], None)
 
-    def _report(self, unit: Unit, future: Any) -> None:
+    def _report(self, job: Job, future: Any) -> None:
         try:
-            outcome = future.result()
+            result = future.result()
         except KilledWorker:
-            outcome = Outcome(error="its worker crashed, each time that it was tried")
+            result = JobResult(error="its worker crashed, each time that it was tried")
         except BaseException as error:
-            # A fit's own errors come as outcomes, so these are the cluster's.
+            # A fit's own errors come as results, so these are the cluster's.
             if isinstance(error, CancelledError | OSError) or self._client.status != "running":
-                if self._futures.get(unit.key) is future:
+                if self._futures.get(job.key) is future:
                     self._lose_scheduler()
                 return
-            outcome = Outcome(error=f"{type(error).__name__}: {error}"[:500])
-        if self._futures.get(unit.key) is future and self._futures.pop(unit.key, None):
-            self._finished.put((unit, outcome))
+            result = JobResult(error=f"{type(error).__name__}: {error}"[:500])
+        if self._futures.get(job.key) is future and self._futures.pop(job.key, None):
+            self._finished.put((job, result))
 
     def _lose_scheduler(self) -> None:
         self.lost = (

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import psutil
 
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import Clock, Timer
 from sweepwright.core.machine import cpu_limit
 
 SAMPLE_SECONDS = 0.5
@@ -18,9 +18,10 @@ LEAST_SHARE = 0.15
 class Crowding:
     """What our other processes take from the fits is our own doing, and does not count."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
         self._cores, self._used = cpu_limit(), _processor_seconds()
-        self._interval = Clock(SAMPLE_SECONDS)
+        self._interval = Timer(SAMPLE_SECONDS, self._clock)
         self._seconds = self._lost = 0.0
 
     @property
@@ -38,7 +39,7 @@ class Crowding:
         if wanted := min(sum(share > ASLEEP_SHARE for share in shares), self._cores):
             self._lost += max(0, seconds - sum(gained.values()) / wanted)
         self._seconds += seconds
-        self._used, self._interval = used, Clock(SAMPLE_SECONDS)
+        self._used, self._interval = used, Timer(SAMPLE_SECONDS, self._clock)
 
 
 def _processor_seconds() -> dict[int, float]:

@@ -3,9 +3,10 @@
 import contextlib
 import pickle
 import queue
+import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from io import BufferedReader
 from pathlib import Path
 from typing import cast
@@ -14,40 +15,43 @@ import cloudpickle
 import psutil
 
 from sweepwright.core.children import families, kill_children, start_child, stop_child
-from sweepwright.core.clock import Clock
+from sweepwright.core.clock import SYSTEM_CLOCK, Clock, Timer
 from sweepwright.core.machine import WORKER_BYTES
-from sweepwright.evaluation.executor import Executor
-from sweepwright.evaluation.problem import Outcome, Problem, Unit
+from sweepwright.tuning.executors.base import Executor
+from sweepwright.tuning.objective import Job, JobResult, Objective
 
 MEMORY_CHECK_SECONDS = 0.1
 # Finding the workers' children costs more than measuring them.
 FAMILY_CHECK_SECONDS = 1.0
-# The table, a fold of it, its matrix, and what a fit makes of that.
-COPIES_OF_THE_TABLE = 4
+# The data, a fold of it, its matrix, and what a fit makes of that.
+COPIES_OF_THE_DATA = 4
 
 
 class _Slot:
     """A worker process, and the thread that waits on its pipes."""
 
-    def __init__(self, report: Callable[[tuple[Unit, Outcome]], None]) -> None:
-        self.unit: Unit | None = None
-        self.problem: Problem | None = None
-        self.fitting: Clock | None = None
-        self.process = start_child("sweepwright.evaluation.worker")
+    def __init__(
+        self, report: Callable[[tuple[Job, JobResult]], None], preload: Sequence[str], clock: Clock
+    ) -> None:
+        self._preload, self._clock = preload, clock
+        self.job: Job | None = None
+        self.objective: Objective | None = None
+        self.fitting: Timer | None = None
+        self.process = self._start()
         self._report, self._loaded, self._closed = report, False, False
         self._abort_reason: str | None = None
         self._fitted_seconds = 0.0
         self._lock = threading.Lock()
-        self._inbox: queue.SimpleQueue[Unit | None] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         threading.Thread(target=self._relay, daemon=True).start()
 
-    def run(self, unit: Unit) -> None:
-        self.unit = unit
-        self._inbox.put(unit)
+    def run(self, job: Job) -> None:
+        self.job = job
+        self._inbox.put(job)
 
-    def abort(self, unit: Unit | None, reason: str) -> None:
+    def abort(self, job: Job | None, reason: str) -> None:
         with self._lock:
-            if unit is not None and self.unit is unit:
+            if job is not None and self.job is job:
                 self._abort_reason = reason
                 kill_children(self.process)
 
@@ -59,43 +63,43 @@ class _Slot:
                 slot._closed = True
         kill_children(*(slot.process for slot in slots))
         for slot in slots:
-            slot.problem = None
+            slot.objective = None
             slot._inbox.put(None)
 
+    def _start(self) -> "subprocess.Popen[bytes]":
+        return start_child("sweepwright.tuning.executors.worker", arguments=self._preload)
+
     def _relay(self) -> None:
-        while (unit := self._inbox.get()) is not None:
-            outcome, seconds = self._ask(unit), self._fitted_seconds
+        while (job := self._inbox.get()) is not None:
+            result, seconds = self._ask(job), self._fitted_seconds
             with self._lock:
-                if outcome is None or self._abort_reason:
+                if result is None or self._abort_reason:
                     stop_child(self.process)
                     self._close_pipes()
                     crash = f"its worker crashed (exit code {self.process.returncode})"
-                    outcome = outcome or Outcome(error=self._abort_reason or crash, seconds=seconds)
+                    result = result or JobResult(error=self._abort_reason or crash, seconds=seconds)
                     if not self._closed:
-                        self.process, self._loaded = (
-                            start_child("sweepwright.evaluation.worker"),
-                            False,
-                        )
-                self.unit, self._abort_reason = None, None
-            self._report((unit, outcome))
+                        self.process, self._loaded = self._start(), False
+                self.job, self._abort_reason = None, None
+            self._report((job, result))
         self.process.wait()
         self._close_pipes()
 
-    def _ask(self, unit: Unit) -> Outcome | None:
+    def _ask(self, job: Job) -> JobResult | None:
         requests, answers = self.process.stdin, self.process.stdout
         assert requests is not None and answers is not None
         self._fitted_seconds = 0.0
         try:
             if not self._loaded:
                 pickle.dump((Path.cwd(), sys.path), requests)
-                cloudpickle.dump(self.problem, requests)
+                cloudpickle.dump(self.objective, requests)
                 self._loaded = True
-            pickle.dump(unit, requests)
+            pickle.dump(job, requests)
             requests.flush()
-            pickle.load(answers)  # the worker has started and has its table, so the fit begins
-            self.fitting = clock = Clock()
+            pickle.load(answers)  # the worker has started and has its data, so the fit begins
+            self.fitting = timer = Timer(clock=self._clock)
             cast(BufferedReader, answers).peek(1)  # until the fit or the worker ends
-            self.fitting, self._fitted_seconds = None, clock.elapsed
+            self.fitting, self._fitted_seconds = None, timer.elapsed
             return pickle.load(answers)
         except (OSError, EOFError, pickle.UnpicklingError):
             with contextlib.suppress(Exception):
@@ -114,47 +118,54 @@ class _Slot:
 class LocalExecutor(Executor):
     """Kills the largest running fit when all processes together pass `memory` bytes."""
 
-    def __init__(self, workers: int, memory: int, may_shrink: bool = False) -> None:
+    def __init__(
+        self,
+        workers: int,
+        memory: int,
+        may_shrink: bool = False,
+        preload: Sequence[str] = (),
+        clock: Clock = SYSTEM_CLOCK,
+    ) -> None:
         super().__init__()
         self._may_shrink = may_shrink
-        self._slots = [_Slot(self._finished.put) for _ in range(workers)]
-        self._memory, self._last_check = memory, Clock(MEMORY_CHECK_SECONDS)
+        self._slots = [_Slot(self._finished.put, preload, clock) for _ in range(workers)]
+        self._memory, self._last_check = memory, Timer(MEMORY_CHECK_SECONDS)
         self._families: dict[int, list[psutil.Process]] = {}
-        self._families_found = Clock(0)
+        self._families_found = Timer(0)
 
     @property
     def slots(self) -> int:
         return len(self._slots)
 
-    def make_room(self, table_bytes: int) -> None:
-        affordable = self._memory // (WORKER_BYTES + COPIES_OF_THE_TABLE * table_bytes)
+    def make_room(self, objective_bytes: int) -> None:
+        affordable = self._memory // (WORKER_BYTES + COPIES_OF_THE_DATA * objective_bytes)
         if self._may_shrink:
             kept = max(1, affordable)
             _Slot.close_all(self._slots[kept:])
             del self._slots[kept:]
 
-    def load(self, problem: Problem) -> None:
+    def load(self, objective: Objective) -> None:
         for slot in self._slots:
-            slot.problem = problem
+            slot.objective = objective
 
-    def submit(self, unit: Unit) -> None:
-        next(slot for slot in self._slots if slot.unit is None).run(unit)
+    def submit(self, job: Job) -> None:
+        next(slot for slot in self._slots if slot.job is None).run(job)
 
-    def seconds_fitting(self, unit: Unit) -> float:
-        clock = next((slot.fitting for slot in self._slots if slot.unit is unit), None)
-        return clock.elapsed if clock else 0.0
+    def seconds_running(self, job: Job) -> float:
+        timer = next((slot.fitting for slot in self._slots if slot.job is job), None)
+        return timer.elapsed if timer else 0.0
 
-    def fitting_processes(self) -> list[list[int]]:
+    def running_processes(self) -> list[list[int]]:
         workers = (slot.process.pid for slot in self._slots if slot.fitting)
         return [[member.pid for member in self._families.get(pid, [])] for pid in workers]
 
-    def abort(self, unit: Unit, reason: str) -> None:
+    def abort(self, job: Job, reason: str) -> None:
         for slot in self._slots:
-            slot.abort(unit, reason)
+            slot.abort(job, reason)
 
-    def collect(self, timeout: float) -> list[tuple[Unit, Outcome]]:
+    def collect(self, timeout: float) -> list[tuple[Job, JobResult]]:
         if self._last_check.expired:
-            self._last_check = Clock(MEMORY_CHECK_SECONDS)
+            self._last_check = Timer(MEMORY_CHECK_SECONDS)
             self._enforce_memory()
         return super().collect(min(timeout, MEMORY_CHECK_SECONDS))
 
@@ -166,13 +177,13 @@ class LocalExecutor(Executor):
         is_new = any(worker.pid not in self._families for worker in workers.values())
         if is_new or self._families_found.expired:
             self._families = families(workers.values())
-            self._families_found = Clock(FAMILY_CHECK_SECONDS)
+            self._families_found = Timer(FAMILY_CHECK_SECONDS)
         sizes = {slot: _size(self._families.get(w.pid, [])) for slot, w in workers.items()}
-        busy = [slot for slot in self._slots if slot.unit]
+        busy = [slot for slot in self._slots if slot.job]
         if busy and _size([psutil.Process()]) + sum(sizes.values()) > self._memory:
             largest = max(busy, key=sizes.__getitem__)
             reason = f"ran out of memory: the limit is {self._memory / 1e9:.2g} GB (search.memory)"
-            largest.abort(largest.unit, reason)
+            largest.abort(largest.job, reason)
 
 
 def _size(processes: list[psutil.Process]) -> int:

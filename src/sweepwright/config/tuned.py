@@ -1,0 +1,134 @@
+"""The constants that were tuned by measurement, each with its reason. A run saves them.
+
+For an ablation, set SWEEPWRIGHT_TUNED to JSON such as {"pacing": {"job_share": 0.9}}. Limits on
+input and sizes of blocks are not here, since they change no result.
+"""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from typing import Any, TypeVar
+
+R = TypeVar("R")
+RECORDS: dict[str, Any] = {}
+
+
+def tuned(name: str, record: type[R]) -> R:
+    """The record's one instance, with what the environment changes. Workers inherit that."""
+    changes = json.loads(os.environ.get("SWEEPWRIGHT_TUNED", "{}"))
+    RECORDS[name] = record(**changes.get(name, {}))
+    return RECORDS[name]
+
+
+def tuned_values() -> dict[str, Any]:
+    """Every record in use, as plain data."""
+    return {name: asdict(record) for name, record in RECORDS.items()}
+
+
+@dataclass(frozen=True)
+class Pacing:
+    """How a time budget is shared out."""
+
+    job_share: float = 0.93
+    """Jobs aim to end a little before the search does, since none stops at once."""
+    step_stretch: float = 1.2
+    """A step may take this many times its even share, if the earlier ones were quick."""
+    step_floor: float = 0.5
+    """It gets this much of that share however slow they were, lest the folds differ too much."""
+    least_trial_seconds: float = 0.1
+    """No trial opens with less time left, since it would not finish."""
+    overdue_factor: float = 3.0
+    """A paced job that takes this many times its share, and these seconds more, will not stop."""
+    unpaced_share: float = 0.5
+    """Of the budget, for a job that cannot adapt. The rest must give a result if it hangs."""
+    hung_seconds: float = 600.0
+    """With no budget, a job has hung when it takes this long..."""
+    hung_factor: float = 50.0
+    """...and this many times the slowest so far."""
+    early_share: float = 0.2
+    """A search that ends with more of its budget left says why."""
+    busy_share: float = 0.3
+    """A wait of more than this share of the budget is not the workers' usual start..."""
+    busy_seconds: float = 3.0
+    """...unless it is shorter than this."""
+    interrupt_seconds: float = 5.0
+    """What the last fits get after Ctrl-C, since someone is waiting."""
+    resume_seconds: float = 8.0
+    """What a resumed sweep gets at least, so that one killed at its end can finish."""
+    refit_share: float = 0.6
+    """The most of a resumed sweep's time that goes to fitting earlier trials again."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How the next trial is chosen, and when one is given up."""
+
+    best_kept: int = 24
+    """TPE's time grows with its history, so it sees only this many of the best trials..."""
+    latest_kept: int = 72
+    """...and this many of the latest."""
+    random_at_first: int = 6
+    """Fewer than Optuna's ten, since the portfolio's trials count among them."""
+    retries: int = 20
+    """Draws before a point that has run already is accepted."""
+    all_failing: int = 30
+    """A search on time alone ends when this many trials have failed and none has not."""
+    least_for_a_median: int = 5
+    """The median of fewer complete trials is too noisy to prune by."""
+    trials_in_a_median: int = 100
+    """Only the latest count, which keeps its cost flat."""
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    """How a table's time is shared among the families of algorithms."""
+
+    base_share: float = 0.1
+    """The attention that a family gets beside its weight in the ensemble."""
+    untried_share: float = 0.5
+    """In its place, for a family with no result yet."""
+    trials_to_trust: int = 4
+    """A lead among fewer trials means little, so until then they start in order."""
+    trial_share: float = 0.16
+    """Of all the cores' time, what a trial may take. A short sweep then has some ten members."""
+    leading_weight: float = 0.7
+    """A family with more attention than this leads..."""
+    leader_share: float = 0.4
+    """...and its trials may take this share, since longer training then beats more members."""
+    sample_share: float = 0.04
+    """What a trial on a sample of a large table may take."""
+    spared_share: float = 0.04
+    """A portfolio entry this quick is never pruned, since the stacker may have use for it."""
+    last_trial_share: float = 0.02
+    """With this much time left, even a slow family may start, since pacing shortens its fits."""
+    least_growth: float = 1.5
+    """Fewer times the rows would not be worth a fit of their own."""
+    sample_growth: float = 4.0
+    """The most that a family of quadratic cost grows at once, since it cannot stop early."""
+    row_power: float = 0.8
+    """How the time of the other families grows with the rows: less than in proportion."""
+    promotion_plan: float = 0.6
+    """The share of the time left that a promoted trial is sized for..."""
+    promotion_share: float = 0.85
+    """...and that it may take."""
+    nearly_all_rows: float = 0.7
+    """A larger sample might as well be the whole table."""
+    settle_seconds: float = 60.0
+    """After this long..."""
+    settle_trials: int = 300
+    """...and this many trials, a search ends if its later half brought no real gain."""
+    least_for_a_race: int = 3
+    """An ensemble of fewer trials is no yardstick to prune by."""
+    race_weight: float = 0.15
+    """The weight with which a running trial is tried in the ensemble."""
+    race_errors: float = 0.75
+    """The standard errors by which it must make that worse to be pruned."""
+    race_errors_when_noisy: float = 1.5
+    """A small table has time to spare and noisy folds, so it takes more there."""
+    most_refits: int = 30
+    """How many earlier trials are fitted again when a table is read in a new way."""
+
+
+PACING = tuned("pacing", Pacing)
+SAMPLING = tuned("sampling", Sampling)
+PORTFOLIO = tuned("portfolio", Portfolio)

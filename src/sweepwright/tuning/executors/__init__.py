@@ -1,0 +1,1 @@
+"""Run jobs in processes that can be killed: on this machine, or on a Dask cluster."""
