@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sweepwright.search.portfolio import read_portfolio
-from sweepwright.tuning.trial import Candidate
+from sweepwright.core.trial import Candidate
+from sweepwright.tasks.tabular.starts import read_portfolio
 
-BENDS = {"target_transform": ["none", "none", "sqrt", "log"]}
+TARGET_TRANSFORMS = {"target_transform": ["none", "none", "sqrt", "log"]}
 NETWORKS = {
     "learning_rate": [0.006, 0.01, 0.015, 0.02],
     "dropout": [0.0, 0.05, 0.05, 0.1, 0.25],
@@ -64,8 +64,8 @@ def candidate_pool():
     candidates = [
         *read_portfolio(),
         *CHOSEN,
-        *draw("neural_net", 18, NETWORKS, NETWORK_STEPS | BENDS),
-        *draw("lightgbm", 10, BOOSTERS, TREE_STEPS | BENDS),
+        *draw("neural_net", 18, NETWORKS, NETWORK_STEPS | TARGET_TRANSFORMS),
+        *draw("lightgbm", 10, BOOSTERS, TREE_STEPS | TARGET_TRANSFORMS),
         *draw("extra_trees", 4, FORESTS, TREE_STEPS),
     ]
     return list({candidate.key: candidate for candidate in candidates}.values())

@@ -6,6 +6,9 @@ and then adds, one by one, the candidate that most improves the ensembles for it
 
 import os
 
+from sweepwright.tasks.shared.preparing import profile_for_task
+from sweepwright.tasks.tabular.starts import without_steps
+
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import argparse
@@ -28,20 +31,18 @@ from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.loading import load_pipeline
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
+from sweepwright.core.trial import Candidate, Trial
 from sweepwright.data.parse_options import ParseOptions
-from sweepwright.data.prepare import prepare
-from sweepwright.data.profiling import profile_table
 from sweepwright.data.tables import Table
 from sweepwright.ensemble.choice import choose_ensemble
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
-from sweepwright.evaluation.splits import shuffled_splits
-from sweepwright.evaluation.supervised import TabularObjective
 from sweepwright.metrics.builtin import METRICS
 from sweepwright.metrics.scorer import Scorer
-from sweepwright.search.portfolio import read_portfolio
-from sweepwright.tasks.supervised import useless_steps
+from sweepwright.tasks.tabular.dataset import prepare
+from sweepwright.tasks.tabular.objective import TabularObjective
+from sweepwright.tasks.tabular.splits import shuffled_splits
+from sweepwright.tasks.tabular.starts import read_portfolio, useless_steps
 from sweepwright.tuning.objective import Job, JobResult
-from sweepwright.tuning.trial import Candidate, Trial
 
 # Today's first entries stay: the cheapest model, so that there is always an answer, and the one
 # that is safest on a large table, where few trials fit in.
@@ -53,7 +54,7 @@ PARTS = {
     "LightGBM": lambda c: c.algorithm == "lightgbm",
     "extra trees": lambda c: c.algorithm == "extra_trees",
     "linear models": lambda c: c.algorithm == "linear",
-    "waves": lambda c: c.params.get("wave_frequency"),
+    "periodic embeddings": lambda c: c.params.get("wave_frequency"),
     "input noise": lambda c: c.params.get("input_noise"),
     "piecewise inputs": lambda c: c.steps.get("expansion") == "piecewise",
     "rotations": lambda c: c.steps.get("expansion") == "rotation",
@@ -69,7 +70,7 @@ class Bench:
         x_train, x_test, y_train, y_test = table.split()
         pipeline = load_pipeline({"task": table.task, "data": {"target": table.target}}, {})
         frame = x_train.assign(**{table.target: y_train}).reset_index(drop=True)
-        data = prepare(profile_table(Table.of(frame, pipeline.data), pipeline), pipeline)
+        data = prepare(profile_for_task(Table.of(frame, pipeline.data), pipeline), pipeline)
         self.table, classes = table, len(data.target.classes)
         self.useless = useless_steps(data)
         self.test = data.schema.encode(data.schema.select(x_test))
@@ -96,18 +97,19 @@ class Bench:
         steps = FAMILIES[candidate.algorithm].steps | candidate.steps
         candidate = Candidate(candidate.algorithm, candidate.params, steps)
         seed = int(cache_name(candidate), 16) % 1000
-        outcomes, started = [], time.process_time()
+        results, started = [], time.process_time()
         for fold in range(self.folds):
-            outcomes.append(
-                self.objective.evaluate(Job(seed, candidate, fold, seconds, True), Timer(seconds))
+            results.append(
+                self.objective.run(Job(seed, candidate, fold, seconds, True), Timer(seconds))
             )
-        spent = (time.process_time() - started) / len(outcomes)
-        tests = [o.model.predict_matrix(o.model.features.transform(self.test)) for o in outcomes]
+        spent = (time.process_time() - started) / len(results)
+        models = [result.artifact for result in results]
+        tests = [model.predict_matrix(model.preprocessor.transform(self.test)) for model in models]
         return {
-            "valid": np.vstack([outcome.predictions for outcome in outcomes]),
+            "valid": np.vstack([result.output for result in results]),
             "test": np.mean(tests, axis=0),
             "seconds": spent,
-            "cost": outcomes[0].cost,
+            "cost": results[0].cost,
         }
 
 
@@ -130,7 +132,7 @@ def collect(table, cache):
         path = cache / f"{table.name}-{cache_name(candidate)}.npz"
         if not path.exists():
             try:
-                np.savez(path, **bench.run(candidate.without_steps(bench.useless)))
+                np.savez(path, **bench.run(without_steps(candidate, bench.useless)))
             except TrialError:  # it then gains nothing on this table
                 np.savez(path, **results[0] | {"seconds": 1.0})
         results.append(dict(np.load(path)))
@@ -180,32 +182,34 @@ def mean_log_error(chosen, **options):
 
 
 def derive(workers, count):
-    chosen, library = list(range(FIXED)), candidate_pool()
+    chosen, candidates = list(range(FIXED)), candidate_pool()
     seconds = np.mean([judge.seconds for judge in JUDGES], axis=0)
-    gains = np.full(len(library), np.inf)
+    gains = np.full(len(candidates), np.inf)
     while len(chosen) < count:
         # Gains mostly shrink as the portfolio grows, so only the leaders are measured each time.
         gains[chosen] = -np.inf
         is_due = len(chosen) < 4 or len(chosen) % 6 == 0
         order = np.argsort(-gains / (seconds + seconds.mean()))
-        others = order[: len(library) - len(chosen)][: None if is_due else SHORTLIST]
+        others = order[: len(candidates) - len(chosen)][: None if is_due else SHORTLIST]
         errors = list(workers.map(mean_log_error, [chosen, *([*chosen, o] for o in others)]))
         gains[others] = errors[0] - np.array(errors[1:])
         best = int(others[np.argmax(gains[others] / (seconds[others] + seconds.mean()))])
         chosen.append(best)
-        print(f"{gains[best]:.4f} in {seconds[best]:.2f} s: {library[best].key}", file=sys.stderr)
+        print(
+            f"{gains[best]:.4f} in {seconds[best]:.2f} s: {candidates[best].key}", file=sys.stderr
+        )
     return chosen
 
 
 def print_worth(chosen):
     """The portfolio's error without each part, over its error with all, when time is no object."""
-    library, whole = candidate_pool(), mean_log_error(chosen)
+    candidates, whole = candidate_pool(), mean_log_error(chosen)
     errors = {
         "the ensemble": mean_log_error(chosen, ensemble=False),
         "the stacker": mean_log_error(chosen, stacks=False),
     }
     for part, uses in PARTS.items():
-        errors[part] = mean_log_error([index for index in chosen if not uses(library[index])])
+        errors[part] = mean_log_error([index for index in chosen if not uses(candidates[index])])
     for part, without in errors.items():
         print(f"Without {part}: {np.exp(without - whole):.3f}", file=sys.stderr)
 
@@ -224,8 +228,8 @@ def main():
         today = list(range(len(read_portfolio())))
         chosen = derive(workers, arguments.count) if arguments.count else today
     print_worth(chosen)
-    library = candidate_pool()
-    entries = ({k: v for k, v in asdict(library[index]).items() if v} for index in chosen)
+    candidates = candidate_pool()
+    entries = ({k: v for k, v in asdict(candidates[index]).items() if v} for index in chosen)
     print("[\n" + ",\n".join(map(json.dumps, entries)) + "\n]")
 
 

@@ -20,7 +20,7 @@ class Watch(Callback):
     def __init__(self):
         self.moments, self.megabytes = [], []
 
-    def trial_finished(self, trial, entry):
+    def trial_finished(self, trial, results):
         self.moments.append(time.perf_counter())
         self.megabytes.append(psutil.Process().memory_info().rss / 2**20)
 

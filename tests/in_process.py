@@ -2,8 +2,7 @@
 
 import pytest
 
-from sweepwright import estimators
-from sweepwright.runner import sweeps
+from sweepwright.api import estimators, sweeps
 from sweepwright.tuning.executors.base import Executor
 from sweepwright.tuning.objective import run_job
 

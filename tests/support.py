@@ -20,10 +20,10 @@ import sweepwright
 from sweepwright.config.loading import load_pipeline
 from sweepwright.config.pipeline import Reading
 from sweepwright.data import delimited, files
-from sweepwright.data.prepare import prepare
-from sweepwright.data.profiling import profile_file, profile_table
 from sweepwright.data.tables import Table
 from sweepwright.export.tables import predictions
+from sweepwright.tasks.registry import task_module
+from sweepwright.tasks.shared.preparing import profile_for_task, read_for_task
 
 PROJECT = Path(__file__).parents[1]
 HOUSES = PROJECT / "pipelines" / "data" / "houses.csv"
@@ -80,7 +80,8 @@ def table_for(task, rows=300, seed=0):
 
 def dataset(frame, target, **sections):
     pipeline = load_pipeline(sections, {"data": {"target": target}})
-    return prepare(profile_table(Table.of(frame, pipeline.data), pipeline), pipeline)
+    profile = profile_for_task(Table.of(frame, pipeline.data), pipeline)
+    return task_module(pipeline.stated_task, "dataset").prepare(profile, pipeline)
 
 
 def sweep(folder, frame, target, pipeline=None, tracked=False, **options):
@@ -107,7 +108,8 @@ def profiled_file(content, name="t.csv", **data):
         content = content.to_csv(index=False)
     if content is not None:
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return profile_file(load_pipeline({"data": {"path": name} | data}))
+    pipeline = load_pipeline({"data": {"path": name} | data})
+    return profile_for_task(read_for_task(pipeline), pipeline)
 
 
 def contents(profile):

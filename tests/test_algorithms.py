@@ -10,18 +10,17 @@ from sweepwright.algorithms.embeddings import EmbeddingLayer
 from sweepwright.algorithms.forests import average_of
 from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.loading import load_pipeline
-from sweepwright.evaluation.splits import ALL_ROWS
+from sweepwright.core.trial import Candidate, Trial
 from sweepwright.export.onnx_check import checked_graph
 from sweepwright.store import archive
-from sweepwright.tasks.supervised import TabularTask
-from sweepwright.tasks.table import Resources
+from sweepwright.tasks.shared.task import ALL_ROWS, TaskOptions
+from sweepwright.tasks.tabular.task import TabularTask
 from sweepwright.tuning.objective import Job, run_job
-from sweepwright.tuning.trial import Candidate, Trial
 
 
 def task_for(data, name):
     return TabularTask(
-        data, load_pipeline({"algorithms": [name], "validation": {"folds": 2}}), Resources()
+        data, load_pipeline({"algorithms": [name], "validation": {"folds": 2}}), TaskOptions()
     )
 
 

@@ -4,7 +4,7 @@ import pytest
 from support import dataset
 
 from sweepwright.core.errors import InputError
-from sweepwright.evaluation.splits import forward_splits, shuffled_splits
+from sweepwright.tasks.tabular.splits import forward_splits, shuffled_splits
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 from support import sweep
 
-from sweepwright.algorithms.clusterers import CLUSTERERS
+from sweepwright.api.shipping import export
 from sweepwright.core.errors import InputError
-from sweepwright.runner.shipping import export
 from sweepwright.store.run import RunFolder
+from sweepwright.tasks.clustering.algorithms import CLUSTERERS
 
 
 def groups(rows, seed):

@@ -6,7 +6,7 @@ from support import PROJECT
 from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.loading import load_pipeline, parse_overrides, shareable, to_yaml
 from sweepwright.core.errors import InputError
-from sweepwright.search.spaces import build_spaces
+from sweepwright.tasks.shared.spaces import build_spaces
 
 
 def loaded(text, *sets):

@@ -7,7 +7,8 @@ from support import PROJECT, command, dataset, sweep
 
 from sweepwright.config.loading import load_pipeline
 from sweepwright.core.errors import InputError
-from sweepwright.tasks.forecasting import DEFAULTS, STARTS, ForecastingTask
+from sweepwright.tasks.forecasting.task import DEFAULTS, STARTS, ForecastingTask
+from sweepwright.tasks.shared.task import TaskOptions
 from sweepwright.tuning.objective import Job, run_job
 
 SALES = {
@@ -23,7 +24,9 @@ def sales():
 
 
 def task_for(frame, target, sections):
-    return ForecastingTask(dataset(frame, target, **sections), load_pipeline(sections))
+    return ForecastingTask(
+        dataset(frame, target, **sections), load_pipeline(sections), TaskOptions()
+    )
 
 
 def test_unsorted_series_with_gaps_are_forecast_better_than_by_the_last_season(tmp_path, sales):

@@ -25,9 +25,9 @@ from sweepwright.data.columns import NumberColumn
 from sweepwright.data.files import TableFile
 from sweepwright.data.numbers import parse_amount, plain_numbers
 from sweepwright.data.parse_options import ParseOptions
-from sweepwright.data.profiling import profile_table
 from sweepwright.export.onnx_file import build_graph
 from sweepwright.export.tables import write_table
+from sweepwright.tasks.shared.preparing import profile_for_task
 
 IN_ONE_FOLDER = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 TRAINED_ON = [("t.csv", 0), ("t.csv", 1), ("t.parquet", 2)]
@@ -229,7 +229,7 @@ def test_decimals_parsed_while_reading_equal_those_parsed_from_text(
     frame = pd.DataFrame({"name": "x", "a": cells, "b": f"1{parse_options['decimal']}234"})
     pipeline = load_pipeline({"data": {"path": "t.csv"}})
     quick = profiled_file(frame.to_csv(sep=parse_options["separator"], index=False) + end)
-    from_text = profile_table(TableFile(Path("t.csv"), pipeline.data).read(), pipeline)
+    from_text = profile_for_task(TableFile(Path("t.csv"), pipeline.data).read(), pipeline)
     for name in "ab":
         np.testing.assert_array_equal(quick.columns[name].values, from_text.columns[name].values)
         assert vars(quick.columns[name].style) == vars(from_text.columns[name].style)

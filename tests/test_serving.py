@@ -12,10 +12,10 @@ import pytest
 from fastapi.testclient import TestClient
 from support import COMMAND, MARKUP, command, dataset, free_port, program, serving, sweep, table_for
 
+from sweepwright.api.shipping import export
 from sweepwright.core.errors import InputError
 from sweepwright.export.java import write_client
 from sweepwright.models.base import Model
-from sweepwright.runner.shipping import export
 from sweepwright.serving import app
 from sweepwright.store.run import RunFolder
 

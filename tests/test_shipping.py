@@ -14,9 +14,9 @@ import pytest
 from support import HOUSES, MARKUP, TARGETS, serving, sweep, table_for
 
 from sweepwright import load
+from sweepwright.api.shipping import export
 from sweepwright.core.errors import InputError
 from sweepwright.models.calibration import Calibration
-from sweepwright.runner.shipping import export
 from sweepwright.store import archive
 from sweepwright.store.run import RunFolder
 

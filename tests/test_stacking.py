@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from support import TARGETS, sweep, table_for
 
 from sweepwright.core.arrays import softmax
+from sweepwright.core.trial import Candidate, Trial
 from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.export.onnx_check import checked_graph
@@ -13,7 +14,6 @@ from sweepwright.metrics.builtin import METRICS
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
 from sweepwright.tuning.objective import JobResult
-from sweepwright.tuning.trial import Candidate, Trial
 
 ROWS = 5000
 

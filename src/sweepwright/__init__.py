@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sweepwright.estimators import AutoClassifier, AutoRegressor
-    from sweepwright.runner.loading import load
-    from sweepwright.runner.sweeps import resume, tune
+    from sweepwright.api.estimators import AutoClassifier, AutoRegressor
+    from sweepwright.api.loading import load
+    from sweepwright.api.sweeps import resume, tune
 
 __version__ = "0.1.0"
 __all__ = ["AutoClassifier", "AutoRegressor", "load", "resume", "tune"]
@@ -15,11 +15,11 @@ __all__ = ["AutoClassifier", "AutoRegressor", "load", "resume", "tune"]
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
 _HOMES = {
-    "AutoClassifier": "estimators",
-    "AutoRegressor": "estimators",
-    "load": "runner.loading",
-    "resume": "runner.sweeps",
-    "tune": "runner.sweeps",
+    "AutoClassifier": "api.estimators",
+    "AutoRegressor": "api.estimators",
+    "load": "api.loading",
+    "resume": "api.sweeps",
+    "tune": "api.sweeps",
 }
 
 

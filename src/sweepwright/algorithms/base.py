@@ -9,8 +9,9 @@ import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Timer
+from sweepwright.core.trial import Params
 from sweepwright.metrics.builtin import Loss, judged_values, row_losses
-from sweepwright.tuning.space import Hyperparameter, Params
+from sweepwright.tuning.space import Hyperparameter
 
 TREE_STEPS = {"imputation": "none"}
 SCALED_STEPS = {"encoding": "mixed", "scaling": "standard"}

@@ -9,9 +9,10 @@ import numpy as np
 from sweepwright.algorithms.base import EarlyStopping, Family, Fit, FitRequest, stopped_fit
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Timer
+from sweepwright.core.trial import Params
 from sweepwright.models.predictors.base import link
 from sweepwright.models.predictors.catboost import CatBoostTrees
-from sweepwright.tuning.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Params, Range
+from sweepwright.tuning.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Range
 
 CHECKS = 25
 

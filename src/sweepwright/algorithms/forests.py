@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from sweepwright.algorithms.base import Family, Fit, FitRequest
+from sweepwright.core.trial import Params
 from sweepwright.models.predictors.trees import Trees, floor_to_float32
-from sweepwright.tuning.space import COUNT, SHARE, Hyperparameter, Params, Range
+from sweepwright.tuning.space import COUNT, SHARE, Hyperparameter, Range
 
 # Bounds a forest's size: on more rows than this, leaves hold several.
 MOST_LEAVES = 12_000

@@ -3,8 +3,9 @@
 import numpy as np
 
 from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
+from sweepwright.core.trial import Params
 from sweepwright.models.predictors.neighbours import Neighbours
-from sweepwright.tuning.space import COUNT, Hyperparameter, Params, Range, one_of
+from sweepwright.tuning.space import COUNT, Hyperparameter, Range, one_of
 
 
 def fit(params: Params, request: FitRequest) -> Fit:

@@ -17,6 +17,7 @@ from sweepwright.algorithms.base import (
 )
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Timer
+from sweepwright.core.trial import Params
 from sweepwright.models.predictors.base import as_columns
 from sweepwright.models.predictors.lightgbm import LightGBMTrees
 from sweepwright.tuning.space import (
@@ -25,7 +26,6 @@ from sweepwright.tuning.space import (
     POSITIVE,
     SHARE,
     Hyperparameter,
-    Params,
     Range,
     one_of,
 )

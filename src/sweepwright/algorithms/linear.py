@@ -7,8 +7,9 @@ import numpy as np
 
 from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
 from sweepwright.core.arrays import Array, thinned
+from sweepwright.core.trial import Params
 from sweepwright.models.predictors.dense import Dense, products
-from sweepwright.tuning.space import NOT_NEGATIVE, Hyperparameter, Params, Range, choice
+from sweepwright.tuning.space import NOT_NEGATIVE, Hyperparameter, Range, choice
 
 MOST_PRODUCTS = 500
 MOST_PRODUCT_CELLS = 20_000_000

@@ -7,12 +7,12 @@ from sweepwright.algorithms.base import Family, Fit, FitRequest
 from sweepwright.algorithms.descent import SHARED_HYPERPARAMETERS, Descent, patience_hyperparameter
 from sweepwright.algorithms.embeddings import embedding_layer
 from sweepwright.algorithms.optimizers import SCHEDULES
+from sweepwright.core.trial import Params
 from sweepwright.tuning.space import (
     COUNT,
     NOT_NEGATIVE,
     POSITIVE,
     Hyperparameter,
-    Params,
     Range,
     choice,
     one_of,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sweepwright.algorithms.backprop import Network
-from sweepwright.tuning.space import Params
+from sweepwright.core.trial import Params
 
 WARM_UP = 0.05
 # From the share of training that is done to the share of the learning rate to use.

@@ -8,16 +8,9 @@ import numpy as np
 from sweepwright.algorithms.base import SCALED_STEPS, EarlyStopping, Family, Fit, FitRequest
 from sweepwright.algorithms.wrapped import fit_estimator
 from sweepwright.core.arrays import Array, softmax
+from sweepwright.core.trial import Params
 from sweepwright.models.predictors.wrapped import SupportVectorClassifier
-from sweepwright.tuning.space import (
-    COUNT,
-    NOT_NEGATIVE,
-    POSITIVE,
-    Hyperparameter,
-    Params,
-    Range,
-    one_of,
-)
+from sweepwright.tuning.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Range, one_of
 
 SHARPNESSES: list[float] = np.geomspace(0.25, 8, 26).tolist()
 

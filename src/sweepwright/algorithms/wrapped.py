@@ -8,8 +8,8 @@ import numpy as np
 from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.imports import import_object
+from sweepwright.core.trial import Params
 from sweepwright.models.predictors.wrapped import WrappedEstimator
-from sweepwright.tuning.space import Params
 
 
 def fit_estimator(

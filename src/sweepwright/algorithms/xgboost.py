@@ -8,17 +8,10 @@ from sweepwright.algorithms.base import (
     FitRequest,
     stopped_fit,
 )
+from sweepwright.core.trial import Params
 from sweepwright.models.predictors.base import as_columns
 from sweepwright.models.predictors.xgboost import XGBoostTrees
-from sweepwright.tuning.space import (
-    COUNT,
-    NOT_NEGATIVE,
-    POSITIVE,
-    SHARE,
-    Hyperparameter,
-    Params,
-    Range,
-)
+from sweepwright.tuning.space import COUNT, NOT_NEGATIVE, POSITIVE, SHARE, Hyperparameter, Range
 
 
 def fit(params: Params, request: FitRequest) -> Fit:

@@ -3,11 +3,12 @@
 from typing import Any
 
 from sweepwright.cli.output import show, show_findings
-from sweepwright.report import wording
+from sweepwright.tasks.wording import wording_of
 
 
 def show_summary(summary: dict[str, Any]) -> None:
-    trials = summary["trials"]
+    """How the sweep went, how good its result is, and what to do next."""
+    trials, wording = summary["trials"], wording_of(summary)
     show(
         f"\n{summary['status'].capitalize()} after {summary['elapsed_s']:.1f} s: "
         f"{trials['complete']} trials "
@@ -15,18 +16,18 @@ def show_summary(summary: dict[str, Any]) -> None:
     )
     for reason, count in summary["failures"].items():
         show(f"  {count} × {reason}")
-    show(f"Winner: {wording.winner(summary)}")
+    show(f"Winner: {wording.winner()}")
     for sentence in (
-        wording.how_good(summary),
-        wording.against_what(summary),
-        *wording.further_scores(summary),
+        wording.how_good(),
+        wording.against_what(),
+        *wording.further_scores(),
     ):
         show(sentence)
-    if equation := wording.equation(summary):
+    if equation := wording.equation():
         show(equation)
     if summary["findings"]:
         show("\nFindings:")
         show_findings(summary["findings"], most=8)
     show("\nNext:")
-    for command, purpose in wording.next_steps(summary):
+    for command, purpose in wording.next_steps():
         show(f"  {command}   # {purpose}")

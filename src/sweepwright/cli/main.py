@@ -31,7 +31,7 @@ def main() -> None:
     sys.stdout.flush()
     sys.stderr.flush()
     if (
-        "sweepwright.runner.recording" in sys.modules
+        "sweepwright.api.recording" in sys.modules
         and "distributed" not in sys.modules
         and isinstance(code, int)
     ):

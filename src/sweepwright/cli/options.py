@@ -65,7 +65,7 @@ def open_run(run: Path) -> "RunFolder":
 
 
 def load_model(model: str, trust: str) -> Any:
-    from sweepwright.runner.loading import load
+    from sweepwright.api.loading import load
 
     return load(model, split_names(trust))
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from sweepwright.cli.output import printable, tell
 from sweepwright.core.figures import number
+from sweepwright.core.trial import Trial
 from sweepwright.tuning.callback import Callback, Progress
 from sweepwright.tuning.objective import JobResult
-from sweepwright.tuning.trial import Trial
 
 
 class Display(Callback):

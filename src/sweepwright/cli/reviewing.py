@@ -12,8 +12,8 @@ from sweepwright.cli.output import show, show_json, show_table, tell
 def leaderboard(run: Run, as_json: Json = False) -> None:
     """List a sweep's trials, best first."""
     from sweepwright.core.figures import number
-    from sweepwright.report.wording import settings_text
     from sweepwright.store.leaderboard import run_leaderboard
+    from sweepwright.tasks.wording import settings_text
 
     rows = run_leaderboard(folder := open_run(run))
     if as_json:
@@ -55,7 +55,7 @@ def sync(
     ] = None,
 ) -> None:
     """Deliver to MLflow what a tracking outage held back."""
-    from sweepwright.runner import shipping
+    from sweepwright.api import shipping
 
     news = shipping.sync(open_run(run), uri)
     show(

@@ -87,8 +87,8 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Search for the best model. With no --time or --trials, the budget is 60 s."""
+    from sweepwright.api import sweeps
     from sweepwright.config.loading import parse_overrides
-    from sweepwright.runner import sweeps
 
     options: dict[str, Any] = {
         "data": data,
@@ -122,7 +122,7 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Finish, or extend, a sweep."""
-    from sweepwright.runner import sweeps
+    from sweepwright.api import sweeps
 
     _sweep(partial(sweeps.resume, run, time=time, trials=trials, as_started=as_started), as_json)
 
@@ -158,7 +158,7 @@ def _sweep(run: Callable[..., Any], as_json: bool) -> None:
 
 
 def _inspect(settings: "Pipeline") -> dict[str, Any]:
-    from sweepwright.data.prepare import inspection
-    from sweepwright.data.profiling import profile_file
+    from sweepwright.data.inspection import inspection
+    from sweepwright.tasks.shared.preparing import profile_for_task, read_for_task
 
-    return inspection(profile_file(settings), settings)
+    return inspection(profile_for_task(read_for_task(settings), settings), settings)

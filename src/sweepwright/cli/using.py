@@ -88,7 +88,7 @@ def evaluate(
 ) -> None:
     """Score a model on a file that holds the target."""
     from sweepwright.core.figures import number
-    from sweepwright.tasks import assessment
+    from sweepwright.tasks.shared import assessment
 
     result = assessment.evaluate(load_model(model, trust), file, reading_from(sets), metric, tell)
     if as_json:
@@ -118,7 +118,7 @@ def export(
     trust: Trust = "",
 ) -> None:
     """Write the winner in a format for shipping."""
-    from sweepwright.runner import shipping
+    from sweepwright.api import shipping
 
     shipping.export(
         open_run(run),

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, model_validator
 
+from sweepwright.core.errors import InputError
 from sweepwright.core.task_type import TaskType
 
 DEFAULT_SECONDS = 60.0
@@ -239,3 +240,18 @@ class Pipeline(Section):
     costs: Costs | None = None
     forecast: Forecast | None = None
     tracking: Tracking = Tracking()
+
+    @property
+    def stated_task(self) -> TaskType | None:
+        """The task, as named or as its own section implies. None if the target must show it."""
+        return TaskType.FORECASTING if self.forecast else self.task
+
+    def with_task(self) -> Self:
+        """With `task` filled in where it is implied. A task and its section must come together."""
+        task = self.task or self.stated_task
+        if (task is TaskType.FORECASTING) != (self.forecast is not None):
+            raise InputError(
+                "Forecasting, and no other task, takes the forecast section. Use --task "
+                "forecasting with --set forecast.time=COLUMN --set forecast.horizon=STEPS."
+            )
+        return self.model_copy(update={"task": task})

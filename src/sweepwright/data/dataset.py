@@ -49,6 +49,14 @@ class Dataset:
         )
 
 
+def require_target(profile: TableProfile) -> None:
+    """For a task that predicts a column."""
+    if "target" not in profile.roles:
+        raise InputError(
+            f"No target is given. Pass --target with one of {listed(profile.columns, 16)}."
+        )
+
+
 def read_target(
     profile: TableProfile, pipeline: Pipeline, labels: Array | None
 ) -> tuple[TaskType, Target, Array]:

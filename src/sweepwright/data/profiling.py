@@ -20,18 +20,13 @@ from sweepwright.data.files import TableFile
 from sweepwright.data.kinds import apparent_kind, is_serial
 from sweepwright.data.markers import clear_markers
 from sweepwright.data.parse_options import StoredParseOptions, Style
+from sweepwright.data.roles import Roles
 from sweepwright.data.tables import CellPath, Table, refuse_repeated
 
 # From here on, parsing outweighs the Python around it, so that threads pay.
 ROWS_FOR_THREADS = 50_000
 PEER_ROWS = 1000
 _UNUSED_KINDS = ("id", "constant", "empty", "nested")
-ROLE_SETTINGS = {
-    "target": "--target",
-    "weight": "data.weight",
-    "group": "validation.group or forecast.series",
-    "time": "validation.time or forecast.time",
-}
 
 
 @dataclass
@@ -59,29 +54,27 @@ class TableProfile:
         return count
 
 
-def read_table(pipeline: Pipeline, timer: Timer | None = None) -> Table:
+def read_table(pipeline: Pipeline, roles: Roles, timer: Timer | None = None) -> Table:
+    """The pipeline's file, as cells."""
     if pipeline.data.path is None:
         raise InputError(
             "No table is given. Pass --data FILE, or set data.path in a pipeline file."
         )
-    spelled = [*pipeline.data.types, *pipeline.cleaning.merge]
-    spelled += [pipeline.forecast.series] if pipeline.forecast and pipeline.forecast.series else []
+    spelled = [*pipeline.data.types, *pipeline.cleaning.merge, *roles.as_written]
     return TableFile(pipeline.data.path, pipeline.data).read(timer, spelled)
 
 
-def profile_file(pipeline: Pipeline) -> TableProfile:
-    return profile_table(read_table(pipeline), pipeline)
-
-
-def profile_table(table: Table, pipeline: Pipeline, find_ids: bool = True) -> TableProfile:
+def profile_table(
+    table: Table, pipeline: Pipeline, stated_roles: Roles, find_ids: bool = True
+) -> TableProfile:
     """Uses the table up."""
     header, rows = list(table.columns), table.rows
     paths = table.spread({*pipeline.data.types, *pipeline.data.ignore})
     names = list(table.columns)
-    roles = _roles(pipeline, names)
+    roles = stated_roles.find(names)
     refuse_repeated(name for name in roles.values() if name in table.repeated)
     stated = {find_column(n, names, "data.types"): str(k) for n, k in pipeline.data.types.items()}
-    wanted = _wanted(pipeline, names, roles, paths)
+    wanted = _wanted(pipeline, stated_roles, names, roles, paths)
     ranged = [find_column(name, names, "cleaning.ranges") for name in pipeline.cleaning.ranges]
     needed = {*wanted, *roles.values(), *ranged}
     table.columns = {name: cells for name, cells in table.columns.items() if name in needed}
@@ -181,28 +174,14 @@ def _stored_options(table: Table, columns: Iterable[ColumnProfile]) -> StoredPar
     )
 
 
-def _roles(pipeline: Pipeline, names: list[str]) -> dict[str, str]:
-    forecast, validation = pipeline.forecast, pipeline.validation
-    given = {
-        "target": pipeline.data.target,
-        "weight": pipeline.data.weight,
-        "group": forecast.series if forecast else validation.group,
-        "time": forecast.time if forecast else validation.time,
-    }
-    roles = {
-        role: find_column(name, names, ROLE_SETTINGS[role]) for role, name in given.items() if name
-    }
-    if len(set(roles.values())) < len(roles):
-        settings = ", ".join(ROLE_SETTINGS[role] for role in roles)
-        raise InputError(f"One column has two roles. Name different columns in {settings}.")
-    return roles
-
-
 def _wanted(
-    pipeline: Pipeline, names: list[str], roles: dict[str, str], paths: dict[str, CellPath]
+    pipeline: Pipeline,
+    stated: Roles,
+    names: list[str],
+    roles: dict[str, str],
+    paths: dict[str, CellPath],
 ) -> list[str]:
     """The columns that may become features."""
-    data, forecast = pipeline.data, pipeline.forecast
 
     def named(given: list[str], setting: str) -> set[str]:
         """A nested column's name stands for all that it holds."""
@@ -212,13 +191,12 @@ def _wanted(
         }
         return {name for name in names if {name, outer[name]} & found}
 
-    chosen, setting = (
-        (forecast.known, "forecast.known") if forecast else (data.columns, "data.columns")
-    )
+    setting, chosen = stated.features
     allowed = set(names) if chosen is None else named(chosen, setting)
-    allowed -= named(data.ignore, "data.ignore")
+    allowed -= named(pipeline.data.ignore, "data.ignore")
     # A group's name says nothing about the unseen groups that the split asks about.
-    allowed -= {name for role, name in roles.items() if role != "time" or forecast}
+    kept_role = "time" if stated.is_time_a_feature else None
+    allowed -= {name for role, name in roles.items() if role != kept_role}
     return [name for name in names if name in allowed]
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from sweepwright.core.trial import Trial
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.tuning.callback import Callback
 from sweepwright.tuning.objective import JobResult
-from sweepwright.tuning.trial import Trial
 
 
 class Checkpoints:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.trial import Trial
 from sweepwright.ensemble.calibration import calibrate
 from sweepwright.ensemble.selection import greedy_weights
 from sweepwright.metrics.builtin import Metric
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.calibration import Calibration
 from sweepwright.tuning.objective import JobResult
-from sweepwright.tuning.trial import Trial
 
 SELECTION_ROWS = 30_000
 NOISY_ROWS = 4000

@@ -40,9 +40,7 @@ def write_client(model: Model, folder: Path) -> None:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    answer_type = (
-        "String" if model.task.has_classes else "int" if model.task == "clustering" else "double"
-    )
+    answer_type = {str: "String", int: "int", float: "double"}[model.prediction_type]
     folder.mkdir(exist_ok=True)
     for name in ("SweepwrightClient.java", "Example.java"):
         source = templates.get_template(f"{name}.jinja").render(

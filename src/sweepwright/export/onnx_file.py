@@ -3,7 +3,6 @@
 import base64
 import json
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,6 @@ from sweepwright.core.graph import Graph
 from sweepwright.data.columns import CategoryColumn
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.data.units import in_words
-from sweepwright.models.calibration import Calibration
-from sweepwright.models.ensemble import Ensemble
-from sweepwright.models.supervised import Classifier, Regressor
 from sweepwright.store import archive
 
 READER_KEY = "sweepwright.reader"
@@ -28,19 +24,13 @@ BLOCK_CHARACTERS = 100_000
 
 def build_graph(model: Any, interval: float) -> bytes:
     """Raises `NotConvertibleError` for a part that has no ONNX form."""
-    if not isinstance(model, Classifier | Regressor):
+    if not model.onnx_outputs:
         raise InputError(
             f"A {model.task} model has no ONNX form. Use --format mlflow or skops, "
             "or `sweepwright serve`."
         )
-    outputs = (
-        ("prediction", "probabilities")
-        if model.task.has_classes
-        else ("prediction", "lower", "upper")
-    )
-    if clash := next(
-        (column.name for column in model.schema.inputs if column.name in outputs), None
-    ):
+    names = (column.name for column in model.schema.inputs)
+    if clash := next((name for name in names if name in model.onnx_outputs), None):
         raise InputError(
             f"The column {clash!r} has the name of an ONNX output. Rename it and tune again, "
             "or use --format mlflow."
@@ -50,7 +40,7 @@ def build_graph(model: Any, interval: float) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         # What reads raw cells, so that `predict` and `serve` can use the file as they do any model.
         archive.dump(
-            replace(model, ensemble=Ensemble([], np.empty(0))),
+            model.with_engine(None),
             reader := Path(folder) / "reader.skops",
         )
         metadata = {READER_KEY: base64.b64encode(reader.read_bytes()).decode()}
@@ -97,10 +87,9 @@ class _Runtime:
 
 
 def through_runtime(model: Any, session: Any) -> Any:
-    if isinstance(model, Classifier):
-        runtime: Any = _Runtime(session, model.schema, "probabilities")
-        return replace(model, ensemble=runtime, calibration=Calibration(1.0, 0.0))
-    return replace(model, ensemble=_Runtime(session, model.schema, "prediction"))
+    """The model, predicting through a session on its graph."""
+    output = "probabilities" if model.task.has_classes else "prediction"
+    return model.with_engine(_Runtime(session, model.schema, output))
 
 
 def is_through_runtime(model: Any) -> bool:

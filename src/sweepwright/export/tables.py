@@ -53,7 +53,7 @@ def predictions(
             except CellError as error:
                 if not chunk.doubt:
                     raise CellError(error.column, error.row + done, error.problem) from None
-                # There is no forecast for a total.
+                # A model that refuses some rows may have no answer for a total.
                 answers = {name: np.full(1, np.nan) for name in model.output_names()}
             if not chunk.doubt:
                 novelty += schema.novelty(rows)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from sweepwright.core.arrays import Array
+from sweepwright.core.trial import Params
 from sweepwright.features.base import FITTED_ROWS, TrainingData
 from sweepwright.features.encoding import ENCODINGS
 from sweepwright.features.engineered import ENGINEERED
@@ -17,7 +18,6 @@ from sweepwright.features.selection import SELECTIONS
 from sweepwright.features.target import TARGET_TRANSFORMS
 from sweepwright.features.text import encode_texts
 from sweepwright.models.preprocessor import Preprocessor, as_float32, side_by_side
-from sweepwright.tuning.space import Params
 
 BLOCK_ROWS = 2000
 MATRIX_STEPS = {

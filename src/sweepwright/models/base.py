@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,11 @@ class Model(BaseEstimator):
     schema: Schema
     task_name: str
     about: dict[str, Any] = field(default_factory=dict, kw_only=True)
+
+    prediction_type: ClassVar[type] = float
+    has_intervals: ClassVar[bool] = False
+    # With none, the model has no ONNX form.
+    onnx_outputs: ClassVar[tuple[str, ...]] = ()
 
     @property
     def task(self) -> TaskType:

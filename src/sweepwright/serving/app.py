@@ -35,7 +35,7 @@ from sweepwright.serving.protocol import NeverUpgrading
 # A larger body is read in a thread, so that it holds up no other request.
 QUICK_BODY_BYTES = 16_000
 QUICK_ANSWER_CELLS = 2000
-# A longer answer is streamed. One for forecasts, which may refuse any row, is never as long.
+# A longer answer is streamed. A model that may refuse a row never has one as long.
 BLOCK_CELLS = 300_000
 
 

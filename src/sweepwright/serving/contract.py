@@ -91,7 +91,7 @@ def openapi_operation(model: Model) -> dict[str, Any]:
     first, *probabilities = model.output_names()
     answer = {first: {"type": ["string", "number", "boolean"] if probabilities else "number"}}
     answer |= {name: {"type": "number"} for name in probabilities}
-    if model.task in ("regression", "forecasting"):
+    if model.has_intervals:
         request["interval"] = {
             "type": ["number", "null"],
             "exclusiveMinimum": 0,

@@ -4,6 +4,7 @@ It holds a stamp, the tree as JSON and the arrays' bytes. A foreign estimator go
 """
 
 import json
+import pkgutil
 import zipfile
 from collections.abc import Iterable
 from functools import cache
@@ -11,24 +12,17 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
-from sweepwright import __version__
+from sweepwright import __version__, models
 from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted
 from sweepwright.store.foreign import dump_foreign, load_foreign
 from sweepwright.store.format_1 import load_format_1
 from sweepwright.store.tree import TreeReader, TreeWriter
+from sweepwright.tasks.registry import every_module
 
 FORMAT_VERSION = 2
 STAMP, TREE, ARRAYS, FOREIGN = "sweepwright.json", "tree.json", "arrays.bin", "foreign.skops"
 STAMPED_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "skops")
-# Importing these registers every storable type.
-_MODULES = (
-    *(f"models.{name}" for name in ("supervised", "clustering", "forecasting")),
-    *(
-        f"models.predictors.{name}"
-        for name in ("catboost", "dense", "neighbours", "wrapped", "xgboost")
-    ),
-)
 
 
 def library_versions(extras: Iterable[str] = ()) -> dict[str, str]:
@@ -82,8 +76,7 @@ def check_format(stamp: dict[str, Any], path: Path) -> None:
 def load(path: Path, trust: Iterable[str] = ()) -> Any:
     """Naming a class in `trust` also trusts the other types of its top-level package."""
     stamp = read_stamp(path)
-    for module in _MODULES:
-        import_module(f"sweepwright.{module}")
+    _import_parts()
     try:
         if stamp["format"] == 1:
             return load_format_1(path, trust)
@@ -102,3 +95,11 @@ def load(path: Path, trust: Iterable[str] = ()) -> Any:
             f"{stamp['sweepwright']}. Install that, any package of your own that it uses, and: "
             f"pip install {pins}"
         ) from error
+
+
+@cache
+def _import_parts() -> None:
+    """A class registers its tag when it is imported."""
+    for module in pkgutil.walk_packages(models.__path__, f"{models.__name__}."):
+        import_module(module.name)
+    every_module("model")

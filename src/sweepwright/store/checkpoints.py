@@ -10,12 +10,12 @@ import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.files import drafted, reading
+from sweepwright.core.trial import Trial
 from sweepwright.ensemble.keeper import Checkpoints
 from sweepwright.ensemble.library import TrialResult
 from sweepwright.store import archive
 from sweepwright.store.run import RunFolder
 from sweepwright.tuning.objective import JobResult
-from sweepwright.tuning.trial import Trial
 
 SECONDS_FOR_A_WRITE = 0.02
 SECONDS_TO_SAVE = 0.3

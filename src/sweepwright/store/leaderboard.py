@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from sweepwright.core.trial import Candidate, Trial
 from sweepwright.store.run import RunFolder
-from sweepwright.tuning.trial import Candidate, Trial
 
 
 def leaderboard(

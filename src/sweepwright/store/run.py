@@ -19,8 +19,8 @@ from sweepwright.core.files import (
     write_json,
     write_text,
 )
+from sweepwright.core.trial import Trial
 from sweepwright.store.archive import FORMAT_VERSION, check_format
-from sweepwright.tuning.trial import Trial
 
 
 class RunFolder:

@@ -1,1 +1,1 @@
-"""What each task adds to the shared runner."""
+"""One folder for each task, with its validation, its model, its charts and its wording."""

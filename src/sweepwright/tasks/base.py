@@ -7,12 +7,12 @@ from typing import Any, get_args
 
 from sweepwright.core.clock import too_little_time
 from sweepwright.core.errors import InputError
+from sweepwright.core.trial import State, Trial
 from sweepwright.ensemble.keeper import Checkpoints
 from sweepwright.tuning.callback import Callback
 from sweepwright.tuning.dispatcher import Dispatcher
 from sweepwright.tuning.scheduler import Scheduler
 from sweepwright.tuning.study import Study
-from sweepwright.tuning.trial import State, Trial
 
 
 @dataclass(frozen=True)

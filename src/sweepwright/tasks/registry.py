@@ -1,35 +1,44 @@
-"""Finds the setup for a dataset's task."""
+"""Finds a task's folder. Nothing outside a folder imports from it, but through here.
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+Each folder has these modules, which are imported only when they are needed:
 
-from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.task_type import TaskType
+- `dataset`: `roles(pipeline)` and `prepare(profile, pipeline, labels)`
+- `task`: `TASK`, its subclass of `TableTask`, and `ALGORITHMS`
+- `model`: the stored classes that predicting needs
+- `charts`: `sections(context)`, for the report
+- `wording`: `WORDING`, its subclass of `Wording`
 
-if TYPE_CHECKING:
-    from sweepwright.data.dataset import Dataset
-    from sweepwright.tasks.table import Resources, TableTask
+Its own `PRELOAD` names what a worker imports while the table is being read.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import Literal
+
+FOLDERS = {
+    "binary": "tabular",
+    "multiclass": "tabular",
+    "regression": "tabular",
+    "clustering": "clustering",
+    "forecasting": "forecasting",
+}
+Module = Literal["dataset", "task", "model", "charts", "wording"]
 
 
-# What a worker imports while the table is being read.
-PRELOAD = ("lightgbm", "sklearn.linear_model", "sweepwright.evaluation.supervised")
+def task_module(task_type: str | None, name: Module) -> ModuleType:
+    """A module of that task's folder. A task that is still to be inferred is a tabular one."""
+    return import_module(f"{_package(task_type)}.{name}")
 
 
-def make_task(
-    data: "Dataset",
-    pipeline: Pipeline,
-    resources: "Resources",
-    metric: Callable[..., float] | None = None,
-) -> "TableTask":
-    # Imported by task, since statsmodels and scikit-learn's clustering are slow to load.
-    if data.task is TaskType.CLUSTERING:
-        from sweepwright.tasks.clustering import ClusteringTask
+def every_module(name: Module) -> list[ModuleType]:
+    """That module of each folder."""
+    return list(dict.fromkeys(task_module(task_type, name) for task_type in FOLDERS))
 
-        return ClusteringTask(data, pipeline)
-    if data.task is TaskType.FORECASTING:
-        from sweepwright.tasks.forecasting import ForecastingTask
 
-        return ForecastingTask(data, pipeline)
-    from sweepwright.tasks.supervised import TabularTask
+def preload_for(task_type: str | None) -> tuple[str, ...]:
+    """The modules that its workers will need."""
+    return import_module(_package(task_type)).PRELOAD
 
-    return TabularTask(data, pipeline, resources, metric)
+
+def _package(task_type: str | None) -> str:
+    return f"sweepwright.tasks.{FOLDERS[task_type] if task_type else 'tabular'}"

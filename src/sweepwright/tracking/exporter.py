@@ -8,6 +8,7 @@ from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Run
 
+from sweepwright.core.trial import Trial
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.mlflow_model import MODEL_FILE
 from sweepwright.store.run import RunFolder
@@ -24,7 +25,6 @@ from sweepwright.tracking.client import (
 from sweepwright.tracking.entries import milliseconds
 from sweepwright.tracking.persistence import persistent
 from sweepwright.tracking.results import SweepResults, trial_scores, trial_settings
-from sweepwright.tuning.trial import Trial
 
 NAME_TAG, DESCRIPTION_TAG = "mlflow.runName", "mlflow.note.content"
 # Which model is being uploaded, and how many of its files have arrived.

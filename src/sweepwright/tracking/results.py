@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from sweepwright.core.figures import number
+from sweepwright.core.trial import Trial
 from sweepwright.store.run import RunFolder
-from sweepwright.tuning.trial import Trial
 
 Summary = dict[str, Any]
 MOST_FINDINGS, MOST_MEMBERS = 20, 8

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sweepwright.core.trial import Trial
 from sweepwright.tuning.objective import JobResult
-from sweepwright.tuning.trial import Trial
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import cloudpickle
 
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
-from sweepwright.tuning.trial import Candidate
+from sweepwright.core.trial import Candidate
 
 
 @dataclass(frozen=True)

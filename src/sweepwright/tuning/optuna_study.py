@@ -5,13 +5,13 @@ from optuna.pruners import BasePruner, NopPruner
 from optuna.samplers import BaseSampler
 from optuna.trial import TrialState
 
+from sweepwright.core.trial import Candidate, Trial
 from sweepwright.tuning.budget import Allowance
 from sweepwright.tuning.distributions import distribution_of, nearest_in, quietly, value_of
 from sweepwright.tuning.objective import JobResult, Scoring
 from sweepwright.tuning.pruner import Pruner, Rule
 from sweepwright.tuning.sampler import Proposal, Sampler
 from sweepwright.tuning.space import Space
-from sweepwright.tuning.trial import Candidate, Trial
 
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 

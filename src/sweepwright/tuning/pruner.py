@@ -7,9 +7,9 @@ from collections.abc import Callable
 from statistics import fmean
 
 from sweepwright.config.tuned import SAMPLING
+from sweepwright.core.trial import Trial
 from sweepwright.tuning.objective import JobResult, Scoring
 from sweepwright.tuning.sampler import Proposal
-from sweepwright.tuning.trial import Trial
 
 Rule = Callable[[list[JobResult], list[float]], bool]
 """From the results and the scores of a trial's steps so far: whether to stop it."""

@@ -6,12 +6,11 @@ import time
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from sweepwright.core.trial import Params, State, Trial
 from sweepwright.tuning.budget import Budget
 from sweepwright.tuning.objective import Job, JobResult, Scoring
 from sweepwright.tuning.pruner import Rule
 from sweepwright.tuning.sampler import Proposal
-from sweepwright.tuning.space import Params
-from sweepwright.tuning.trial import State, Trial
 
 
 @dataclass

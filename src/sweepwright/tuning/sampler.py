@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from sweepwright.core.trial import Candidate, Trial
 from sweepwright.tuning.budget import Allowance
-from sweepwright.tuning.trial import Candidate, Trial
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-Params = dict[str, Any]
+from sweepwright.core.trial import Params
 
 
 @dataclass(frozen=True)

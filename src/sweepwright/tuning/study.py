@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from sweepwright.core.trial import Trial
 from sweepwright.tuning.callback import Callback
 from sweepwright.tuning.objective import JobResult, Scoring
 from sweepwright.tuning.pruner import Pruner
 from sweepwright.tuning.sampler import Sampler
-from sweepwright.tuning.trial import Trial
 
 
 class Study:

@@ -6,8 +6,9 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from sweepwright.config.tuned import SAMPLING
+from sweepwright.core.trial import Params
 from sweepwright.tuning.distributions import distribution_of, nearest_in, quietly, value_of
-from sweepwright.tuning.space import Params, Space
+from sweepwright.tuning.space import Space
 
 
 class WindowedStudy:

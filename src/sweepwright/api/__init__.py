@@ -1,0 +1,1 @@
+"""What users call, and the only wiring. Slow imports wait until the workers are starting."""

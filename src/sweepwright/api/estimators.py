@@ -1,0 +1,270 @@
+"""Sweeps as scikit-learn estimators. They write no files and log nothing to MLflow."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
+
+from sweepwright.config.loading import load_pipeline
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import Array
+from sweepwright.core.errors import InputError
+from sweepwright.core.task_type import CLASSIFICATION, TaskType
+from sweepwright.core.trial import Trial
+from sweepwright.data.cells import match_name
+from sweepwright.data.tables import Table, dense, unique_names
+from sweepwright.store.leaderboard import leaderboard
+from sweepwright.tasks.base import Runtime
+from sweepwright.tasks.registry import preload_for
+from sweepwright.tasks.shared.preparing import prepare_task
+from sweepwright.tasks.shared.sweep import TableSweep
+from sweepwright.tasks.shared.task import TaskOptions
+from sweepwright.tuning.budget import Budget
+from sweepwright.tuning.callback import Callback
+from sweepwright.tuning.dispatcher import Dispatcher
+from sweepwright.tuning.executors.start import start_executor
+from sweepwright.tuning.objective import JobResult
+
+_TARGET, _WEIGHT, _GROUP = "(target)", "(sample_weight)", "(groups)"
+
+
+class _Collector(Callback):
+    def __init__(self) -> None:
+        self.trials: list[Trial] = []
+
+    def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
+        self.trials.append(trial.as_fitted())
+
+
+class _AutoEstimator(BaseEstimator):
+    _task: TaskType
+
+    def __init__(
+        self,
+        time_budget: float | str | None = None,
+        metric: str | Callable[..., float] | None = None,
+        trials: int | None = None,
+        search: str = "bayes",
+        algorithms: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        ensemble: bool = True,
+        pipeline: Any = None,
+    ) -> None:
+        self.time_budget = time_budget
+        self.metric = metric
+        self.trials = trials
+        self.search = search
+        self.algorithms = algorithms
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.ensemble = ensemble
+        self.pipeline = pipeline
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Runs a sweep. Rows with the same value in `groups` stay in one fold.
+
+        The columns of `X` that `pipeline` names have the roles that they have on the command line.
+        """
+        budget = Budget()
+        settings = self._settings(sample_weight is not None, groups is not None)
+        search = settings.search
+        budget.limit_to(search)
+        with start_executor(search, preload_for(self._task)) as executor:
+            frame, labels = self._training_table(X, y, sample_weight, groups, settings)
+            options = TaskOptions(
+                executor.slots,
+                metric=self.metric if callable(self.metric) else None,
+                labels=labels,
+                finds_ids=hasattr(X, "columns"),
+                checks_splits=False,
+            )
+            task = prepare_task(Table.of(frame, settings.data), settings, options)
+            del task.data.schema.header[self.n_features_in_ :]  # the columns that `fit` added
+            runtime = Runtime(Dispatcher(executor, budget), collector := _Collector())
+            conclusion = TableSweep(task, runtime).run()
+        self.model_: Any = conclusion.model
+        self.summary_ = conclusion.summary
+        self.leaderboard_ = leaderboard(
+            collector.trials, self.summary_, task.metric.higher_is_better
+        )
+        for finding in task.data.findings:
+            if finding.kind == "leak" and not finding.handled:
+                warnings.warn(finding.message, stacklevel=2)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        rows = self._checked(X)
+        return self.model_.predict(rows)
+
+    def _settings(self, has_weights: bool, has_groups: bool) -> Pipeline:
+        stated = load_pipeline(self.pipeline, {})
+        for setting, column, argument, is_given in (
+            ("data.weight", stated.data.weight, "sample_weight", has_weights),
+            ("validation.group", stated.validation.group, "groups", has_groups),
+        ):
+            if column and is_given:
+                raise InputError(f"The pipeline sets {setting}, and fit has {argument}. Give one.")
+        if stated.stated_task not in (None, TaskType.REGRESSION, *CLASSIFICATION):
+            raise InputError(
+                f"{type(self).__name__} does no {stated.stated_task}. "
+                "Pass this pipeline to sweepwright.tune."
+            )
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
+        search = {
+            "time": self.time_budget,
+            "trials": self.trials,
+            "metric": None if callable(self.metric) else self.metric,
+            "workers": self.n_jobs and effective_n_jobs(self.n_jobs),
+            "seed": int(seed) % 2**31 or None,
+            "method": None if self.search == "bayes" else self.search,
+            "ensemble": None if self.ensemble else False,
+        }
+        tree: dict[str, Any] = {
+            "task": self._task,
+            "search": {key: value for key, value in search.items() if value is not None},
+            "data": {"target": stated.data.target or _TARGET}
+            | ({"weight": _WEIGHT} if has_weights else {}),
+            "validation": {"group": _GROUP} if has_groups else {},
+        }
+        return load_pipeline(
+            self.pipeline, tree | ({"algorithms": self.algorithms} if self.algorithms else {})
+        )
+
+    def _training_table(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, settings: Pipeline
+    ) -> tuple[pd.DataFrame, Array | None]:
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        frame = self._as_frame(X)
+        self.n_features_in_ = frame.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if all(isinstance(name, str) for name in frame.columns):
+            self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
+        if not isinstance(y, pd.Series):
+            y = column_or_1d(
+                np.asarray(y, dtype=object if isinstance(y, list) else None), warn=True
+            )
+        target = pd.Series(y).reset_index(drop=True).infer_objects()
+        check_consistent_length(frame, target, sample_weight, groups)
+        frame = frame.rename(columns=str).reset_index(drop=True)
+        name = settings.data.target or _TARGET
+        # Classes that the pipeline merges are read as a file's would be.
+        is_merged = any(match_name(column, [name]) for column in settings.cleaning.merge)
+        values, labels = (target.to_numpy(), None) if is_merged else self._target_column(target)
+        # `y` takes the place of a target that is still in `X`, which would give the answer away.
+        added = {match_name(name, list(frame.columns)) or name: values}
+        added |= {_WEIGHT: sample_weight, _GROUP: groups}
+        for column, cells in added.items():
+            if cells is not None:
+                frame[column] = column_or_1d(cells)
+        return frame, labels
+
+    def _target_column(self, target: pd.Series) -> tuple[Any, Array | None]:
+        return target.to_numpy(), None
+
+    @staticmethod
+    def _as_frame(X: Any) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            return X.set_axis(unique_names(X.columns)[0], axis=1) if X.columns.nlevels > 1 else X
+        if hasattr(X, "to_pandas"):
+            return X.to_pandas()
+        return pd.DataFrame(
+            check_array(
+                dense(X), dtype=object if isinstance(X, list) else None, ensure_all_finite=False
+            )
+        ).infer_objects()
+
+    def _checked(self, X: Any) -> Any:
+        check_is_fitted(self, "model_")
+        X = dense(X)
+        if isinstance(X, dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
+            return X
+        frame = self._as_frame(X)
+        if hasattr(X, "columns") and (
+            hasattr(self, "feature_names_in_")
+            or set(map(str, frame.columns)) & set(self.model_.schema.header)
+        ):
+            return frame.rename(columns=str) if isinstance(frame.columns, pd.RangeIndex) else frame
+        if frame.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {frame.shape[1]} features, "
+                f"but {type(self).__name__} is expecting {self.n_features_in_} features as input."
+            )
+        return frame.set_axis(self.model_.schema.header, axis=1)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        tags.non_deterministic = self.trials is None
+        return tags
+
+
+class AutoClassifier(ClassifierMixin, _AutoEstimator):
+    """Searches for the best classifier within a budget.
+
+    Parameters
+    ----------
+    time_budget : seconds, or a text such as "5m". 60 s when `trials` is unset too.
+    metric : a metric's name, ours or scikit-learn's; a scorer; a function of (y_true, y_pred); or
+        the import path of either.
+    trials : how many trials to run. With a count, a fit repeats exactly.
+    search : "bayes", "random" or "grid".
+    algorithms : a list of names, or a mapping from names to spaces as in a pipeline file.
+    n_jobs : worker processes. One for each core by default.
+    random_state : seeds the folds, the search and every fit.
+    ensemble : with False, the winner is the best single trial.
+    pipeline : a pipeline file or mapping, for any other setting.
+
+    After `fit`, `summary_` holds the estimated score and the audit's findings, `leaderboard_` the
+    trials, and `model_` the winner.
+    """
+
+    _task = TaskType.MULTICLASS
+
+    @property
+    def classes_(self) -> Array:
+        return self.model_.classes_
+
+    def predict_proba(self, X: Any) -> Array:
+        rows = self._checked(X)
+        return self.model_.predict_proba(rows)
+
+    def _target_column(self, target: pd.Series) -> tuple[Any, Array | None]:
+        """The labels are kept as they are. The table only learns which rows have one."""
+        known = target.notna().to_numpy()
+        present = np.asarray(target[known].infer_objects())
+        if (
+            present.dtype.kind == "f"
+            and type_of_target(present) == "continuous"
+            and len(np.unique(present)) > min(20, len(present) / 3)
+        ):
+            raise InputError("Unknown label type: y is continuous, not classes. Use AutoRegressor.")
+        labels = np.empty(len(target), dtype=present.dtype)
+        labels[known] = present
+        return np.where(known, 0.0, np.nan), labels
+
+
+class AutoRegressor(RegressorMixin, _AutoEstimator):
+    """Searches for the best regressor within a budget. It takes `AutoClassifier`'s parameters."""
+
+    _task = TaskType.REGRESSION
+
+    def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
+        """A lower and an upper bound for each row, which hold that share of new values."""
+        rows = self._checked(X)
+        return self.model_.predict_interval(rows, interval)

@@ -1,0 +1,127 @@
+"""Tells whether a run's data and search space are still the ones that it started with."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sweepwright.api.loading import load
+from sweepwright.config.loading import merged, read_pipeline_file, shareable
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import thinned
+from sweepwright.core.errors import InputError, listed
+from sweepwright.store.run import RunFolder
+
+if TYPE_CHECKING:
+    from sweepwright.data.dataset import Dataset
+
+# These say how a sweep is run, and not what it computes.
+FREE_TO_CHANGE = (
+    "tracking.",
+    "data.path",
+    "data.test",
+    *(f"search.{key}" for key in ("time", "trials", "workers", "memory", "fit_time", "dask")),
+)
+
+
+def describe_data(path: Path, rows: int, columns: list[str]) -> dict[str, Any]:
+    from sweepwright.data.files import parts_of
+
+    digest = hashlib.sha256()
+    for part in parts_of(path):
+        digest.update(part.relative_to(path).as_posix().encode() if path.is_dir() else b"")
+        with part.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return {"name": path.name, "digest": digest.hexdigest(), "rows": rows, "columns": columns}
+
+
+def digest_rows(data: "Dataset") -> str:
+    """Changes if a release reads the same file as other rows, columns or values."""
+    arrays = (data.kept, data.y, data.groups, data.times, thinned(data.rows.values, 2000))
+    digest = hashlib.sha256(json.dumps([c.name for c in data.schema.inputs]).encode())
+    for array in arrays:
+        digest.update(b"" if array is None else np.nan_to_num(array, nan=0.5).tobytes())
+    return digest.hexdigest()
+
+
+def is_read_as_before(run: RunFolder, data: "Dataset", trust: list[str]) -> bool:
+    """Whether the run's trials saw these rows. With no digest of them, its model must show it."""
+    if digest := run.state()["data"].get("as_read"):
+        return digest == digest_rows(data)
+    if not run.model_folder.exists() or (summary := run.summary()) is None:
+        return False
+    model = load(run.path, trust)
+
+    def described(schema: Any, target: Any) -> str:
+        columns = [*schema.inputs, *([target.column] if target else [])]
+        keys = ("name", "kind", "low", "high", "markers", "levels")
+        return json.dumps([[getattr(column, key, None) for key in keys] for column in columns])
+
+    then = described(model.schema, getattr(model, "target", None))
+    return summary["rows"] == len(data.rows) and then == described(data.schema, data.target)
+
+
+def refuse_changed_data(run: RunFolder, now: dict[str, Any]) -> None:
+    then = run.state()["data"]
+    if now["digest"] == then["digest"]:
+        return
+    changes = (
+        [f"it had {then['rows']:,} rows and has {now['rows']:,}"]
+        if now["rows"] != then["rows"]
+        else []
+    )
+    for verb, first, second in (("lost", then, now), ("gained", now, then)):
+        if names := sorted(set(first["columns"]) - set(second["columns"])):
+            changes.append(f"it {verb} the column {listed(names)}")
+    raise InputError(
+        f"The data in {now['name']} has changed since {run.path} started: "
+        f"{', and '.join(changes) or 'some cells differ'}. "
+        "Restore the file, or start a new sweep with `sweepwright tune`."
+    )
+
+
+def refuse_changed_settings(run: RunFolder, pipeline: Pipeline, ignore_source: bool) -> None:
+    """Checks the run's own pipeline file, and the file that it was started from."""
+    state = run.state()
+    # A key that a later release added had its default.
+    then = merged(shareable(Pipeline()), state["pipeline"])
+    _refuse(then, shareable(pipeline), run.pipeline_file, "Undo the edit")
+    source = state["source"] and Path(state["source"])
+    if source and source.exists() and not ignore_source:
+        fix = "Add --as-started to go on with the earlier settings"
+        _refuse(state["source_settings"], source_settings(source), source, fix)
+
+
+def source_settings(source: Path) -> dict[str, Any]:
+    """What the file itself says of the sweep. Its other keys may hold credentials."""
+    tree = json.loads(json.dumps(read_pipeline_file(source), default=str))
+    search = tree.get("search")
+    search = {k: v for k, v in search.items() if k != "dask"} if isinstance(search, dict) else {}
+    return {name: tree.get(name) or {} for name in Pipeline.model_fields} | {
+        "tracking": {},
+        "search": search,
+    }
+
+
+def _refuse(then: dict[str, Any], now: dict[str, Any], path: Path, fix: str) -> None:
+    changes = [c for c in _differences(then, now, "") if not c.startswith(FREE_TO_CHANGE)]
+    if changes:
+        raise InputError(
+            f"The search space or settings in {path} have changed since the sweep started: "
+            f"{'; '.join(changes[:5])}. {fix}, or start a new sweep with `sweepwright tune`."
+        )
+
+
+def _differences(then: Any, now: Any, key: str) -> Iterator[str]:
+    if isinstance(then, dict) and isinstance(now, dict):
+        for name in then | now:
+            inner = f"{key}.{name}".lstrip(".")
+            if name in then and name in now:
+                yield from _differences(then[name], now[name], inner)
+            elif name in then or key.startswith("algorithms") or now[name] not in (None, [], {}):
+                yield f"{inner} was {'removed' if name in then else 'added'}"
+    elif then != now:
+        yield f"{key} was {then} and is {now}"

@@ -1,0 +1,143 @@
+"""Records a sweep as it runs: in its folder, in MLflow and on the display."""
+
+import math
+import threading
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from sweepwright.config.tuned import PACING
+from sweepwright.core.files import write_json
+from sweepwright.core.secrets import public_uri
+from sweepwright.core.trial import Trial
+from sweepwright.store import archive, mlflow_model
+from sweepwright.store.checkpoints import Checkpointer
+from sweepwright.store.run import RunFolder
+from sweepwright.tasks.base import Conclusion
+from sweepwright.tracking.tracker import Tracker
+from sweepwright.tuning.budget import Budget
+from sweepwright.tuning.callback import Callback, Progress
+from sweepwright.tuning.objective import JobResult
+
+SECONDS_TO_IMPORT = 1.2
+SECONDS_TO_EXIT = 0.2
+# The report's share of the budget, within these bounds in seconds.
+REPORT_SHARE, LEAST_FOR_REPORT, MOST_FOR_REPORT = 0.03, 0.15, 6.0
+# Below this budget the report is drawn without charts, so their library is not loaded.
+LEAST_BUDGET_FOR_CHARTS = 20.0
+
+
+class Recorder(Callback):
+    """Passes what it hears to `display`, and reserves the time that its own last steps need."""
+
+    def __init__(
+        self, run: RunFolder, uri: str | None, display: Callback, budget: Budget, trust: list[str]
+    ) -> None:
+        self._run, self._uri, self._display, self._budget = run, uri, display, budget
+        self._tracker = Tracker(run, uri) if uri else None
+        self.checkpointer = Checkpointer(run, trust)
+        self._trials, self._warned = sum(1 for _ in run.trials()), False
+        self._has_charts = budget.seconds >= LEAST_BUDGET_FOR_CHARTS
+        self._preloading = threading.Thread(target=self._preload, daemon=True)
+        self._preloading.start()
+        report = min(max(REPORT_SHARE * budget.seconds, 1.0), MOST_FOR_REPORT)
+        budget.reserve("saving", self._seconds_to_save)
+        budget.reserve("report", lambda: report if self._has_charts else LEAST_FOR_REPORT)
+        budget.reserve("tracking", self._seconds_to_track)
+        budget.reserve("exit", lambda: SECONDS_TO_EXIT)
+
+    def message(self, text: str) -> None:
+        """Shows it."""
+        self._display.message(text)
+
+    def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
+        """Logs the trial, and shows it once it is safe."""
+        self._trials += 1
+        self.checkpointer.log(trial, partial(self._display.trial_finished, trial, ()))
+
+    def tick(self, progress: Progress) -> None:
+        """Shows the progress, and any trouble with the disk or with MLflow."""
+        self.checkpointer.check()
+        self._display.tick(progress)
+        if self._tracker and (error := self._tracker.news.get("error")):
+            self._warn(_refusing(error))
+
+    def save(self, conclusion: Conclusion) -> dict[str, Any]:
+        """Writes the model, the summary and the report, and sends them on. Returns the summary."""
+        run, budget = self._run, self._budget
+        summary = conclusion.summary | {"run": str(run.path)}
+        budget.spend("writing the model")
+        budget.spend("saving")
+        self._preloading.join()
+        self.checkpointer.flush()
+        mlflow_model.save_folder(conclusion.model, run.model_folder)
+        archive.dump(conclusion.evidence, run.evidence_file)
+        self._write_summary(summary)
+        is_interrupted = summary["status"] == "interrupted"
+        self._write_report(conclusion, self._has_charts and not is_interrupted)
+        self.deliver(PACING.interrupt_seconds / 2 if is_interrupted else math.inf)
+        self._write_summary(summary)
+        return summary
+
+    def deliver(self, most_seconds: float = math.inf) -> None:
+        """Gives MLflow the time that is left, to take the rest of the run."""
+        self.checkpointer.flush()
+        timer = self._budget.timer(min(most_seconds, self._budget.left - SECONDS_TO_EXIT / 2))
+        if self._tracker and not self._tracker.finish(timer):
+            error = self._tracker.news.get("error")
+            self._warn(_refusing(error) if error else "does not have all of this sweep yet")
+
+    def close(self) -> None:
+        self.checkpointer.close()
+        if self._tracker:
+            self._tracker.close()
+
+    def _seconds_to_save(self) -> float:
+        importing = SECONDS_TO_IMPORT / 2 if self._preloading.is_alive() else 0.0
+        return importing + min(self.checkpointer.seconds_needed(), 0.15 * self._budget.seconds)
+
+    def _seconds_to_track(self) -> float:
+        needed = self._tracker.seconds_needed(self._trials) if self._tracker else 0.0
+        return min(needed, 0.3 * self._budget.seconds)
+
+    def _write_report(self, conclusion: Conclusion, has_charts: bool) -> None:
+        from sweepwright.report.page import write_report
+
+        seconds = min(self._budget.spend("report").left, MOST_FOR_REPORT)
+        timer = self._budget.timer(seconds if has_charts else 0)
+        try:
+            write_report(self._run, conclusion.model, conclusion.evidence, timer)
+        except OSError:
+            raise
+        except Exception as error:  # the model is safe, and matters more
+            self.message(f"The report could not be drawn ({type(error).__name__}: {error}).")
+
+    def _write_summary(self, summary: dict[str, Any]) -> None:
+        earlier = self._run.summary() or {}
+        run_id = self._tracker.news.get("run_id") if self._tracker else None
+        summary |= {
+            "mlflow_run_id": run_id or earlier.get("mlflow_run_id"),
+            "elapsed_s": round(self._budget.elapsed, 2),
+            "late": self._budget.overtime.explanation(),
+        }
+        write_json(self._run.summary_file, summary)
+
+    def _warn(self, trouble: str) -> None:
+        if not self._warned:
+            self._warned = True
+            self.message(
+                f"The MLflow tracking store {public_uri(self._uri or '')} {trouble}. "
+                "Nothing is lost: "
+                f"`sweepwright sync {self._run.path}` delivers the rest later."
+            )
+
+    def _preload(self) -> None:
+        mlflow_model.preload()
+        from sweepwright.report import page
+
+        if self._has_charts:
+            page.preload_charts()
+
+
+def _refusing(error: str) -> str:
+    return f"is not taking this sweep ({error})"

@@ -1,0 +1,185 @@
+"""`export` and `sync`: what is done with a finished run."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sweepwright.api.identity import is_read_as_before
+from sweepwright.api.loading import load, own_classes
+from sweepwright.api.sweeps import stored_settings, stored_task
+from sweepwright.core.clock import Timer
+from sweepwright.core.errors import InputError, unknown
+from sweepwright.core.files import drafted, refuse_existing, write_json
+from sweepwright.core.graph import NotConvertibleError
+from sweepwright.core.secrets import public_uri
+from sweepwright.store import archive, mlflow_model
+from sweepwright.store.checkpoints import read_predictions
+from sweepwright.store.leaderboard import run_leaderboard
+from sweepwright.store.run import RunFolder
+from sweepwright.tracking.address import recorded_uri, resolve_uri
+from sweepwright.tracking.tracker import Tracker
+from sweepwright.tuning.objective import Job, JobResult, run_job
+
+FORMATS = ("mlflow", "skops", "onnx", "java")
+
+
+def export(
+    run: RunFolder,
+    kind: str,
+    out: Path | None,
+    *,
+    trial: int | None = None,
+    register: str | None = None,
+    interval: float = 0.9,
+    force: bool = False,
+    trust: Sequence[str] = (),
+    tell: Callable[[str], None] = print,
+) -> None:
+    if kind not in FORMATS:
+        raise unknown("format", kind, FORMATS)
+    if out is None and register is None:
+        raise InputError("Say where the model should go: --out PATH, or --register NAME.")
+    if out is not None:
+        _refuse_taken(out, run, kind, force)
+    if register is not None:
+        from sweepwright.tracking.registry import Registration
+
+        registration = Registration(register)
+    if trial is None:
+        run.finished_summary()
+    is_copy = trial is None and kind in ("mlflow", "skops")
+    model = None if is_copy else load(run.path, trust) if trial is None else refit_trial(run, trial)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = run.model_folder
+        if trial is not None and (register or kind in ("mlflow", "skops")):
+            mlflow_model.save_folder(model, folder := Path(scratch) / "model")
+        if out is not None:
+            _write(kind, out, model, folder, run, interval, tell)
+        if register is not None:
+            tell(registration.register(folder, run, trial))
+
+
+def refit_trial(run: RunFolder, number: int) -> Any:
+    trial = next((trial for trial in run.trials() if trial.number == number), None)
+    if trial is None or trial.state == "failed":
+        fault = "does not exist" if trial is None else f"failed ({trial.reason})"
+        raise InputError(
+            f"Trial {number} {fault}. Choose one from `sweepwright leaderboard {run.path}`."
+        )
+    task = stored_task(run, settings := stored_settings(run, as_started=True))
+
+    def fit(job: Job) -> JobResult:
+        result = run_job(task.objective, job)
+        if result.error is not None:
+            raise InputError(
+                f"Trial {number} failed when it was fitted again: {result.error}. Choose another."
+            )
+        return result
+
+    predictions = read_predictions(run, number)
+    if predictions is None or not is_read_as_before(run, task.data, own_classes(settings)):
+        folds: list[Any] = [
+            fit(Job(number, trial.candidate, fold)).output for fold in range(task.folds)
+        ]
+        predictions = np.vstack(folds)
+    model = task.single_model(trial, fit(task.refit_job(trial)).opened_artifact(), predictions)
+    extra = task.spaces[trial.candidate.algorithm].family.extra
+    model.about["extras"] = [extra] if extra else []
+    return model
+
+
+def sync(run: RunFolder, uri: str | None = None) -> dict[str, Any]:
+    """Returns what the tracker reported: the parent's `run_id`, and the trials `delivered` and
+    `added`."""
+    with run.locked():
+        uri = resolve_uri(uri) if uri else recorded_uri(run.state())
+        tracker = Tracker(run, uri)
+        if not tracker.finish(Timer()):
+            if tracker.news.get("refused"):
+                raise InputError(tracker.news["error"])
+            reason = tracker.news.get("error") or "it does not answer"
+            raise ConnectionError(
+                f"Cannot deliver to {public_uri(uri)}: {reason}. Nothing is lost; "
+                "run sync again later, and it goes on from here."
+            )
+        run.update_state(tracking_uri=public_uri(uri))
+        if summary := run.summary():
+            write_json(run.summary_file, summary | {"mlflow_run_id": tracker.news["run_id"]})
+    return tracker.news
+
+
+def _refuse_taken(out: Path, run: RunFolder, kind: str, force: bool) -> None:
+    refuse_existing(out, force)
+    if run.path.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(
+        run.model_folder.resolve()
+    ):
+        raise InputError(f"{out} is part of the run, or holds it. Choose another --out.")
+    is_replaceable = (
+        kind == "mlflow" and out.is_dir() and (not any(out.iterdir()) or (out / "MLmodel").exists())
+    )
+    if out.is_dir() and not is_replaceable and kind != "java":
+        raise InputError(
+            f"{out} is a folder that holds no earlier export, so even --force leaves it. "
+            "Choose another --out."
+        )
+
+
+def _write(
+    kind: str,
+    out: Path,
+    model: Any,
+    folder: Path,
+    run: RunFolder,
+    interval: float,
+    tell: Callable[[str], None],
+) -> None:
+    with drafted(out) as draft:
+        if kind == "mlflow":
+            shutil.copytree(folder, draft)
+        elif kind == "skops":
+            shutil.copyfile(folder / mlflow_model.MODEL_FILE, draft)
+        elif kind == "java":
+            from sweepwright.export.java import write_client
+
+            if out.is_dir():
+                shutil.copytree(out, draft)  # the user's own sources may lie beside the client
+            write_client(model, draft)
+        else:
+            draft.write_bytes(_onnx(model, run, interval, tell))
+    tell(f"Wrote {out}.")
+
+
+def _onnx(model: Any, run: RunFolder, interval: float, tell: Callable[[str], None]) -> bytes:
+    from sweepwright.export.onnx_check import checked_graph
+
+    real_values = (
+        archive.load(run.evidence_file).get("probe_values") if run.evidence_file.exists() else None
+    )
+    try:
+        graph, _, difference = checked_graph(model, real_values, interval)
+    except NotConvertibleError as error:
+        from sweepwright.algorithms.registry import FAMILIES
+
+        best = next(
+            (
+                row
+                for row in run_leaderboard(run)
+                if row["algorithm"] in FAMILIES and row["state"] == "complete"
+            ),
+            None,
+        )
+        advice = (
+            f"The best trial that converts is {best['trial']} ({best['algorithm']}): "
+            f"add --trial {best['trial']}, or use"
+            if best
+            else "No trial converts, so use"
+        )
+        raise InputError(
+            f"The model holds {error}, which has no ONNX form. {advice} --format mlflow."
+        ) from None
+    tell(f"The graph agrees with Python: the largest difference is {difference:.1g}.")
+    return graph

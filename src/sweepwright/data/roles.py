@@ -1,0 +1,48 @@
+"""Which of a table's columns have a role, such as the target, and which may be features."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.errors import InputError
+from sweepwright.data.cells import find_column
+
+
+class Named(NamedTuple):
+    """What a pipeline names, if anything, and the `setting` for a message to point at."""
+
+    setting: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class Roles:
+    """`columns` is by role: `target`, `weight`, `group` or `time`. With no `features`, all are.
+
+    `as_written` names the columns whose spelling counts, even if they hold decimals.
+    """
+
+    columns: dict[str, Named]
+    features: Named
+    is_time_a_feature: bool = True
+    as_written: tuple[str, ...] = ()
+
+    def find(self, names: list[str]) -> dict[str, str]:
+        """For each role that is given, its column among `names`."""
+        given = {role: named for role, named in self.columns.items() if named.value}
+        found = {role: find_column(n.value, names, n.setting) for role, n in given.items()}
+        if len(set(found.values())) < len(found):
+            settings = ", ".join(named.setting for named in given.values())
+            raise InputError(f"One column has two roles. Name different columns in {settings}.")
+        return found
+
+
+def usual_roles(pipeline: Pipeline) -> Roles:
+    """The roles in a table of independent rows."""
+    columns = {
+        "target": Named("--target", pipeline.data.target),
+        "weight": Named("data.weight", pipeline.data.weight),
+        "group": Named("validation.group", pipeline.validation.group),
+        "time": Named("validation.time", pipeline.validation.time),
+    }
+    return Roles(columns, Named("data.columns", pipeline.data.columns))

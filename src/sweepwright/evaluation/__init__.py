@@ -1,1 +1,0 @@
-"""One candidate on one fold, and the executors that run it."""

@@ -1,1 +1,0 @@
-"""Wires the layers together. Slow imports wait until the workers are starting."""

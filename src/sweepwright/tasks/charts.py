@@ -1,0 +1,90 @@
+"""The pieces that a report is made of."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from sweepwright.core.clock import Timer
+from sweepwright.core.trial import Trial
+
+INK, ACCENT, MUTED = "#1f2933", "#2563eb", "#9aa5b1"
+PALETTE = ["#2563eb", "#e8590c", "#2f9e44", "#9c36b5", "#c92a2a", "#0c8599", "#b08900", "#495057"]
+STYLE = {
+    "font.size": 11,
+    "font.family": "sans-serif",
+    "svg.fonttype": "none",  # the browser has fonts for every script
+    "text.parse_math": False,  # a column's name is not a formula
+    "axes.formatter.useoffset": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.edgecolor": "white",
+    "legend.framealpha": 0.9,
+    "legend.fontsize": 9.5,
+}
+SECONDS_FOR_A_CHART = 0.12
+
+
+@dataclass(frozen=True)
+class Part:
+    """A chart, bars (label, length, text) or a table (its first row is the header)."""
+
+    title: str
+    note: str = ""
+    image: str | None = None
+    bars: list[tuple[str, float, str]] = field(default_factory=list)
+    table: list[list[Any]] = field(default_factory=list)
+    wide: bool = False
+
+
+@dataclass
+class Context:
+    """`left_out` collects the titles of the parts that there was no time for."""
+
+    summary: dict[str, Any]
+    trials: list[Trial]
+    model: Any
+    evidence: dict[str, Any]
+    timer: Timer
+    details_of: Callable[[list[int]], dict[int, dict[str, Any]]]
+    left_out: list[str] = field(default_factory=list)
+
+    def has_time(self, title: str, seconds: float = SECONDS_FOR_A_CHART) -> bool:
+        if self.timer.left < seconds:
+            self.left_out.append(title)
+        return self.timer.left >= seconds
+
+    def chart(
+        self, title: str, note: str, x_label: str, y_label: str, draw: Callable[[Any], Any]
+    ) -> Iterator[Part]:
+        if not self.has_time(title):
+            return
+        import matplotlib
+        from matplotlib.figure import Figure
+
+        style: Any = STYLE | {"axes.prop_cycle": f"cycler(color={PALETTE})"}
+        with matplotlib.rc_context(style), warnings.catch_warnings(action="ignore"):
+            figure = Figure(figsize=(5, 3.5))
+            axes = figure.add_axes((0.2, 0.16, 0.76, 0.79))  # fixed margins take half the time
+            axes.locator_params(nbins=5)
+            draw(axes)
+            axes.set(xlabel=short(x_label, 45), ylabel=short(y_label, 32))
+            if 1 < len(axes.get_legend_handles_labels()[0]) <= len(PALETTE):
+                axes.legend()
+            svg = io.BytesIO()
+            figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        yield Part(title, note, base64.b64encode(svg.getvalue()).decode())
+
+
+def short(text: Any, most: int = 20) -> str:
+    shown = "".join(c if c.isprintable() else " " for c in str(text))
+    return shown if len(shown) <= most else shown[: most - 1] + "…"
+
+
+def date_axis(axes: Any) -> None:
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=6))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))

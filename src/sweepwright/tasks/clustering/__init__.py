@@ -1,0 +1,3 @@
+"""Clustering."""
+
+PRELOAD = ("sklearn.cluster", f"{__name__}.objective")

@@ -1,0 +1,215 @@
+"""Clustering."""
+
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.errors import InputError
+from sweepwright.core.trial import Candidate, Trial
+from sweepwright.data.dataset import Dataset
+from sweepwright.data.schema import Rows
+from sweepwright.ensemble.estimate import Z_95, Estimate
+from sweepwright.ensemble.library import ModelLibrary
+from sweepwright.features.base import STATISTIC_ROWS, TrainingData
+from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
+from sweepwright.features.selection import principal_axes
+from sweepwright.metrics.lookup import find_metric
+from sweepwright.tasks.clustering.algorithms import CLUSTERERS, centroids
+from sweepwright.tasks.clustering.model import Clusterer, NearestCentre
+from sweepwright.tasks.clustering.objective import (
+    ClusteringObjective,
+    distances_in,
+    real_clusters,
+    silhouettes,
+)
+from sweepwright.tasks.shared.spaces import build_spaces
+from sweepwright.tasks.shared.task import (
+    RunJobs,
+    TableTask,
+    TaskOptions,
+    Verdict,
+    current_members,
+    refuse_row_validation,
+    seconds_to_fit,
+    whole_refits,
+)
+
+RESAMPLES = 4
+JUDGED_ROWS = 1500
+NULL_ROWS = 600
+# The one space in which every candidate is scored, whatever its own steps were.
+COMMON_SPACE = {"encoding": "one_hot", "dates": "number", "scaling": "log"}
+# The separation that the luckiest candidate reaches on a large table with no groups.
+LUCK = 0.04
+_NEEDS_A_TARGET = {"encoding": {"target", "auto", "mixed"}, "engineered": {"crosses", "all"}}
+
+
+class ClusteringTask(TableTask):
+    prunes = False
+
+    def __init__(self, data: Dataset, pipeline: Pipeline, options: TaskOptions) -> None:
+        super().__init__(data, pipeline, options)
+        self._seed = pipeline.search.seed
+        _refuse_unsuitable(pipeline)
+        self.metric = find_metric(pipeline.search.metric, data.task, np.empty(0))
+        self.folds = pipeline.validation.folds or RESAMPLES
+        self.validation = f"{self.folds} resamples"
+        self.spaces = build_spaces(pipeline, CLUSTERERS, list(CLUSTERERS), {})
+        counts = [count for count in (3, 2, 4, 5, 6, 7, 8) if count <= max(2, len(data.rows) // 5)]
+        self.starts = [
+            Candidate("kmeans", {"clusters": count}, {"scaling": scaling})
+            for scaling in ("log", "standard")
+            for count in counts
+        ]
+        self._judged = sample_rows(len(data.rows), JUDGED_ROWS, self._seed)
+        training = TrainingData(
+            data.schema, data.rows.take(sample_rows(len(data.rows), STATISTIC_ROWS)), None
+        )
+        self._space, _ = fit_preprocessor(feature_steps(COMMON_SPACE, False), training)
+        self._common = self._space.transform(data.rows.take(self._judged))
+        families = {name: space.family for name, space in self.spaces.items()}
+        self.objective = ClusteringObjective(
+            data.schema, data.rows, self._judged, self._common, families, self._seed
+        )
+        self._nulls = [(points, distances_in(points)) for points in self._tables_with_no_groups()]
+        self._by_chance: dict[int, float] = {}
+
+    def score(self, predictions: list[Array], first_fold: int = 0) -> float:
+        labelings = [fold[:, 0].astype(int) for fold in predictions]
+        agreements = [adjusted_rand_score(a, b) for a, b in combinations(labelings[:5], 2)] or [1]
+        by_chance = np.mean(
+            [self._chance_silhouette(len(real_clusters(labels))) for labels in labelings]
+        )
+        return float(
+            self.metric.function(
+                np.mean([fold[:, 1] for fold in predictions]),
+                by_chance,
+                max(0, np.mean(agreements)),
+            )
+        )
+
+    def reserve(self, library: ModelLibrary, slots: int) -> float:
+        return 0.2 + (
+            0.8 + 2 * seconds_to_fit(current_members(library), self.folds, slots)
+            if library.entries
+            else 0
+        )
+
+    def conclude(self, library: ModelLibrary, run_jobs: RunJobs) -> Verdict:
+        best, *others = library.ranked
+        trial, score = best.trial, best.trial.score or 0.0
+        refit = whole_refits(run_jobs([self.refit_job(trial)])).get(trial.number)
+        model = self.single_model(
+            trial, (refit or (best.folds or [])[0]).opened_artifact(), best.predictions
+        )
+        judged = self.data.rows.take(self._judged)
+        labels = model.answer(judged)["prediction"]
+        margin = Z_95 * float(
+            np.hypot(best.predictions[:, 1].std() / np.sqrt(len(labels)), np.std(trial.step_scores))
+        )
+        is_real = score - margin / 2 > LUCK + 0.4 / np.sqrt(min(len(labels), NULL_ROWS))
+        differs = bool(others) and score - (others[0].trial.score or 0) > margin
+        estimate = Estimate(
+            score,
+            max(-1, score - margin),
+            min(1, score + margin),
+            {"baseline": bool(is_real), "runner_up": differs},
+        )
+        points = (self._common - self._common.mean(axis=0)) @ principal_axes(self._common, 2)[0]
+        evidence = {
+            "labels": labels,
+            "values": judged.values,
+            "map": np.pad(points, ((0, 0), (0, 2 - points.shape[1]))),
+        }
+        extras = {
+            "clusters": len(np.unique(model.rule.labels)),
+            "silhouette": float(best.predictions[:, 1].mean()),
+            "not_refitted": [] if refit else [trial.number],
+        }
+        runner_up = others[0].trial if others else None
+        return Verdict(
+            model,
+            [(trial, 1.0)],
+            score,
+            estimate,
+            0.0,
+            "a like table with no groups",
+            runner_up,
+            extras,
+            evidence,
+        )
+
+    def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Clusterer:
+        rule: NearestCentre = fitted.predictor
+        labels = rule.predict(fitted.preprocessor.transform(self.data.rows.take(self._judged)))
+        ranks = np.argsort(
+            np.argsort(-np.bincount(labels, minlength=rule.labels.max() + 1), kind="stable")
+        )
+        return Clusterer(
+            self.data.schema,
+            self.data.task.value,
+            fitted.preprocessor,
+            replace(rule, labels=ranks[rule.labels]),
+        )
+
+    def _chance_silhouette(self, clusters: int) -> float:
+        """What k-means makes of the tables with no groups."""
+        count = max(clusters, 2)
+        if count not in self._by_chance:
+            rules = [
+                NearestCentre(centers := centroids(points, count, 0, 2), np.arange(len(centers)))
+                for points, _ in self._nulls
+            ]
+            self._by_chance[count] = max(
+                float(silhouettes(distances, rule.predict(points)).mean())
+                for rule, (points, distances) in zip(rules, self._nulls, strict=True)
+            )
+        return self._by_chance[count]
+
+    def _tables_with_no_groups(self) -> list[Array]:
+        """A bell-shaped and an even cloud with the table's covariance. Columns of a few values,
+        such as categories, keep those values but are shuffled apart."""
+        generator, rows = np.random.default_rng(0), self.data.rows.take(self._judged)
+        drawn = generator.integers(len(rows), size=(NULL_ROWS, rows.values.shape[1]))
+        shuffled = Rows(
+            np.take_along_axis(rows.values, drawn, axis=0),
+            rows.take(generator.integers(len(rows), size=NULL_ROWS)).texts,
+        )
+        smooth = np.array(
+            [len(np.unique(column)) > min(8, len(column) // 3) for column in self._common.T]
+        )
+        centered = self._common[:, smooth] - self._common[:, smooth].mean(axis=0)
+        _, lengths, axes = np.linalg.svd(centered / np.sqrt(len(rows)), full_matrices=False)
+        shape, tables = (NULL_ROWS, len(lengths)), []
+        for cloud in (
+            generator.standard_normal(shape),
+            generator.uniform(-(3**0.5), 3**0.5, shape),
+        ):
+            tables.append(self._space.transform(shuffled))
+            tables[-1][:, smooth] = (cloud * lengths) @ axes
+        return tables
+
+
+def _refuse_unsuitable(pipeline: Pipeline) -> None:
+    refuse_row_validation(pipeline, "Clustering is validated by resampling")
+    if pipeline.search.metric not in (None, "separation") or any(
+        "class" in (given or {}) or "." in name for name, given in pipeline.algorithms.items()
+    ):
+        raise InputError(
+            f"Clustering is scored by `separation`, with the algorithms {', '.join(CLUSTERERS)}. "
+            "Remove the others."
+        )
+    for step, options in _NEEDS_A_TARGET.items():
+        if unsuitable := options & set(pipeline.steps.get(step, [])):
+            raise InputError(
+                f"steps.{step}: {unsuitable.pop()} needs a target, and clustering has none. "
+                "Remove it."
+            )
+
+
+TASK, ALGORITHMS = ClusteringTask, CLUSTERERS

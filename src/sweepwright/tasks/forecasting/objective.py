@@ -1,0 +1,134 @@
+"""Fits one forecasting candidate on the history before one origin."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sweepwright.algorithms.base import Family, FitRequest, Samples
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.clock import Timer
+from sweepwright.core.errors import TrialError
+from sweepwright.data.columns import NumberColumn
+from sweepwright.data.schema import Rows, Schema
+from sweepwright.features.base import TrainingData
+from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
+from sweepwright.metrics.builtin import Loss
+from sweepwright.models.fold_model import FoldModel
+from sweepwright.tasks.forecasting.algorithms import FORECASTERS, SeriesRequest
+from sweepwright.tasks.forecasting.lags import Lags
+from sweepwright.tasks.forecasting.model import SeriesForecast
+from sweepwright.tasks.forecasting.panel import Panel
+from sweepwright.tasks.shared.task import ALL_ROWS
+from sweepwright.tuning.objective import Job, JobResult
+
+MOST_TRAINING_ROWS = 40_000
+LEAST_TRAINING_ROWS = 10
+ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class BackTest:
+    """It hides each series' last `hidden` steps, and is scored at these series and steps."""
+
+    hidden: int
+    series: Array
+    steps: Array
+
+
+@dataclass
+class ForecastingObjective:
+    """`known_schema` describes the panel's `known` layers."""
+
+    panel: Panel
+    known_schema: Schema
+    season: int
+    horizon: int
+    back_tests: list[BackTest]
+    families: dict[str, Family]
+    loss: Loss
+    seed: int
+
+    def run(self, job: Job, timer: Timer) -> JobResult:
+        test = None if job.step == ALL_ROWS else self.back_tests[job.step]
+        past = self.panel.without_last(test.hidden if test else 0)
+        family = self.families[job.candidate.algorithm]
+        if family.name in FORECASTERS:
+            request = SeriesRequest(past.filled(), self.season, self.horizon, timer)
+            forecast = SeriesForecast(
+                family.fit(family.with_defaults(job.candidate.params), request).predictor
+            )
+        else:
+            forecast = self._regress(past, family, job, timer)
+        if test is None:
+            return JobResult(None, forecast)
+        known = self.panel.known[test.series, past.values.shape[1] - 1 + test.steps]
+        predictions = forecast.predict(test.series, test.steps, known)
+        if not np.isfinite(predictions).all():
+            raise TrialError("its forecasts are not all finite numbers")
+        # A back-test's model is of no further use, since the winner is refitted on all history.
+        return JobResult(predictions[:, None], None, cost=1.0)
+
+    def _regress(self, past: Panel, family: Family, job: Job, timer: Timer) -> SeriesForecast:
+        is_logged = (
+            job.candidate.steps.get("target_transform") == "log" and np.nanmin(past.values) > 0
+        )
+        past = replace(past, values=np.log(past.values)) if is_logged else past
+        history = past.filled()
+        lags, (count, length) = Lags(history, past.ends, past.calendar, self.season), history.shape
+        series, targets, steps = self._examples(past.values)
+        seen = lags.rows(series, targets - steps, steps)
+        y = ((past.values[series, targets] - seen.level) / seen.unit).clip(-20, 20)
+        numbers = [
+            NumberColumn(f"lag {index}", "numeric", 0, 0, [], [])
+            for index in range(seen.values.shape[1])
+        ]
+        schema = replace(self.known_schema, columns=[*numbers, *self.known_schema.columns])
+        rows = Rows(np.hstack([seen.values, past.known[series, targets]]))
+        preprocessor, x = fit_preprocessor(
+            feature_steps(job.candidate.steps, family.takes_missing),
+            TrainingData(schema, rows, y, groups=series * length + targets),
+        )
+        params = family.with_defaults(job.candidate.params)
+        # There are no rows to stop on but the back-test's own, so a booster's rounds are fixed.
+        is_stopped = (
+            family.name in ("lightgbm", "xgboost", "catboost")
+            and not {"n_estimators", "iterations"} & job.candidate.params.keys()
+        )
+        loss: Loss = "squared" if self.loss == "squared" else "absolute"
+        fit = family.fit(
+            params,
+            FitRequest(
+                Samples(x, y),
+                None,
+                0,
+                loss,
+                self.seed,
+                Timer(timer.left),
+                job.paced,
+                ROUNDS if is_stopped else None,
+            ),
+        )
+        every_series, every_step = np.divmod(np.arange(count * self.horizon), self.horizon)
+        ahead = lags.rows(every_series, np.full(len(every_series), length - 1), every_step + 1)
+        level, scale = (part.reshape(count, self.horizon) for part in (ahead.level, ahead.unit))
+        return SeriesForecast(
+            level,
+            scale,
+            ahead.values.reshape(count, self.horizon, -1),
+            FoldModel("", preprocessor, fit.predictor, None),
+            bool(is_logged),
+        )
+
+    def _examples(self, values: Array) -> tuple[Array, Array, Array]:
+        """Observed points, each with a step back to an origin that has some history."""
+        series, targets = np.nonzero(~np.isnan(values))
+        drawn = sample_rows(len(series) * self.horizon, MOST_TRAINING_ROWS, self.seed)
+        points, steps = np.divmod(drawn, self.horizon)
+        series, targets, steps = series[points], targets[points], steps + 1
+        history = targets - steps - np.isnan(values).argmin(axis=1)[series]
+        # An origin that is missing would be interpolated from later values, the target among them.
+        usable = (history >= 0) & ~np.isnan(values[series, (targets - steps).clip(0)])
+        for least in (max(self.season, 4), 2):
+            if (enough := usable & (history >= least)).sum() >= LEAST_TRAINING_ROWS:
+                return series[enough], targets[enough], steps[enough]
+        raise TrialError("the series are too short to train a regressor on")

@@ -1,0 +1,1 @@
+"""What the tasks on a table share: the sweep, its sampler and pruner, and refitting."""

@@ -1,0 +1,180 @@
+"""Joins what a pipeline says of algorithms and steps with the built-in spaces."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sweepwright.algorithms.base import Family
+from sweepwright.algorithms.wrapped import own_family
+from sweepwright.config.loading import validated
+from sweepwright.config.pipeline import Bounds, Pipeline
+from sweepwright.core.errors import InputError, unknown
+from sweepwright.core.imports import require_extra
+from sweepwright.core.trial import Candidate, Params
+from sweepwright.features.preprocessing import STEPS
+from sweepwright.tuning.space import (
+    Choice,
+    Dimension,
+    Hyperparameter,
+    Range,
+    Space,
+    grid_of,
+    size_of,
+)
+
+MOST_GRID_POINTS = 100_000
+STEP_PREFIX = "steps."
+
+
+@dataclass(frozen=True)
+class FamilySpace:
+    """Steps are dimensions too. It `is_built_in` unless the user listed hyperparameters."""
+
+    family: Family
+    dimensions: Space
+    is_built_in: bool
+    stated_steps: dict[str, list[str]]
+
+    def candidate(self, point: Params) -> Candidate:
+        steps = {
+            name.removeprefix(STEP_PREFIX): v
+            for name, v in point.items()
+            if name.startswith(STEP_PREFIX)
+        }
+        params = {name: value for name, value in point.items() if not name.startswith(STEP_PREFIX)}
+        return Candidate(self.family.name, params, self.family.steps | steps)
+
+    def point(self, candidate: Candidate) -> Params:
+        steps = {STEP_PREFIX + name: value for name, value in candidate.steps.items()}
+        return self.family.with_defaults(candidate.params) | steps
+
+    def starting_from(self, candidate: Candidate) -> Candidate:
+        """The candidate with its family's default steps, within those that the user allows."""
+        steps = self.family.steps | candidate.steps
+        steps |= {
+            name: allowed[0]
+            for name, allowed in self.stated_steps.items()
+            if steps.get(name) not in allowed
+        }
+        return replace(candidate, steps=steps)
+
+    @property
+    def size(self) -> float:
+        """How many different candidates there are."""
+        return size_of(self.dimensions)
+
+    def grid(self) -> Iterator[Candidate]:
+        """The candidates of a grid search."""
+        return map(self.candidate, grid_of(self.dimensions))
+
+
+def build_spaces(
+    pipeline: Pipeline,
+    known: Mapping[str, Family],
+    defaults: list[str],
+    useless: Mapping[str, set[str]],
+) -> dict[str, FamilySpace]:
+    """`useless` holds, for each step, the built-in options that do nothing for this table."""
+    steps = _stated_steps(pipeline.steps)
+    is_grid = pipeline.search.method == "grid"
+    spaces = {}
+    for name, given in (pipeline.algorithms or dict.fromkeys(defaults)).items():
+        given = dict(given or {})
+        family = _family(name, given, known)
+        dimensions = {key: _dimension(family, key, value, is_grid) for key, value in given.items()}
+        is_built_in = not given and not family.is_own
+        if is_built_in:
+            searched = [
+                (key, s.search) for key, s in family.hyperparameters.items() if s.search is not None
+            ]
+            dimensions = dict(searched[:2] if is_grid else searched)
+            for step, options in ({} if is_grid else family.searched_steps).items():
+                useful = tuple(option for option in options if option not in useless.get(step, ()))
+                dimensions |= {STEP_PREFIX + step: Choice(useful)} if len(useful) > 1 else {}
+        dimensions |= {
+            STEP_PREFIX + step: Choice(tuple(options)) for step, options in steps.items()
+        }
+        spaces[family.name] = FamilySpace(family, dimensions, is_built_in, steps)
+    size = sum(
+        math.prod(len(d.grid()) for d in space.dimensions.values()) for space in spaces.values()
+    )
+    if is_grid and size > MOST_GRID_POINTS:
+        raise InputError(
+            f"The grid has {size:,} points, over the limit of {MOST_GRID_POINTS:,}. "
+            "List fewer values, or use --search bayes."
+        )
+    return spaces
+
+
+def _stated_steps(steps: dict[str, list[str]]) -> dict[str, list[str]]:
+    for name, options in steps.items():
+        if name not in STEPS:
+            raise unknown("key in steps", name, STEPS)
+        if not options:
+            raise InputError(
+                f"steps.{name} is an empty list. List at least one of {', '.join(STEPS[name])}."
+            )
+        for option in options:
+            if option not in STEPS[name]:
+                raise unknown(f"value for steps.{name}", option, STEPS[name])
+    return {name: list(dict.fromkeys(options)) for name, options in steps.items()}
+
+
+def _family(name: str, given: Params, known: Mapping[str, Family]) -> Family:
+    if "class" in given:
+        return own_family(name, str(given.pop("class")), list(given))
+    if "." in name:
+        return own_family(name, name, list(given))
+    if (family := known.get(name.lower())) is None:
+        raise unknown("algorithm for this task", name, known)
+    if family.extra:
+        require_extra(family.extra, family.extra)
+    return family
+
+
+def _dimension(family: Family, key: str, value: Any, is_grid: bool) -> Dimension:
+    where = f"algorithms.{family.name}.{key}"
+    hyperparameter = family.hyperparameters.get(key)
+    if hyperparameter is None and not family.is_own:
+        raise unknown(f"hyperparameter of {family.name}", key, family.hyperparameters)
+    if isinstance(value, dict) and (hyperparameter or {"low", "high"} & value.keys()):
+        return _range(where, value, hyperparameter, is_grid)
+    values = value if isinstance(value, list) else [value]
+    if not values:
+        raise InputError(f"{where} is an empty list. Give it a value, or leave it out.")
+    if hyperparameter is not None:
+        values = [_checked(where, option, hyperparameter) for option in values]
+    return Choice(tuple({repr(option): option for option in values}.values()))
+
+
+def _range(
+    where: str, given: Params, hyperparameter: Hyperparameter | None, is_grid: bool
+) -> Range:
+    bounds = validated(Bounds, given, where)
+    if not (math.isfinite(bounds.high - bounds.low) and bounds.low <= bounds.high):
+        raise InputError(
+            f"{where}: low ({bounds.low:g}) must not be above high ({bounds.high:g}). Swap them."
+        )
+    if bounds.log and bounds.low <= 0:
+        raise InputError(f"{where}: a log range must start above zero. Raise low, or remove log.")
+    integer = all(isinstance(given[end], int) for end in ("low", "high"))
+    if hyperparameter is not None:
+        _checked(f"{where}.low", bounds.low, hyperparameter)
+        _checked(f"{where}.high", bounds.high, hyperparameter)
+        integer = hyperparameter.accepts is not None and hyperparameter.accepts.integer
+    if is_grid and bounds.points is None:
+        raise InputError(
+            f"{where} is a range, and a grid needs its points. Add `points: 5`, or list the values."
+        )
+    return Range(bounds.low, bounds.high, bounds.log, integer, bounds.points)
+
+
+def _checked(where: str, value: Any, hyperparameter: Hyperparameter) -> Any:
+    if not hyperparameter.allows(value):
+        raise InputError(f"{where} is {value!r}, but must be {hyperparameter}.")
+    return (
+        int(value)
+        if isinstance(value, float) and hyperparameter.accepts and hyperparameter.accepts.integer
+        else value
+    )

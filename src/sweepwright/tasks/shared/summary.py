@@ -1,0 +1,47 @@
+"""The keys of a summary that every task on a table has."""
+
+from dataclasses import asdict
+from typing import Any
+
+from sweepwright.core.trial import Trial
+from sweepwright.tasks.shared.task import TableTask, Verdict
+
+
+def summarise(task: TableTask, verdict: Verdict) -> dict[str, Any]:
+    """The table, the winner, and how good it is."""
+    data, estimate = task.data, verdict.estimate
+    runner_up = None
+    if verdict.runner_up:
+        runner_up = _named(verdict.runner_up) | {
+            "score": verdict.runner_up.score,
+            "differs": estimate.beats.get("runner_up", False),
+        }
+    return {
+        "task": data.task.value,
+        "target": data.target and data.target.name,
+        "rows": len(data.rows),
+        "validation": task.validation,
+        "estimate": {"value": estimate.value, "low": estimate.low, "high": estimate.high},
+        "baseline": verdict.baseline,
+        "baseline_name": verdict.baseline_name,
+        "beats_baseline": estimate.beats["baseline"],
+        "winner": _winner(verdict.members) | {"score": verdict.score},
+        "members": [
+            _named(trial) | {"weight": round(weight, 4), "seconds": trial.seconds}
+            for trial, weight in verdict.members
+        ],
+        "runner_up": runner_up,
+        "findings": [asdict(finding) for finding in data.findings],
+        "changes": data.changes,
+    } | verdict.extras
+
+
+def _named(trial: Trial) -> dict[str, Any]:
+    return {"trial": trial.number, "algorithm": trial.candidate.algorithm}
+
+
+def _winner(members: list[tuple[Trial, float]]) -> dict[str, Any]:
+    if len(members) > 1:
+        return {"trial": None, "algorithm": "ensemble", "params": {}}
+    trial = members[0][0]
+    return _named(trial) | {"params": trial.candidate.settings}

@@ -1,0 +1,144 @@
+"""Runs the sweep of a task on a table, from its first trial to its model. It writes nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice, takewhile, zip_longest
+from typing import Any
+
+from sweepwright.config.tuned import PACING, PORTFOLIO
+from sweepwright.core.trial import Trial
+from sweepwright.ensemble.keeper import LibraryKeeper
+from sweepwright.ensemble.library import ModelLibrary, TrialResult
+from sweepwright.metrics.builtin import Metric
+from sweepwright.tasks.base import Conclusion, Runtime
+from sweepwright.tasks.shared.portfolio import PortfolioSampler, starting_points
+from sweepwright.tasks.shared.pruning import EnsemblePruner
+from sweepwright.tasks.shared.summary import summarise
+from sweepwright.tasks.shared.task import TableTask, current_members
+from sweepwright.tuning.objective import Job, JobResults, Scoring
+from sweepwright.tuning.sampler import GridSampler, Sampler
+from sweepwright.tuning.study import Study
+
+
+class _FoldScoring(Scoring):
+    """A step is a fold, and its output the predictions for that fold's rows."""
+
+    def __init__(self, task: TableTask) -> None:
+        super().__init__(task.metric.name, task.metric.higher_is_better, task.folds)
+        self._task = task
+
+    def score(self, outputs: list[Any], first_step: int = 0) -> float:
+        return self._task.score(outputs, first_step)
+
+    def details(self, by_step: list[dict[str, Any]]) -> dict[str, Any]:
+        return self._task.details(by_step)
+
+
+class TableSweep:
+    """Joins a task to the tuner: the portfolio is its sampler, and the ensemble a callback."""
+
+    def __init__(self, task: TableTask, runtime: Runtime) -> None:
+        pipeline = task.pipeline
+        self._task, self._search, self._runtime = task, pipeline.search, runtime
+        self._dispatcher, self._budget = runtime.dispatcher, runtime.dispatcher.budget
+        self._executor = runtime.dispatcher.executor
+        is_bayes = self._search.method == "bayes"
+        self._starts = starting_points(task.spaces, task.starts) if is_bayes else []
+        scorer = task.scorer if self._search.ensemble else None
+        is_default = scorer is not None and not pipeline.algorithms
+        self._library = ModelLibrary(task.metric, scorer, len(self._starts) if is_default else 0)
+        self._keeper = LibraryKeeper(self._library, runtime.checkpoints)
+
+    def run(self) -> Conclusion:
+        """Searches until the budget says so, and makes the model."""
+        task, runtime, study = self._task, self._runtime, self._study()
+        self._executor.make_room(task.data.rows.values.nbytes)
+        self._announce(study)
+        self._executor.load(task.objective)
+        self._budget.reserve("model", lambda: task.reserve(self._library, self._executor.slots))
+        self._budget.reserve("writing the model", self._seconds_to_write)
+        entries = runtime.checkpoints.load(runtime.earlier) or self._earlier_trials_again()
+        self._keeper.add(*entries)
+        self._budget.has_result = bool(entries)
+        runtime.optimize(study)
+        verdict = task.conclude(self._library, self._run_final_jobs)
+        families = [task.spaces[trial.candidate.algorithm].family for trial, _ in verdict.members]
+        verdict.model.about["extras"] = sorted({f.extra for f in families if f.extra})
+        summary = runtime.summary(study) | summarise(task, verdict)
+        return Conclusion(verdict.model, summary, verdict.evidence)
+
+    def _study(self) -> Study:
+        task, search, scoring = self._task, self._search, _FoldScoring(self._task)
+        sampler: Sampler
+        if search.method == "grid":
+            sampler = GridSampler(point for space in task.spaces.values() for point in space.grid())
+        else:
+            sampler = PortfolioSampler(
+                task.spaces,
+                self._starts,
+                self._library,
+                search,
+                len(task.data.rows),
+                task.first_rows,
+                may_repeat=self._budget.trials is not None,
+            )
+        prunes = task.prunes and search.prunes
+        pruner = EnsemblePruner(scoring, self._library, task.spaces) if prunes else None
+        return Study(scoring, sampler, pruner, [self._keeper, self._runtime.callback])
+
+    def _announce(self, study: Study) -> None:
+        task, data, tell = self._task, self._task.data, self._runtime.callback.message
+        purpose = f"Task: {data.task}"
+        if data.target is not None:
+            purpose += f", predicting {data.target.name!r}"
+            if len(data.target.classes) == 2:
+                purpose += f" (positive class: {data.target.labels[data.target.positive]!r})"
+        tell(f"{purpose}, from {len(data.rows):,} rows and {len(data.schema.inputs):,} columns.")
+        for change in data.changes:
+            tell(change)
+        grid = f" The grid has {study.sampler.size:,} points." if study.sampler.size else ""
+        workers = f"{self._executor.slots} workers"
+        tell(f"Scoring {task.metric.name} on {task.validation}, with {workers}.{grid}")
+
+    def _seconds_to_write(self) -> float:
+        size = sum(entry.size for entry in current_members(self._library))
+        return self._runtime.checkpoints.seconds_to_write(size)
+
+    def _earlier_trials_again(self) -> list[TrialResult]:
+        """A resumed sweep with no checkpoints cross-validates its best trials again."""
+        task, entries = self._task, []
+        if trials := worth_refitting(self._runtime.earlier, task.metric):
+            self._runtime.callback.message(
+                f"Fitting the best {len(trials)} trials again, on the table as read now."
+            )
+        timer = self._budget.timer(PACING.refit_share * self._budget.left)
+        for trial in takewhile(lambda _: not self._dispatcher.is_interrupted, trials):
+            jobs = [Job(trial.number, trial.candidate, fold) for fold in range(task.folds)]
+            results = self._dispatcher.run_all(jobs, timer)
+            if len(results) == len(jobs):
+                folds = [results[job.key] for job in jobs]
+                score = task.score([fold.output for fold in folds])
+                entries.append(TrialResult.of(replace(trial, score=score), folds))
+                self._runtime.checkpoints.save(entries[-1])
+        return entries
+
+    def _run_final_jobs(self, jobs: list[Job]) -> JobResults:
+        task, budget = self._task, self._budget
+        left = budget.spend("model").left - task.reserve(ModelLibrary(task.metric, None), 1)
+        timer = budget.timer(min(left, PACING.interrupt_seconds) if budget.stop.is_set() else left)
+        results = self._dispatcher.run_all(jobs, timer, task.needs_final_fit)
+        if self._executor.lost and task.needs_final_fit and not results:
+            raise ConnectionError(self._executor.lost)
+        self._executor.close()
+        return results
+
+
+def worth_refitting(earlier: Iterable[Trial], metric: Metric) -> list[Trial]:
+    """The best complete trials, in turn from each algorithm, so that an ensemble stays varied."""
+    complete = (trial for trial in earlier if trial.state == "complete")
+    by_algorithm = defaultdict[str, list[Trial]](list)
+    for trial in sorted(complete, key=lambda trial: trial.rank(metric.higher_is_better)):
+        by_algorithm[trial.candidate.algorithm].append(trial)
+    in_turn = (trial for turn in zip_longest(*by_algorithm.values()) for trial in turn if trial)
+    return list(islice(in_turn, PORTFOLIO.most_refits))

@@ -1,0 +1,3 @@
+"""Classification and regression."""
+
+PRELOAD = ("lightgbm", "sklearn.linear_model", f"{__name__}.objective")

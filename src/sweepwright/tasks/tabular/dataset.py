@@ -1,0 +1,25 @@
+"""From a profiled table to a dataset that is cleaned and audited."""
+
+from dataclasses import replace
+
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.arrays import Array
+from sweepwright.data.audit import Audit
+from sweepwright.data.dataset import Dataset, assemble, clean, read_target, require_target
+from sweepwright.data.profiling import TableProfile
+from sweepwright.data.roles import usual_roles
+
+roles = usual_roles
+
+
+def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = None) -> Dataset:
+    """`labels` are the classes of a Python caller, one for each row of the table."""
+    require_target(profile)
+    clean(profile, pipeline)
+    task_type, target, y = read_target(profile, pipeline, labels)
+    audit = Audit(profile, pipeline, target, y)
+    profile.findings[:0] = audit.findings()
+    dataset = assemble(profile, task_type, target, y)
+    if dataset.groups is None and pipeline.validation.duplicates == "together":
+        return replace(dataset, groups=audit.copies)
+    return dataset

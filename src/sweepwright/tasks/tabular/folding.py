@@ -1,0 +1,77 @@
+"""Plans the validation of a classification or regression table."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.errors import InputError
+from sweepwright.data.dataset import Dataset
+from sweepwright.tasks.tabular.splits import Split, forward_splits, shuffled_splits
+
+USUAL_FOLDS = 5
+FORWARD_FOLDS = 4
+# Folds for each load, which is the table's work for each second of the cores' time.
+FOLDS_BY_LOAD = ((6_000, 8), (25_000, 6), (60_000, 5), (220_000, 4))
+SAMPLE_LOAD = 15_000
+LEAST_SAMPLE = 4000
+MOST_HELD_ROWS = 50_000
+MOST_HELD_CELLS = 1_000_000
+ROWS_FOR_ONE_FOLD = 200_000
+
+
+def plan_folds(data: Dataset, pipeline: Pipeline, workers: int) -> dict[str, Any]:
+    """The rows are split in `parts`, of which `used` are validated on."""
+    rows, classes = len(data.rows), len(data.target.classes) if data.target else 0
+    stated, seconds = pipeline.validation.folds, pipeline.search.pacing_seconds
+    folds, first_rows = stated or (FORWARD_FOLDS if data.times is not None else USUAL_FOLDS), None
+    is_large = rows > ROWS_FOR_ONE_FOLD
+    if seconds is not None and not any(pipeline.algorithms.values()):
+        width = data.rows.values.shape[1] + 20 * len(data.rows.texts) + 10
+        load = rows * width * (classes if classes > 2 else 1) ** 0.7 / (seconds * min(workers, 8))
+        by_load = next((count for most, count in FOLDS_BY_LOAD if load < most), None)
+        is_large = (by_load is None and rows > LEAST_SAMPLE) or (is_large and load > 60_000)
+        if is_large:
+            first_rows = max(LEAST_SAMPLE, int(rows * SAMPLE_LOAD / load))
+        elif data.times is None:
+            folds = stated or by_load or 3
+    if is_large and not stated:
+        held = min(MOST_HELD_ROWS, max(2000, MOST_HELD_CELLS // max(classes, 1)))
+        return {"parts": max(5, math.ceil(rows / held)), "used": 1, "first_rows": first_rows}
+    return {"parts": folds, "used": folds, "first_rows": first_rows}
+
+
+def make_splits(data: Dataset, plan: dict[str, Any], seed: int) -> list[Split]:
+    if data.times is not None:
+        return forward_splits(
+            data.times, plan["parts"] if plan["used"] > 1 else plan["parts"] // 2
+        )[: plan["used"]]
+    # A row or two alone in a fold would give early stopping nothing to go by.
+    parts = min(plan["parts"], max(2, len(data.y) // 2))
+    return shuffled_splits(data.y, data.task.has_classes, data.groups, parts, seed)[: plan["used"]]
+
+
+def set_aside(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
+    """The rows to train on and the holdout, which respects groups and time as the folds do."""
+    if data.times is not None:
+        held = data.times >= np.quantile(data.times, 1 - share, method="higher")
+    else:
+        parts = shuffled_splits(data.y, data.task.has_classes, data.groups, 100, seed + 1)
+        chosen = np.linspace(0, len(parts), max(1, round(share * len(parts))), endpoint=False)
+        held = np.zeros(len(data.y), dtype=bool)
+        held[np.concatenate([parts[int(index)].valid for index in chosen])] = True
+    if (~held).sum() < 4:
+        raise InputError(
+            f"validation.holdout={share:g} leaves only {(~held).sum()} rows to train on. Lower it."
+        )
+    return data.take(np.flatnonzero(~held)), data.take(np.flatnonzero(held))
+
+
+def describe_splits(data: Dataset, splits: list[Split], pipeline: Pipeline) -> str:
+    how = f"{len(splits)} folds" if len(splits) > 1 else f"{len(splits[0].valid):,} held-out rows"
+    if data.times is not None:
+        return f"{how}, forward in {pipeline.validation.time!r}"
+    if pipeline.validation.group:
+        return f"{how}, by {pipeline.validation.group!r}"
+    return how if data.groups is None else f"{how}, with copies of a row kept together"

@@ -1,0 +1,116 @@
+"""Fitted classifiers and regressors."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from sweepwright.core.arrays import Array, at_least
+from sweepwright.core.graph import Graph, Tensor
+from sweepwright.core.storable import storable
+from sweepwright.data.cells import as_text
+from sweepwright.data.schema import Rows
+from sweepwright.data.target import Target
+from sweepwright.models.base import Answers, Model
+from sweepwright.models.calibration import Calibration
+from sweepwright.models.intervals import with_interval
+from sweepwright.tasks.tabular.ensemble import Ensemble
+from sweepwright.tasks.tabular.spread import Spread
+
+
+@storable("tabular.classifier")
+class Classifier(ClassifierMixin, Model):
+    """The predicted class has the largest probability after multiplying by `class_weights`."""
+
+    target: Target
+    ensemble: Ensemble
+    calibration: Calibration
+    class_weights: Array
+
+    prediction_type = str
+    onnx_outputs = ("prediction", "probabilities")
+
+    @property
+    def classes_(self) -> Array:
+        return self.target.classes
+
+    def outputs(self, rows: Rows) -> Array:
+        if not len(rows):
+            return np.empty((0, len(self.classes_)))
+        return self.calibration.apply(self.ensemble.predict(rows))
+
+    def predict_proba(self, X: Any) -> Array:
+        return self.outputs(self.read(X))
+
+    def answer(self, rows: Rows, interval: float | None = None) -> Answers:
+        self.refuse_interval(interval)
+        return self.answer_from(self.outputs(rows))
+
+    def answer_from(self, probabilities: Array) -> Answers:
+        chosen = self.classes_[(probabilities * self.class_weights).argmax(axis=1)]
+        return dict(zip(self.output_names(), [chosen, *probabilities.T], strict=True))
+
+    def output_names(self) -> list[str]:
+        return ["prediction", *(f"probability_{label}" for label in self.target.labels)]
+
+    def with_engine(self, engine: Any) -> Self:
+        """A copy whose probabilities come from `engine.predict`, as from its ONNX graph."""
+        return replace(self, ensemble=engine, calibration=Calibration(1.0, 0.0))
+
+    def to_onnx(self, graph: Graph, interval: float) -> None:
+        probabilities = self.calibration.to_onnx(self.ensemble.to_onnx(self.schema.to_onnx(graph)))
+        labels = (
+            self.classes_.astype(np.int64) if self.classes_.dtype.kind in "iu" else self.classes_
+        )
+        if labels.dtype not in (np.int64, np.float64):
+            labels = np.array([as_text(label) for label in labels.tolist()], dtype=object)
+        chosen = (probabilities * self.class_weights).op("ArgMax", axis=1)
+        graph.output("prediction", graph.op("Gather", labels, chosen), labels.dtype)
+        graph.output("probabilities", probabilities, float, len(labels))
+
+
+@storable("tabular.regressor")
+class Regressor(RegressorMixin, Model):
+    """No prediction or bound is below `least`."""
+
+    target: Target
+    ensemble: Ensemble
+    spread: Spread
+    least: float | None = None
+
+    has_intervals = True
+    onnx_outputs = ("prediction", "lower", "upper")
+
+    def outputs(self, rows: Rows) -> Array:
+        return at_least(self.ensemble.predict(rows), self.least) if len(rows) else np.empty((0, 1))
+
+    def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
+        """A lower and an upper bound for each row."""
+        answers = self.answer(self.read(X), interval)
+        return np.column_stack([answers["lower"], answers["upper"]])
+
+    def answer(self, rows: Rows, interval: float | None = None) -> Answers:
+        prediction = self.outputs(rows)[:, 0]
+        if interval is None:
+            return {"prediction": prediction}
+        reach = self.spread.conformal.factor(interval) * self.spread.relative(rows.values)
+        answers = with_interval(prediction, reach)
+        return answers | {"lower": at_least(answers["lower"], self.least)}
+
+    def with_engine(self, engine: Any) -> Self:
+        """A copy whose predictions come from `engine.predict`, as from its ONNX graph."""
+        return replace(self, ensemble=engine)
+
+    def to_onnx(self, graph: Graph, interval: float) -> None:
+        rows = self.schema.to_onnx(graph)
+        prediction, relative = self.ensemble.to_onnx(rows), self.spread.to_onnx(rows.values)
+        factor = self.spread.conformal.factor(interval)
+        reach = factor if relative is None else relative * factor
+
+        def floored(value: Tensor) -> Tensor:
+            return value if self.least is None else value.op("Max", self.least)
+
+        answers = with_interval(floored(prediction), reach)
+        for name, value in (answers | {"lower": floored(answers["lower"])}).items():
+            graph.output(name, value, float)

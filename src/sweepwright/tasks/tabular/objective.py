@@ -1,0 +1,158 @@
+"""Fits one candidate on one fold of a classification or regression table."""
+
+import json
+import threading
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from sweepwright.algorithms.base import Family, FitRequest, Samples
+from sweepwright.core.arrays import Array, sample_rows, take
+from sweepwright.core.clock import Timer
+from sweepwright.core.errors import TrialError
+from sweepwright.data.schema import Rows, Schema
+from sweepwright.features.base import TrainingData
+from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
+from sweepwright.features.target import fit_target_scale
+from sweepwright.metrics.builtin import Loss, relative_weights
+from sweepwright.models.fold_model import FoldModel
+from sweepwright.models.predictors.base import Predictor
+from sweepwright.models.preprocessor import Preprocessor
+from sweepwright.models.target_scale import TargetScale
+from sweepwright.tasks.shared.task import ALL_ROWS
+from sweepwright.tasks.tabular.coefficients import describe_coefficients
+from sweepwright.tasks.tabular.splits import Split
+from sweepwright.tuning.objective import Job, JobResult
+
+CACHE_BYTES = 160 * 2**20
+MOST_CURVE_POINTS = 1000
+# What calling one fold's steps and model costs, in the units of `Predictor.cost`.
+CALL_COST = 2.0
+_CACHE_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Matrices:
+    preprocessor: Preprocessor
+    rows: Array
+    train: Array
+    valid: Array | None
+
+
+@dataclass
+class TabularObjective:
+    schema: Schema
+    rows: Rows
+    y: Array
+    classes: int
+    splits: list[Split]
+    families: dict[str, Family]
+    loss: Loss
+    seed: int = 0
+    weight: Array | None = None
+    groups: Array | None = None
+    _cache: dict[str, Matrices] = field(default_factory=dict)
+
+    def run(self, job: Job, timer: Timer) -> JobResult:
+        candidate = job.candidate
+        family = self.families[candidate.algorithm]
+        steps = feature_steps(candidate.steps, family.takes_missing)
+        key = json.dumps([job.step, candidate.rows, steps], sort_keys=True)
+        matrices = self._matrices(key, job, steps)
+        scale = None if self.classes else self._scale(matrices.rows, job, family)
+        valid = None
+        if matrices.valid is not None:
+            valid = self._samples(matrices.valid, self.splits[job.step].valid, scale, family)
+        request = FitRequest(
+            self._samples(matrices.train, matrices.rows, scale, family),
+            valid,
+            self.classes,
+            "absolute" if self.loss == "relative" else self.loss,
+            (self.seed + 1009 * job.trial + job.step + 1) % 2**31,
+            Timer(timer.left),
+            job.paced,
+            job.rounds,
+        )
+        fit = family.fit(family.with_defaults(candidate.params), request)
+        if scale is not None and scale.transform != "none" and self.loss == "squared":
+            scale = replace(scale, smearing=self._smearing(fit.predictor, scale, matrices))
+        model = FoldModel(key, matrices.preprocessor, fit.predictor, scale)
+        predictions = None
+        if valid is not None:
+            predictions = fit.predictor.predict(valid.x) if fit.held_out is None else fit.held_out
+            predictions = (
+                predictions.astype(np.float32) if scale is None else scale.back(predictions)
+            )
+            if not np.isfinite(predictions).all():
+                raise TrialError("its predictions are not all finite numbers")
+        details: dict[str, Any] = {}
+        if job.step <= 0:
+            details["curves"] = {name: _shortened(curve) for name, curve in fit.curves.items()}
+        details |= describe_coefficients(
+            model, self.schema, fit.weight_path if job.step <= 0 else []
+        )
+        cost = CALL_COST + fit.predictor.cost() + matrices.preprocessor.width / 100
+        return JobResult(
+            predictions,
+            model,
+            cost,
+            rounds=fit.rounds,
+            details=details,
+            adapted=fit.adapted,
+            cut_short=fit.cut_short,
+        )
+
+    def _scale(self, rows: Array, job: Job, family: Family) -> TargetScale:
+        scale = fit_target_scale(self.y[rows], job.candidate.steps.get("target_transform", "none"))
+        return replace(scale, center=0.0, spread=1.0) if family.is_own else scale
+
+    def _samples(self, x: Array, rows: Array, scale: TargetScale | None, family: Family) -> Samples:
+        y, weight = self.y[rows], take(self.weight, rows)
+        if self.loss == "relative" and family.takes_weights and scale and scale.transform == "none":
+            weight = relative_weights(y) * (1 if weight is None else weight) + 1e-12
+            weight /= weight.mean()
+        return Samples(x, y if scale is None else scale.forward(y), weight)
+
+    def _smearing(self, predictor: Predictor, scale: TargetScale, matrices: Matrices) -> float:
+        """Measured on training rows, so that a refit on all rows has it too."""
+        chosen = sample_rows(len(matrices.rows), 1000)
+        rows = matrices.rows[chosen]
+        fitted = scale.back(predictor.predict(matrices.train[chosen]))[:, 0]
+        true_mean, fitted_mean = (
+            np.average(values + scale.shift, weights=take(self.weight, rows))
+            for values in (self.y[rows], fitted)
+        )
+        return float(true_mean / (fitted_mean + 1e-300))
+
+    def _matrices(self, key: str, job: Job, steps: dict[str, Any]) -> Matrices:
+        if (cached := self._cache.get(key)) is not None:
+            return cached
+        split = None if job.step == ALL_ROWS else self.splits[job.step]
+        rows = np.arange(len(self.y)) if split is None else split.train(len(self.y))
+        if job.candidate.rows:
+            rows = rows[sample_rows(len(rows), job.candidate.rows, self.seed + job.step + 1)]
+        training = TrainingData(
+            self.schema,
+            self.rows.take(rows),
+            self.y[rows],
+            self.classes,
+            take(self.weight, rows),
+            take(self.groups, rows),
+        )
+        preprocessor, train = fit_preprocessor(steps, training)
+        valid = None if split is None else preprocessor.transform(self.rows.take(split.valid))
+        matrices = Matrices(preprocessor, rows, train, valid)
+        with _CACHE_LOCK:  # a Dask worker runs several fits in threads
+            self._cache[key] = matrices
+            while (
+                self._cache
+                and sum(m.train.nbytes * 1.3 + 1e5 for m in self._cache.values()) > CACHE_BYTES
+            ):
+                del self._cache[next(iter(self._cache))]
+        return matrices
+
+
+def _shortened(curve: list[tuple[int, float]]) -> list[tuple[int, float]]:
+    step = -(-len(curve) // MOST_CURVE_POINTS)
+    return [(number, float(f"{loss:.6g}")) for number, loss in curve[::-1][::step][::-1]]

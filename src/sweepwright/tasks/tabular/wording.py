@@ -1,0 +1,93 @@
+"""A classifier's or a regressor's summary, in sentences."""
+
+from sweepwright.core.figures import number
+from sweepwright.tasks.shared.wording import TableWording
+from sweepwright.tasks.wording import Summary
+
+FEW_ROWS = 500
+MOST_TERMS = 30
+
+
+class TabularWording(TableWording):
+    """Sets the score under an alternative split beside the shuffled one."""
+
+    export = "onnx --out model.onnx"
+
+    def title(self) -> str:
+        """Names the target."""
+        return f"Predicting {self.summary['target']}"
+
+    def how_good(self) -> str:
+        """The estimate, with the rows that it holds for."""
+        others = self.summary.get("other_splits", [])
+        like_these = " and ".join(map(_rows_like_these, others))
+        sentences = [self._expect_on(f"new rows {like_these}".strip())]
+        for other in others:
+            result = f"expect about {number(other['score'])}"
+            if other["score"] is None:
+                result = f"it may be far worse; set validation.{other['split']} to score that"
+            sentences.append(f"On {_other_rows(other)}, {result}.")
+        return " ".join(sentences)
+
+    def against_what(self) -> str:
+        """Whether the estimate beats the baseline, and where the model does not."""
+        summary, others = self.summary, self.summary.get("other_splits", [])
+        sentences = [self._against_baseline("The first" if others else "That")]
+        sign = 1 if summary["higher_is_better"] else -1
+        for other in others if summary["beats_baseline"] else []:
+            if other["score"] is not None and sign * other["score"] <= sign * summary["baseline"]:
+                sentences.append(f"On {_other_rows(other)}, the model does not.")
+        return " ".join(sentences)
+
+    def equation(self) -> str | None:
+        """In the data's own units."""
+        summary = self.summary
+        if "coefficients" not in summary or len(summary["coefficients"]) > MOST_TERMS:
+            return None
+        left = summary["target"]
+        if "classes" in summary:
+            left = f"log odds of {summary['classes'][1]}, before calibration"
+        terms = (
+            f" {'-' if value < 0 else '+'} {abs(value):.6g} × [{name}]"
+            for name, value in summary["coefficients"].items()
+        )
+        floor = "" if summary.get("least") is None else f", and at least {summary['least']:g}"
+        return f"{left} = {summary['intercept']:.6g}{''.join(terms)}{floor}"
+
+    def _caution(self) -> str:
+        if (rows := self.summary["rows"]) < FEW_ROWS:
+            return (
+                f"Watch out: {rows} rows are few, "
+                "so more data would likely help more than more time."
+            )
+        return "The audit leaves nothing open; the score holds as long as new rows resemble these."
+
+    def _other_scores(self) -> list[str]:
+        summary, sentences = self.summary, super()._other_scores()
+        for key, name in (("holdout", "untouched holdout"), ("test", "test file")):
+            if key in summary:
+                sentences.append(
+                    f"On the {name} ({summary[key]['rows']:,} rows), "
+                    f"{summary['metric']} is {number(summary[key]['score'])}."
+                )
+        if abs(summary.get("threshold", 0.5) - 0.5) > 1e-9:
+            sentences.append(
+                f"It predicts {summary['positive']!r} when that probability is over "
+                f"{summary['threshold']:.3g}."
+            )
+        return sentences
+
+
+def _rows_like_these(other: Summary) -> str:
+    if other["split"] == "group":
+        return f"with a {other['column']!r} that is in this table"
+    return f"from this table's span of {other['column']!r}"
+
+
+def _other_rows(other: Summary) -> str:
+    if other["split"] == "group":
+        return f"unseen values of {other['column']!r}"
+    return f"rows that are later by {other['column']!r}"
+
+
+WORDING = TabularWording
