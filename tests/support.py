@@ -24,6 +24,7 @@ from sweepwright.data.tables import Table
 from sweepwright.export.tables import predictions
 from sweepwright.tasks.registry import task_module
 from sweepwright.tasks.shared.preparing import profile_for_task, read_for_task
+from sweepwright.tuning.objective import run_job
 
 PROJECT = Path(__file__).parents[1]
 HOUSES = PROJECT / "pipelines" / "data" / "houses.csv"
@@ -202,3 +203,8 @@ def finished_trials(run):
 
 def without_seconds(leaderboard):
     return [{key: value for key, value in row.items() if key != "seconds"} for row in leaderboard]
+
+
+def run_here(task):
+    """Runs a task's jobs in the test's own process."""
+    return lambda jobs: {job.key: run_job(task.objective, job) for job in jobs}

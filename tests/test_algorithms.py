@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier
-from support import HOUSES, TARGETS, dataset, table_for
+from support import HOUSES, TARGETS, dataset, run_here, table_for
 
 from sweepwright.algorithms.backprop import Network
 from sweepwright.algorithms.base import EarlyStopping, FitRequest, Samples
@@ -13,6 +13,7 @@ from sweepwright.config.loading import load_pipeline
 from sweepwright.core.trial import Candidate, Trial
 from sweepwright.export.onnx_check import checked_graph
 from sweepwright.store import archive
+from sweepwright.tasks.shared.refit import fit_trial
 from sweepwright.tasks.shared.task import ALL_ROWS, TaskOptions
 from sweepwright.tasks.tabular.task import TabularTask
 from sweepwright.tuning.objective import Job, run_job
@@ -31,6 +32,12 @@ def fit(task, name, params=None, fold=ALL_ROWS, steps=None, **options):
             0, Candidate(name, params or {}, FAMILIES[name].steps | (steps or {})), fold, **options
         ),
     )
+
+
+def model_of(task, name, params=None, rounds=None, predictions=None):
+    candidate = Candidate(name, params or {}, FAMILIES[name].steps)
+    trial = Trial(0, candidate, "complete", 0, 0, rounds=rounds)
+    return fit_trial(task, trial, run_here(task), predictions)
 
 
 @pytest.mark.parametrize("task_type", TARGETS)
@@ -55,8 +62,7 @@ def test_every_family_learns_repeats_stores_and_converts(name, task_type, tmp_pa
             > np.bincount(truth).max() / len(truth) + 0.08
         )
     np.testing.assert_array_equal(fit(task, name, fold=0).output, folds[0].output)
-    refit = fit(task, name, rounds=folds[0].rounds).opened_artifact()
-    model = task.single_model(Trial(0, Candidate(name), "complete", 0, 0), refit, predictions)
+    model = model_of(task, name, rounds=folds[0].rounds, predictions=predictions)
     archive.dump(model, tmp_path / "model.skops")
     stored = archive.load(tmp_path / "model.skops")
     new = table_for(task_type, 30, seed=1)
@@ -165,18 +171,17 @@ def test_the_network_s_gradients_match_finite_differences(
     np.testing.assert_allclose(network.gradient, numerical, atol=1e-6)
 
 
-def test_waves_let_a_network_follow_a_ripple_and_convert():
+def test_a_periodic_embedding_lets_a_network_follow_a_ripple_and_convert():
     x = np.random.default_rng(0).uniform(-1, 1, (1200, 2))
     task = task_for(
         dataset(pd.DataFrame(x).add_prefix("x").assign(y=np.sin(25 * x[:, 0])), "y"), "neural_net"
     )
-    plain, waved = (
+    plain, embedded = (
         fit(task, "neural_net", {"wave_frequency": frequency, "epochs": 20}, fold=0)
         for frequency in (0.0, 6.0)
     )
-    assert task.score([waved.output]) < 0.3 * task.score([plain.output])
-    trial = Trial(0, Candidate("neural_net"), "complete", 0, 0)
-    model = task.single_model(trial, waved.opened_artifact(), task.scorer.truth[:, None])
+    assert task.score([embedded.output]) < 0.3 * task.score([plain.output])
+    model = model_of(task, "neural_net", {"wave_frequency": 6.0, "epochs": 20})
     assert checked_graph(model, task.data.rows.values)[2] < 1e-4
 
 
@@ -203,8 +208,5 @@ def test_boosted_trees_convert_exactly_around_zero():
         dataset(pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": x.prod(axis=1) + 0.5}), "y"),
         "lightgbm",
     )
-    fitted = fit(task, "lightgbm", rounds=30).opened_artifact()
-    model = task.single_model(
-        Trial(0, Candidate("lightgbm"), "complete", 0, 0), fitted, np.zeros((300, 1))
-    )
+    model = model_of(task, "lightgbm", rounds=30, predictions=np.zeros((300, 1)))
     assert checked_graph(model, task.data.rows.values)[2] < 1e-4

@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sweepwright.api.identity import is_read_as_before
 from sweepwright.api.loading import load, own_classes
 from sweepwright.api.sweeps import stored_settings, stored_task
@@ -20,9 +18,10 @@ from sweepwright.store import archive, mlflow_model
 from sweepwright.store.checkpoints import read_predictions
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.run import RunFolder
+from sweepwright.tasks.shared.refit import fit_trial
 from sweepwright.tracking.address import recorded_uri, resolve_uri
 from sweepwright.tracking.tracker import Tracker
-from sweepwright.tuning.objective import Job, JobResult, run_job
+from sweepwright.tuning.objective import Job, JobResults, run_job
 
 FORMATS = ("mlflow", "skops", "onnx", "java")
 
@@ -72,24 +71,16 @@ def refit_trial(run: RunFolder, number: int) -> Any:
         )
     task = stored_task(run, settings := stored_settings(run, as_started=True))
 
-    def fit(job: Job) -> JobResult:
-        result = run_job(task.objective, job)
-        if result.error is not None:
+    def run_here(jobs: list[Job]) -> JobResults:
+        results = {job.key: run_job(task.objective, job) for job in jobs}
+        if error := next((result.error for result in results.values() if result.error), None):
             raise InputError(
-                f"Trial {number} failed when it was fitted again: {result.error}. Choose another."
+                f"Trial {number} failed when it was fitted again: {error}. Choose another."
             )
-        return result
+        return results
 
-    predictions = read_predictions(run, number)
-    if predictions is None or not is_read_as_before(run, task.data, own_classes(settings)):
-        folds: list[Any] = [
-            fit(Job(number, trial.candidate, fold)).output for fold in range(task.folds)
-        ]
-        predictions = np.vstack(folds)
-    model = task.single_model(trial, fit(task.refit_job(trial)).opened_artifact(), predictions)
-    extra = task.spaces[trial.candidate.algorithm].family.extra
-    model.about["extras"] = [extra] if extra else []
-    return model
+    is_alike = is_read_as_before(run, task.data, own_classes(settings))
+    return fit_trial(task, trial, run_here, read_predictions(run, number) if is_alike else None)
 
 
 def sync(run: RunFolder, uri: str | None = None) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.constructor import SafeConstructor
 
-from sweepwright.config.pipeline import Pipeline, algorithm_table
+from sweepwright.config.pipeline import Pipeline, Tracking, algorithm_table
 from sweepwright.core.errors import InputError, suggestion
 from sweepwright.core.secrets import public_uri
 
@@ -111,6 +111,12 @@ def shareable(pipeline: Pipeline) -> Tree:
     for section, key in (("tracking", "uri"), ("search", "dask")):
         tree[section][key] = tree[section][key] and public_uri(tree[section][key])
     return tree
+
+
+def portable(pipeline: Pipeline) -> Tree:
+    """The settings that shape a model, with no path or address, which a model must not carry."""
+    local = {"data": {"path", "test"}, "search": {"dask"}, "tracking": {*Tracking.model_fields}}
+    return pipeline.model_dump(exclude=local)
 
 
 def to_yaml(tree: Tree) -> str:

@@ -1,6 +1,6 @@
 """Chooses the winner, and repeats that choice out of sample to learn what it is really worth."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -9,13 +9,13 @@ import numpy as np
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.optional import OptionalSteps
 from sweepwright.ensemble.library import NOISY_ROWS, ModelLibrary, TrialResult
+from sweepwright.ensemble.parts import PARTS, held_out_parts
 from sweepwright.ensemble.selection import PRICE_OF_SPEED, greedy_weights, trimmed
 from sweepwright.ensemble.stacking import fit_stacker
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
 from sweepwright.tuning.objective import JobResult
 
-PARTS = 5
 # Out of sample, a stacker that helps can look this much worse by chance.
 STACKER_NOISE = 1.02
 LEAST_ROWS_TO_STACK = 200
@@ -39,6 +39,23 @@ class EnsembleChoice:
     stacker: Stacker | None = None
     skipped: tuple[str, ...] = ()
 
+    @classmethod
+    def of(
+        cls, members: list[tuple[TrialResult, float]], runner_up: TrialResult | None = None
+    ) -> "EnsembleChoice":
+        """Members and weights that were not chosen on these rows, so need no cross-fitting."""
+        predictions = np.sum([entry.calibrated() * weight for entry, weight in members], axis=0)
+        return cls(members, predictions, predictions, runner_up)
+
+    def among(self, trials: Collection[int]) -> "EnsembleChoice":
+        """Without the other members, whose weight these share."""
+        kept = [(entry, weight) for entry, weight in self.members if entry.trial.number in trials]
+        if len(kept) == len(self.members):
+            return self
+        total = sum(weight for _, weight in kept)
+        smaller = self.of([(entry, weight / total) for entry, weight in kept], self.runner_up)
+        return replace(smaller, skipped=self.skipped)
+
     def kept_folds(self) -> list[list[JobResult]]:
         """For each member, the fold models to predict with.
 
@@ -61,11 +78,11 @@ class EnsembleChoice:
 def choose_ensemble(library: ModelLibrary, scorer: Scorer, stacks: bool = False) -> EnsembleChoice:
     """Falls back on the best trial as it is, whose own score then flatters it a little."""
     best, optional = library.ranked[0], OptionalSteps()
-    winner = optional.attempt(
+    choice = optional.attempt(
         "The choice among the trials", lambda: _chosen(library, scorer, optional, stacks)
     )
-    winner = winner or EnsembleChoice([(best, 1.0)], best.calibrated(), best.calibrated(), None)
-    return replace(winner, skipped=tuple(optional.skipped))
+    choice = choice or EnsembleChoice.of([(best, 1.0)])
+    return replace(choice, skipped=tuple(optional.skipped))
 
 
 def _chosen(
@@ -75,31 +92,13 @@ def _chosen(
         return _best_trial(library, scorer)
     plain = ensemble = _ensemble(library, scorer)
     if stacks and len(scorer) >= LEAST_ROWS_TO_STACK:
-        corrected = optional.attempt("The stacker", lambda: _stacked(plain, library, scorer))
-        ensemble = corrected or plain
+        with_stacker = optional.attempt("The stacker", lambda: _stacked(plain, library, scorer))
+        ensemble = with_stacker or plain
     if not scorer.metric.is_custom:
         return ensemble
     # The ensemble is weighted by a stand-in loss, which a user's own metric may disagree with.
     options = (ensemble, _best_trial(library, scorer))
-    return min(options, key=lambda winner: scorer.metric.as_loss(scorer.score(winner.cross_fitted)))
-
-
-def held_out_parts(scorer: Scorer) -> Iterator[tuple[Array, Array]]:
-    """Rows to choose on, and rows to judge the choice on. Groups stay whole."""
-    owners = (
-        np.arange(len(scorer))
-        if scorer.groups is None
-        else np.unique(scorer.groups, return_inverse=True)[1]
-    )
-    if owners.max() == 0:
-        owners = np.arange(len(scorer))
-    order = np.random.default_rng(0).permutation(owners.max() + 1)
-    if scorer.groups is None and scorer.metric.loss == "log":
-        order = np.argsort(np.lexsort((order, scorer.truth)))  # the same mix of classes in each
-    part_of = order[owners] % PARTS
-    for part in np.unique(part_of):
-        held = part_of == part
-        yield np.flatnonzero(~held if not held.all() else held), np.flatnonzero(held)
+    return min(options, key=lambda choice: scorer.metric.as_loss(scorer.score(choice.cross_fitted)))
 
 
 def _ensemble(library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:
@@ -128,28 +127,35 @@ def _ensemble(library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:
 
 def _stacked(plain: EnsembleChoice, library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:
     """The ensemble with a stacker, unless that does harm on rows that it was not fitted on."""
+    others = [entry for entry in library.ranked if library.is_anchor(entry) or not library.is_noisy]
+    choice = stacked(plain, scorer, others)
+    is_harmless = scorer.loss(choice.cross_fitted) < STACKER_NOISE * scorer.loss(plain.cross_fitted)
+    if len(choice.members) > 1 and is_harmless:
+        return replace(choice, runner_up=library.ranked[0])
+    return plain
+
+
+def stacked(
+    plain: EnsembleChoice, scorer: Scorer, others: Sequence[TrialResult] = ()
+) -> EnsembleChoice:
+    """Fits a stacker on the members, and on those of the `others` that are worth their cost."""
     weights = dict(plain.members)
-    others = [e for e in library.ranked if library.is_anchor(e) or not library.is_noisy]
     entries = list(dict.fromkeys([*weights, *others]))
     members = np.stack([entry.calibrated() for entry in entries], axis=1)
     unit_price = PRICE_OF_SPEED / sum(entry.cost for entry in weights)
     prices = np.array([0 if entry in weights else unit_price * entry.cost for entry in entries])
     parts = [held for _, held in held_out_parts(scorer)]
-    stack = fit_stacker(scorer, members, plain.predictions, parts, prices, library.is_noisy)
+    fits = fit_stacker(scorer, members, plain.predictions, parts, prices, len(scorer) < NOISY_ROWS)
     cross_fitted = np.empty_like(plain.cross_fitted)
-    for held, stacker in zip(parts, stack.without_part, strict=True):
+    for held, stacker in zip(parts, fits.without_part, strict=True):
         cross_fitted[held] = stacker.apply(members[held], plain.cross_fitted[held])
-    kept = [p for p, e in enumerate(entries) if e in weights or stack.stacker.weights[p]]
-    if len(kept) == 1 or not scorer.loss(cross_fitted) < STACKER_NOISE * scorer.loss(
-        plain.cross_fitted
-    ):
-        return plain
-    stacker = stack.stacker.among(kept)
+    kept = [i for i, entry in enumerate(entries) if entry in weights or fits.stacker.weights[i]]
+    stacker = fits.stacker.among(kept)
     return EnsembleChoice(
         [(entries[index], weights.get(entries[index], 0.0)) for index in kept],
         stacker.apply(members[:, kept], plain.predictions),
         cross_fitted,
-        library.ranked[0],
+        plain.runner_up,
         stacker,
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweepwright.core.arrays import Array, at_least, sample_rows
-from sweepwright.ensemble.choice import held_out_parts
+from sweepwright.ensemble.parts import held_out_parts
 from sweepwright.metrics.scorer import Scorer
 
 RESAMPLES = 60

@@ -41,6 +41,11 @@ class TrialResult:
         models = [replace(fold, output=None, details={}) for fold in folds]
         return cls(replace(trial, details={}), predictions, models)
 
+    def calibrate(self, scorer: Scorer) -> None:
+        """Fits a temperature to its probabilities, so that a timid member is not outvoted."""
+        if scorer.metric.loss == "log" and self.calibration is None:
+            self.calibration = calibrate(self.predictions, scorer.truth, scorer.weight)
+
     def calibrated(self, rows: Array | slice = slice(None)) -> Array:
         chosen = self.predictions[rows]
         return self.calibration.apply(chosen) if self.calibration else chosen
@@ -106,10 +111,7 @@ class ModelLibrary:
         self.weights = {ranked[0].trial.number: 1.0}
         if self.scorer is not None:
             for entry in entries:
-                if self.metric.loss == "log" and entry.calibration is None:
-                    entry.calibration = calibrate(
-                        entry.predictions, self.scorer.truth, self.scorer.weight
-                    )
+                entry.calibrate(self.scorer)
                 self._values[entry.trial.number] = self.sample.values(
                     entry.calibrated(self._rows)
                 ).copy()

@@ -37,6 +37,14 @@ class Scorer:
         weight, groups = take(self.weight, rows), take(self.groups, rows)
         return replace(self, truth=self.truth[rows], weight=weight, groups=groups)
 
+    def owners(self, least: int) -> Array:
+        """Each row's group, counted from 0. With fewer than `least` groups, each row is its own."""
+        if self.groups is not None:
+            groups, owners = np.unique(self.groups, return_inverse=True)
+            if len(groups) >= least:
+                return owners
+        return np.arange(len(self))
+
     def values(self, predictions: Array) -> Array:
         return judged_values(self.metric.loss, self.truth, predictions)
 

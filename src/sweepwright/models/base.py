@@ -13,6 +13,8 @@ from sweepwright.core.errors import InputError
 from sweepwright.core.task_type import TaskType
 from sweepwright.data.schema import Cells, Rows, Schema, stray_notes
 from sweepwright.data.tables import LISTS, dense
+from sweepwright.models.profile import TrainingProfile
+from sweepwright.models.recipe import Recipe
 
 Answers = dict[str, Array]
 LEAST_ROWS_TO_WARN = 50
@@ -25,6 +27,9 @@ class Model(BaseEstimator):
     schema: Schema
     task_name: str
     about: dict[str, Any] = field(default_factory=dict, kw_only=True)
+    # A model of format 1 has neither.
+    recipe: Recipe | None = field(default=None, kw_only=True)
+    profile: TrainingProfile | None = field(default=None, kw_only=True)
 
     prediction_type: ClassVar[type] = float
     has_intervals: ClassVar[bool] = False

@@ -10,9 +10,11 @@ from sklearn.metrics import adjusted_rand_score
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import InputError
-from sweepwright.core.trial import Candidate, Trial
+from sweepwright.core.optional import OptionalSteps
+from sweepwright.core.trial import Candidate
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
+from sweepwright.ensemble.choice import EnsembleChoice
 from sweepwright.ensemble.estimate import Z_95, Estimate
 from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.features.base import STATISTIC_ROWS, TrainingData
@@ -29,14 +31,13 @@ from sweepwright.tasks.clustering.objective import (
 )
 from sweepwright.tasks.shared.spaces import build_spaces
 from sweepwright.tasks.shared.task import (
-    RunJobs,
+    Fitted,
     TableTask,
     TaskOptions,
     Verdict,
     current_members,
     refuse_row_validation,
     seconds_to_fit,
-    whole_refits,
 )
 
 RESAMPLES = 4
@@ -100,26 +101,39 @@ class ClusteringTask(TableTask):
             else 0
         )
 
-    def conclude(self, library: ModelLibrary, run_jobs: RunJobs) -> Verdict:
+    def choose(self, library: ModelLibrary) -> EnsembleChoice:
+        """The best trial, since groupings cannot be averaged."""
         best, *others = library.ranked
-        trial, score = best.trial, best.trial.score or 0.0
-        refit = whole_refits(run_jobs([self.refit_job(trial)])).get(trial.number)
-        model = self.single_model(
-            trial, (refit or (best.folds or [])[0]).opened_artifact(), best.predictions
-        )
+        return EnsembleChoice.of([(best, 1.0)], others[0] if others else None)
+
+    def assemble(
+        self, choice: EnsembleChoice, refits: dict[int, Any], optional: OptionalSteps
+    ) -> Clusterer:
+        """Numbers the clusters by their size."""
+        [(best, _)] = choice.members
+        fitted = refits.get(best.trial.number) or (best.folds or [])[0].opened_artifact()
+        rule: NearestCentre = fitted.predictor
+        labels = rule.predict(fitted.preprocessor.transform(self.data.rows.take(self._judged)))
+        sizes = np.bincount(labels, minlength=rule.labels.max() + 1)
+        ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+        ranked = replace(rule, labels=ranks[rule.labels])
+        return Clusterer(self.data.schema, self.data.task.value, fitted.preprocessor, ranked)
+
+    def judge(self, fitted: Fitted) -> Verdict:
+        """Whether the groups are real, and a map of them."""
+        [(best, _)] = fitted.choice.members
+        score, silhouettes_by_row = best.trial.score or 0.0, best.predictions[:, 1]
         judged = self.data.rows.take(self._judged)
-        labels = model.answer(judged)["prediction"]
-        margin = Z_95 * float(
-            np.hypot(best.predictions[:, 1].std() / np.sqrt(len(labels)), np.std(trial.step_scores))
-        )
-        is_real = score - margin / 2 > LUCK + 0.4 / np.sqrt(min(len(labels), NULL_ROWS))
-        differs = bool(others) and score - (others[0].trial.score or 0) > margin
-        estimate = Estimate(
-            score,
-            max(-1, score - margin),
-            min(1, score + margin),
-            {"baseline": bool(is_real), "runner_up": differs},
-        )
+        labels = fitted.model.answer(judged)["prediction"]
+        by_rows = silhouettes_by_row.std() / np.sqrt(len(labels))
+        margin = Z_95 * float(np.hypot(by_rows, np.std(best.trial.step_scores)))
+        luck = LUCK + 0.4 / np.sqrt(min(len(labels), NULL_ROWS))
+        second = fitted.choice.runner_up
+        beats = {
+            "baseline": bool(score - margin / 2 > luck),
+            "runner_up": second is not None and score - (second.trial.score or 0) > margin,
+        }
+        estimate = Estimate(score, max(-1, score - margin), min(1, score + margin), beats)
         points = (self._common - self._common.mean(axis=0)) @ principal_axes(self._common, 2)[0]
         evidence = {
             "labels": labels,
@@ -127,35 +141,11 @@ class ClusteringTask(TableTask):
             "map": np.pad(points, ((0, 0), (0, 2 - points.shape[1]))),
         }
         extras = {
-            "clusters": len(np.unique(model.rule.labels)),
-            "silhouette": float(best.predictions[:, 1].mean()),
-            "not_refitted": [] if refit else [trial.number],
+            "clusters": len(np.unique(fitted.model.rule.labels)),
+            "silhouette": float(silhouettes_by_row.mean()),
+            "not_refitted": fitted.not_refitted,
         }
-        runner_up = others[0].trial if others else None
-        return Verdict(
-            model,
-            [(trial, 1.0)],
-            score,
-            estimate,
-            0.0,
-            "a like table with no groups",
-            runner_up,
-            extras,
-            evidence,
-        )
-
-    def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Clusterer:
-        rule: NearestCentre = fitted.predictor
-        labels = rule.predict(fitted.preprocessor.transform(self.data.rows.take(self._judged)))
-        ranks = np.argsort(
-            np.argsort(-np.bincount(labels, minlength=rule.labels.max() + 1), kind="stable")
-        )
-        return Clusterer(
-            self.data.schema,
-            self.data.task.value,
-            fitted.preprocessor,
-            replace(rule, labels=ranks[rule.labels]),
-        )
+        return Verdict(score, estimate, 0.0, "a like table with no groups", extras, evidence)
 
     def _chance_silhouette(self, clusters: int) -> float:
         """What k-means makes of the tables with no groups."""

@@ -11,9 +11,10 @@ from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.trial import Candidate, Trial
+from sweepwright.core.optional import OptionalSteps
+from sweepwright.core.trial import Candidate
 from sweepwright.data.dataset import Dataset
-from sweepwright.ensemble.choice import choose_ensemble
+from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
 from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.metrics.lookup import find_metric
@@ -21,19 +22,18 @@ from sweepwright.metrics.scorer import Scorer, floor_of
 from sweepwright.models.intervals import Conformal
 from sweepwright.tasks.forecasting.algorithms import FORECASTERS, repeat_last_season
 from sweepwright.tasks.forecasting.calendar import infer_calendar
-from sweepwright.tasks.forecasting.model import Forecaster, SeriesForecast
+from sweepwright.tasks.forecasting.model import Forecaster
 from sweepwright.tasks.forecasting.objective import BackTest, ForecastingObjective
 from sweepwright.tasks.forecasting.panel import build_panel, infer_season
 from sweepwright.tasks.shared.spaces import build_spaces
 from sweepwright.tasks.shared.task import (
-    RunJobs,
+    Fitted,
     ScoredTask,
     TaskOptions,
     Verdict,
     current_members,
     refuse_row_validation,
     seconds_to_fit,
-    whole_refits,
 )
 
 SHOWN_SERIES = 4
@@ -168,50 +168,50 @@ class ForecastingTask(ScoredTask):
             + min(refits, 0.4 * (self.pipeline.search.seconds or math.inf))
         )
 
-    def conclude(self, library: ModelLibrary, run_jobs: RunJobs) -> Verdict:
-        winner = choose_ensemble(library, self.scorer)
-        results = run_jobs([self.refit_job(entry.trial) for entry, _ in winner.members])
-        whole = whole_refits(results)
-        # No fold has seen the latest history, so a refit that was cut short is the last resort.
-        refitted = whole or {number: result for (number, _), result in results.items()}
-        members = [(e, weight) for e, weight in winner.members if e.trial.number in refitted]
-        total = sum(weight for _, weight in members)
-        weights = {entry.trial.number: weight / total for entry, weight in members}
-        forecasts = [refitted[number].opened_artifact() for number in weights]
-        if not members:
-            raise InputError(
-                "There was no time to fit the winner on the latest history. "
-                "`sweepwright resume RUN --time 30s` does that."
-            )
-        predictions = library.averaged(weights)
-        cross_fitted = winner.cross_fitted if len(members) == len(winner.members) else predictions
-        model = self._model(forecasts, list(weights.values()), cross_fitted)
-        rivals = {"baseline": self._baseline()} | (
-            {"runner_up": winner.runner_up.predictions} if winner.runner_up else {}
-        )
-        described = self._forecast.model_dump() | {
-            "season": self._season,
-            "frequency": str(self._panel.calendar),
-        }
-        return Verdict(
-            model,
-            [(entry.trial, weights[entry.trial.number]) for entry, _ in members],
-            self.scorer.score(predictions),
-            estimate(self.scorer, cross_fitted, rivals),
-            self.scorer.score(rivals["baseline"]),
-            "repeating the last season" if self._season > 1 else "repeating the last value",
-            winner.runner_up.trial if winner.runner_up else None,
-            {"forecast": described, "cut_short": not whole, "skipped": list(winner.skipped)},
-            {
-                "series": [
-                    self._picture(model, index, predictions)
-                    for index in range(min(SHOWN_SERIES, len(self._names)))
-                ]
-            },
+    def choose(self, library: ModelLibrary) -> EnsembleChoice:
+        """A weighted average of trials."""
+        return choose_ensemble(library, self.scorer)
+
+    def assemble(
+        self, choice: EnsembleChoice, refits: dict[int, Any], optional: OptionalSteps
+    ) -> Forecaster:
+        """The members' forecasts from the latest history, with bounds from the back-tests."""
+        spreads, conformal = self._bounds(choice.cross_fitted[:, 0])
+        return Forecaster(
+            self.data.schema,
+            self.data.task.value,
+            self._target,
+            self._panel.calendar,
+            self._has_series,
+            self._panel.ends,
+            [refits[entry.trial.number] for entry, _ in choice.members],
+            [weight for _, weight in choice.members],
+            spreads,
+            conformal,
+            -1e300 if self.scorer.least is None else self.scorer.least,
+            about={"target": self._target.name, "metric": self.metric.name},
         )
 
-    def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Forecaster:
-        return self._model([fitted], [1.0], predictions)
+    def judge(self, fitted: Fitted) -> Verdict:
+        """From the back-tests, beside a naive forecast."""
+        choice, rivals = fitted.choice, {"baseline": self._baseline()}
+        if choice.runner_up:
+            rivals["runner_up"] = choice.runner_up.predictions
+        inferred = {"season": self._season, "frequency": str(self._panel.calendar)}
+        extras = {
+            "forecast": self._forecast.model_dump() | inferred,
+            "cut_short": choice.members[0][0].trial.number in fitted.not_refitted,
+            "skipped": fitted.optional.skipped,
+        }
+        shown = range(min(SHOWN_SERIES, len(self._names)))
+        return Verdict(
+            self.scorer.score(choice.predictions),
+            estimate(self.scorer, choice.cross_fitted, rivals),
+            self.scorer.score(rivals["baseline"]),
+            "repeating the last season" if self._season > 1 else "repeating the last value",
+            extras,
+            {"series": [self._picture(fitted.model, index, choice.predictions) for index in shown]},
+        )
 
     def _baseline(self) -> Array:
         tables = (
@@ -224,43 +224,21 @@ class ForecastingTask(ScoredTask):
             [table[t.series, t.steps - 1] for table, t in zip(tables, self._tests, strict=True)]
         )[:, None]
 
-    def _model(
-        self, forecasts: list[SeriesForecast], weights: list[float], predictions: Array
-    ) -> Forecaster:
+    def _bounds(self, predictions: Array) -> tuple[Array, Conformal]:
         """An interval follows its series' recent movement, and widens with the steps ahead."""
         history = pd.DataFrame(self._panel.filled().T)
-        moves = (
-            history.diff()
-            .abs()
-            .rolling(max(2 * self._season, 12), min_periods=1)
-            .mean()
-            .fillna(0.2 * history.abs())
-        )
+        window = max(2 * self._season, 12)
+        moves = history.diff().abs().rolling(window, min_periods=1).mean()
+        moves = moves.fillna(0.2 * history.abs())  # a series' first point has not moved yet
         scales = (moves + 0.002 * history.abs() + 1e-12).to_numpy().T
-        errors = (
-            np.abs(self.scorer.truth - predictions[:, 0])
-            / scales[self._series, self._columns - self._steps]
-        )
-        slope = (
-            np.polyfit(np.log(self._steps), np.log(errors + 0.1 * errors.mean() + 1e-12), 1)[0]
-            if np.ptp(self._steps)
-            else 0
-        )
-        growth = np.arange(1, self._horizon + 1) ** np.clip(slope, 0, 1)
-        return Forecaster(
-            self.data.schema,
-            self.data.task.value,
-            self._target,
-            self._panel.calendar,
-            self._has_series,
-            self._panel.ends,
-            forecasts,
-            weights,
-            scales[:, -1:] * growth,
-            Conformal.of(errors / growth[self._steps - 1]),
-            -1e300 if self.scorer.least is None else self.scorer.least,
-            about={"target": self._target.name, "metric": self.metric.name},
-        )
+        at_origin = scales[self._series, self._columns - self._steps]
+        errors = np.abs(self.scorer.truth - predictions) / at_origin
+        power = 0.0
+        if np.ptp(self._steps):
+            log_errors = np.log(errors + 0.1 * errors.mean() + 1e-12)
+            power = np.polyfit(np.log(self._steps), log_errors, 1)[0]
+        growth = np.arange(1, self._horizon + 1) ** np.clip(power, 0, 1)
+        return scales[:, -1:] * growth, Conformal.of(errors / growth[self._steps - 1])
 
     def _picture(self, model: Forecaster, series: int, predictions: Array) -> dict[str, Any]:
         panel, steps = self._panel, np.arange(1, self._horizon + 1)

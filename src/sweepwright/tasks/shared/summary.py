@@ -4,16 +4,18 @@ from dataclasses import asdict
 from typing import Any
 
 from sweepwright.core.trial import Trial
+from sweepwright.ensemble.choice import EnsembleChoice
 from sweepwright.tasks.shared.task import TableTask, Verdict
 
 
-def summarise(task: TableTask, verdict: Verdict) -> dict[str, Any]:
+def summarise(task: TableTask, choice: EnsembleChoice, verdict: Verdict) -> dict[str, Any]:
     """The table, the winner, and how good it is."""
     data, estimate = task.data, verdict.estimate
+    members = [(entry.trial.as_fitted(), weight) for entry, weight in choice.members]
     runner_up = None
-    if verdict.runner_up:
-        runner_up = _named(verdict.runner_up) | {
-            "score": verdict.runner_up.score,
+    if choice.runner_up:
+        runner_up = _named(choice.runner_up.trial) | {
+            "score": choice.runner_up.trial.score,
             "differs": estimate.beats.get("runner_up", False),
         }
     return {
@@ -25,10 +27,10 @@ def summarise(task: TableTask, verdict: Verdict) -> dict[str, Any]:
         "baseline": verdict.baseline,
         "baseline_name": verdict.baseline_name,
         "beats_baseline": estimate.beats["baseline"],
-        "winner": _winner(verdict.members) | {"score": verdict.score},
+        "winner": _winner(members) | {"score": verdict.score},
         "members": [
             _named(trial) | {"weight": round(weight, 4), "seconds": trial.seconds}
-            for trial, weight in verdict.members
+            for trial, weight in members
         ],
         "runner_up": runner_up,
         "findings": [asdict(finding) for finding in data.findings],

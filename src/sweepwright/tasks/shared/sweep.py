@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
+from functools import partial
 from itertools import islice, takewhile, zip_longest
 from typing import Any
 
@@ -14,6 +14,7 @@ from sweepwright.metrics.builtin import Metric
 from sweepwright.tasks.base import Conclusion, Runtime
 from sweepwright.tasks.shared.portfolio import PortfolioSampler, starting_points
 from sweepwright.tasks.shared.pruning import EnsemblePruner
+from sweepwright.tasks.shared.refit import cross_validate, fit_recipe
 from sweepwright.tasks.shared.summary import summarise
 from sweepwright.tasks.shared.task import TableTask, current_members
 from sweepwright.tuning.objective import Job, JobResults, Scoring
@@ -62,11 +63,12 @@ class TableSweep:
         self._keeper.add(*entries)
         self._budget.has_result = bool(entries)
         runtime.optimize(study)
-        verdict = task.conclude(self._library, self._run_final_jobs)
-        families = [task.spaces[trial.candidate.algorithm].family for trial, _ in verdict.members]
-        verdict.model.about["extras"] = sorted({f.extra for f in families if f.extra})
-        summary = runtime.summary(study) | summarise(task, verdict)
-        return Conclusion(verdict.model, summary, verdict.evidence)
+        choice = task.choose(self._library)
+        recipe, further_jobs = task.recipe_of(choice), task.further_jobs(choice)
+        fitted = fit_recipe(task, recipe, self._run_final_jobs, choice, further_jobs)
+        verdict = task.judge(fitted)
+        summary = runtime.summary(study) | summarise(task, fitted.choice, verdict)
+        return Conclusion(fitted.model, summary, verdict.evidence)
 
     def _study(self) -> Study:
         task, search, scoring = self._task, self._search, _FoldScoring(self._task)
@@ -114,13 +116,9 @@ class TableSweep:
             )
         timer = self._budget.timer(PACING.refit_share * self._budget.left)
         for trial in takewhile(lambda _: not self._dispatcher.is_interrupted, trials):
-            jobs = [Job(trial.number, trial.candidate, fold) for fold in range(task.folds)]
-            results = self._dispatcher.run_all(jobs, timer)
-            if len(results) == len(jobs):
-                folds = [results[job.key] for job in jobs]
-                score = task.score([fold.output for fold in folds])
-                entries.append(TrialResult.of(replace(trial, score=score), folds))
-                self._runtime.checkpoints.save(entries[-1])
+            if entry := cross_validate(task, trial, partial(self._dispatcher.run_all, timer=timer)):
+                self._runtime.checkpoints.save(entry)
+                entries.append(entry)
         return entries
 
     def _run_final_jobs(self, jobs: list[Job]) -> JobResults:

@@ -38,7 +38,11 @@ class Classifier(ClassifierMixin, Model):
     def outputs(self, rows: Rows) -> Array:
         if not len(rows):
             return np.empty((0, len(self.classes_)))
-        return self.calibration.apply(self.ensemble.predict(rows))
+        return self.finish(self.ensemble.predict(rows))
+
+    def finish(self, averages: Array) -> Array:
+        """From the ensemble's outputs to the model's."""
+        return self.calibration.apply(averages)
 
     def predict_proba(self, X: Any) -> Array:
         return self.outputs(self.read(X))
@@ -83,7 +87,11 @@ class Regressor(RegressorMixin, Model):
     onnx_outputs = ("prediction", "lower", "upper")
 
     def outputs(self, rows: Rows) -> Array:
-        return at_least(self.ensemble.predict(rows), self.least) if len(rows) else np.empty((0, 1))
+        return self.finish(self.ensemble.predict(rows)) if len(rows) else np.empty((0, 1))
+
+    def finish(self, averages: Array) -> Array:
+        """From the ensemble's outputs to the model's."""
+        return at_least(averages, self.least)
 
     def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
         """A lower and an upper bound for each row."""

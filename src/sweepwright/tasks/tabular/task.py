@@ -14,7 +14,6 @@ from sweepwright.core.arrays import Array, at_least, sample_rows
 from sweepwright.core.errors import InputError
 from sweepwright.core.optional import OptionalSteps
 from sweepwright.core.task_type import TaskType
-from sweepwright.core.trial import Trial
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
 from sweepwright.data.target import Target
@@ -29,13 +28,12 @@ from sweepwright.models.calibration import Calibration
 from sweepwright.tasks.shared.assessment import read_labelled, score_model
 from sweepwright.tasks.shared.spaces import build_spaces
 from sweepwright.tasks.shared.task import (
-    RunJobs,
+    Fitted,
     ScoredTask,
     TaskOptions,
     Verdict,
     current_members,
     seconds_to_fit,
-    whole_refits,
 )
 from sweepwright.tasks.tabular import alternative_splits, folding
 from sweepwright.tasks.tabular.assembly import Member, ensemble_of
@@ -45,9 +43,10 @@ from sweepwright.tasks.tabular.intervals import even_spread, learn_spread
 from sweepwright.tasks.tabular.model import Classifier, Regressor
 from sweepwright.tasks.tabular.objective import TabularObjective
 from sweepwright.tasks.tabular.starts import starts_for, useless_steps
-from sweepwright.tuning.objective import JobResult
+from sweepwright.tuning.objective import Job
 
 EVIDENCE_ROWS = 2000
+RESIDUAL_ROWS = 20_000
 EVIDENCE_CELLS = 200_000
 
 
@@ -75,6 +74,8 @@ class TabularTask(ScoredTask):
                 data.changes.append,
             )
         self.data = data
+        # Forward folds never train on the latest rows, which matter most.
+        self.fits_on_all_rows = data.times is not None
         # A stacker's weights would not hold for members that are refitted on later rows.
         self._stacks = not pipeline.algorithms and data.times is None
         self._choose_spaces()
@@ -159,91 +160,100 @@ class TabularTask(ScoredTask):
             + min(refits + 0.8 * bool(refits), 0.35 * budget)
         )
 
-    def conclude(self, library: ModelLibrary, run_jobs: RunJobs) -> Verdict:
-        winner = choose_ensemble(library, self.scorer, self._stacks)
-        optional = OptionalSteps(list(winner.skipped))
-        # Forward folds never train on the latest rows, which matter most.
-        refits = [
-            self.refit_job(entry.trial)
-            for entry, _ in winner.members
-            if self.data.times is not None
-        ]
-        results = run_jobs(
-            refits
-            + [
-                job
-                for alternative in self._alternatives
-                for job in alternative.jobs(winner.members)
-            ]
-        )
-        refitted = whole_refits(results)
-        ensemble = self._ensemble(winner, refitted)
-        model = self._model(ensemble, winner.predictions, winner.cross_fitted, optional)
-        finish: Callable[[Array], Array] = partial(at_least, least=self.scorer.least)
-        if isinstance(model, Classifier):
-            finish = model.calibration.apply
-        rivals = {"baseline": self._baseline()} | (
-            {"runner_up": winner.runner_up.calibrated()} if winner.runner_up else {}
-        )
-        cross_fitted = finish(winner.cross_fitted)
-        extras = self._untouched_scores(model, optional)
-        extras |= (
-            optional.attempt("The equation", partial(ensemble_equation, ensemble, self.data.schema))
-            or {}
-        )
-        others = (
-            optional.attempt(
-                f"The score when split by {alternative.column!r}",
-                partial(alternative.result, winner.members, results, self._everyone),
-            )
-            for alternative in self._alternatives
-        )
-        extras["other_splits"] = [other for other in others if other]
-        extras["not_refitted"] = [job.trial for job in refits if job.trial not in refitted]
-        extras["skipped"] = optional.skipped
-        extras["corrected"] = winner.stacker is not None
-        if isinstance(model, Regressor):
-            extras["least"] = model.least
-        if isinstance(model, Classifier):
-            extras["classes"] = self._target.labels
-        if isinstance(model, Classifier) and self.data.task is TaskType.BINARY:
-            extras["positive"] = self._target.labels[self._target.positive]
-            extras["threshold"] = float(
-                1 - model.class_weights[self._target.positive] / model.class_weights.sum()
-            )
-        is_single = len(winner.members) == 1
+    def choose(self, library: ModelLibrary) -> EnsembleChoice:
+        """A weighted average of trials, with a stacker in a default sweep."""
+        return choose_ensemble(library, self.scorer, self._stacks)
+
+    def further_jobs(self, choice: EnsembleChoice) -> list[Job]:
+        """The leading members, under each alternative split."""
+        return [job for other in self._alternatives for job in other.jobs(choice.members)]
+
+    def assemble(
+        self, choice: EnsembleChoice, refits: dict[int, Any], optional: OptionalSteps
+    ) -> Classifier | Regressor:
+        """The ensemble, with its calibration and threshold, or with its bounds."""
+        members = []
+        for (entry, weight), folds in zip(choice.members, choice.kept_folds(), strict=True):
+            if entry.trial.number in refits:
+                models = [refits[entry.trial.number]]
+            else:  # of forward folds, the first has seen the most rows
+                used = folds[:1] if self.fits_on_all_rows else folds
+                models = [fold.opened_artifact() for fold in used]
+            members.append(Member(models, weight, entry.calibration))
+        make = self._classifier if self.data.task.has_classes else self._regressor
+        model = make(ensemble_of(members, choice.stacker), choice, optional)
+        costs = self.pipeline.costs
+        model.about = {
+            "target": self._target.name,
+            "metric": self.metric.name,
+            "weight": self.pipeline.data.weight,
+            "positive": self.pipeline.data.positive,
+            "costs": costs and costs.model_dump(),
+        }
+        return model
+
+    def judge(self, fitted: Fitted) -> Verdict:
+        """From out-of-fold predictions, finished as the model would finish them."""
+        model, choice = fitted.model, fitted.choice
+        rivals = {"baseline": self._baseline()}
+        if choice.runner_up:
+            rivals["runner_up"] = choice.runner_up.calibrated()
+        score = choice.members[0][0].trial.score or 0.0
+        if len(choice.members) > 1:
+            score = self.scorer.score(model.finish(choice.predictions))
+        cross_fitted = model.finish(choice.cross_fitted)
+        guess = "the class shares" if self.data.task.has_classes else "the average"
         return Verdict(
-            model,
-            [(entry.trial.as_fitted(), weight) for entry, weight in winner.members],
-            winner.members[0][0].trial.score or 0.0
-            if is_single
-            else self.scorer.score(finish(winner.predictions)),
+            score,
             estimate(self.scorer, cross_fitted, rivals),
             self.scorer.score(rivals["baseline"]),
-            "always giving the class shares"
-            if self.data.task.has_classes
-            else "always giving the average",
-            winner.runner_up.trial if winner.runner_up else None,
-            extras,
+            f"always giving {guess}",
+            self._extras(fitted),
             self._evidence(cross_fitted),
         )
 
-    def single_model(self, trial: Trial, fitted: Any, predictions: Array) -> Classifier | Regressor:
-        return self._model(
-            ensemble_of([Member([fitted])]), predictions, predictions, OptionalSteps()
+    def _classifier(
+        self, ensemble: Ensemble, choice: EnsembleChoice, optional: OptionalSteps
+    ) -> Classifier:
+        scorer, data = self.scorer, self.data
+        fit = partial(calibrate, choice.cross_fitted, scorer.truth, scorer.weight)
+        calibration = optional.attempt("The calibration", fit) or Calibration(1.0, 0.0)
+        weights = scorer.class_weights(calibration.apply(choice.predictions))
+        return Classifier(
+            data.schema, data.task.value, self._target, ensemble, calibration, weights
         )
 
-    def _ensemble(self, winner: EnsembleChoice, refitted: dict[int, JobResult]) -> Ensemble:
-        members = []
-        for (entry, weight), folds in zip(winner.members, winner.kept_folds(), strict=True):
-            # Of forward folds, the first has seen the most rows.
-            used = (
-                folds if self.data.times is None else [refitted.get(entry.trial.number, folds[0])]
-            )
-            members.append(
-                Member([fold.opened_artifact() for fold in used], weight, entry.calibration)
-            )
-        return ensemble_of(members, winner.stacker)
+    def _regressor(
+        self, ensemble: Ensemble, choice: EnsembleChoice, optional: OptionalSteps
+    ) -> Regressor:
+        data, least = self.data, self.scorer.least
+        rows = sample_rows(len(self._order), RESIDUAL_ROWS)
+        residuals = (self.scorer.truth - at_least(choice.cross_fitted[:, 0], least))[rows]
+        fit = partial(learn_spread, data.rows.values[self._order[rows]], residuals)
+        spread = optional.attempt("Fitting the bounds' width to each row", fit)
+        spread = spread or even_spread(residuals)
+        return Regressor(data.schema, data.task.value, self._target, ensemble, spread, least)
+
+    def _extras(self, fitted: Fitted) -> dict[str, Any]:
+        model, optional, target = fitted.model, fitted.optional, self._target
+        extras = self._untouched_scores(model, optional)
+        equation = partial(ensemble_equation, model.ensemble, self.data.schema)
+        extras |= optional.attempt("The equation", equation) or {}
+        extras["other_splits"] = []
+        for other in self._alternatives:
+            score = partial(other.result, fitted.choice.members, fitted.results, self._everyone)
+            if result := optional.attempt(f"The score when split by {other.column!r}", score):
+                extras["other_splits"].append(result)
+        extras["not_refitted"], extras["skipped"] = fitted.not_refitted, optional.skipped
+        extras["corrected"] = fitted.choice.stacker is not None
+        if isinstance(model, Regressor):
+            return extras | {"least": model.least}
+        extras["classes"] = target.labels
+        if self.data.task is TaskType.BINARY:
+            weights = model.class_weights
+            extras["positive"] = target.labels[target.positive]
+            extras["threshold"] = float(1 - weights[target.positive] / weights.sum())
+        return extras
 
     def _untouched_scores(
         self, model: Classifier | Regressor, optional: OptionalSteps
@@ -257,42 +267,6 @@ class TabularTask(ScoredTask):
             for name, labelled in self._untouched.items()
         }
         return {name: found for name, found in scores.items() if found}
-
-    def _model(
-        self, ensemble: Ensemble, predictions: Array, cross_fitted: Array, optional: OptionalSteps
-    ) -> Classifier | Regressor:
-        data, costs = self.data, self.pipeline.costs
-        about = {
-            "target": self._target.name,
-            "metric": self.metric.name,
-            "weight": self.pipeline.data.weight,
-            "positive": self.pipeline.data.positive,
-            "costs": costs and costs.model_dump(),
-        }
-        if not data.task.has_classes:
-            rows, least = sample_rows(len(self._order), 20_000), self.scorer.least
-            residuals = (self.scorer.truth - at_least(cross_fitted[:, 0], least))[rows]
-            spread = optional.attempt(
-                "Fitting the bounds' width to each row",
-                partial(learn_spread, data.rows.values[self._order[rows]], residuals),
-            ) or even_spread(residuals)
-            return Regressor(
-                data.schema, data.task.value, self._target, ensemble, spread, least, about=about
-            )
-        calibration = optional.attempt(
-            "The calibration",
-            partial(calibrate, cross_fitted, self.scorer.truth, self.scorer.weight),
-        ) or Calibration(1.0, 0.0)
-        class_weights = self.scorer.class_weights(calibration.apply(predictions))
-        return Classifier(
-            data.schema,
-            data.task.value,
-            self._target,
-            ensemble,
-            calibration,
-            class_weights,
-            about=about,
-        )
 
     def _baseline(self) -> Array:
         y, weight = self.data.y, self.data.weight
