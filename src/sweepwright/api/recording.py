@@ -1,13 +1,16 @@
 """Records a sweep as it runs: in its folder, in MLflow and on the display."""
 
 import math
-import threading
+import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sweepwright.config.tuned import PACING
-from sweepwright.core.files import write_json
+from sweepwright.core.clock import Cost
+from sweepwright.core.files import DRAFT_PREFIX, write_json
 from sweepwright.core.secrets import public_uri
 from sweepwright.core.trial import Trial
 from sweepwright.store import archive, mlflow_model
@@ -15,36 +18,35 @@ from sweepwright.store.checkpoints import Checkpointer
 from sweepwright.store.run import RunFolder
 from sweepwright.tasks.base import Conclusion
 from sweepwright.tracking.tracker import Tracker
-from sweepwright.tuning.budget import Budget
 from sweepwright.tuning.callback import Callback, Progress
+from sweepwright.tuning.dispatcher import Dispatcher
 from sweepwright.tuning.objective import JobResult
-
-SECONDS_TO_IMPORT = 1.2
-SECONDS_TO_EXIT = 0.2
-# The report's share of the budget, within these bounds in seconds.
-REPORT_SHARE, LEAST_FOR_REPORT, MOST_FOR_REPORT = 0.03, 0.15, 6.0
-# Below this budget the report is drawn without charts, so their library is not loaded.
-LEAST_BUDGET_FOR_CHARTS = 20.0
 
 
 class Recorder(Callback):
     """Passes what it hears to `display`, and reserves the time that its own last steps need."""
 
     def __init__(
-        self, run: RunFolder, uri: str | None, display: Callback, budget: Budget, trust: list[str]
+        self,
+        run: RunFolder,
+        uri: str | None,
+        display: Callback,
+        dispatcher: Dispatcher,
+        trust: list[str],
     ) -> None:
-        self._run, self._uri, self._display, self._budget = run, uri, display, budget
+        self._run, self._uri, self._display, self._budget = run, uri, display, dispatcher.budget
+        self._executor, budget = dispatcher.executor, dispatcher.budget
         self._tracker = Tracker(run, uri) if uri else None
         self.checkpointer = Checkpointer(run, trust)
         self._trials, self._warned = sum(1 for _ in run.trials()), False
-        self._has_charts = budget.seconds >= LEAST_BUDGET_FOR_CHARTS
-        self._preloading = threading.Thread(target=self._preload, daemon=True)
-        self._preloading.start()
-        report = min(max(REPORT_SHARE * budget.seconds, 1.0), MOST_FOR_REPORT)
+        self._has_charts = budget.seconds >= PACING.charts_budget
+        self._saving = Cost(budget.clock)
+        self._background = ThreadPoolExecutor(1)
+        self._preloading = self._background.submit(self._preload)
         budget.reserve("saving", self._seconds_to_save)
-        budget.reserve("report", lambda: report if self._has_charts else LEAST_FOR_REPORT)
-        budget.reserve("tracking", self._seconds_to_track)
-        budget.reserve("exit", lambda: SECONDS_TO_EXIT)
+        budget.reserve("checkpoints", self.checkpointer.seconds_needed, PACING.backlog_share)
+        budget.reserve("report", self._seconds_for_the_report)
+        budget.reserve("tracking", self._seconds_to_track, PACING.backlog_share)
 
     def message(self, text: str) -> None:
         """Shows it."""
@@ -62,16 +64,27 @@ class Recorder(Callback):
         if self._tracker and (error := self._tracker.news.get("error")):
             self._warn(_refusing(error))
 
+    def rehearse(self, conclusion: Conclusion) -> None:
+        """Times the saving of a model like the final one, into a folder that is thrown away."""
+
+        def save_aside() -> None:
+            with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=self._run.path) as folder:
+                saving = Cost(self._budget.clock)
+                with saving.measure():
+                    _write_model(conclusion, RunFolder(Path(folder)))
+                self._saving = saving
+
+        self._background.submit(save_aside)
+
     def save(self, conclusion: Conclusion) -> dict[str, Any]:
         """Writes the model, the summary and the report, and sends them on. Returns the summary."""
         run, budget = self._run, self._budget
         summary = conclusion.summary | {"run": str(run.path)}
-        budget.spend("writing the model")
-        budget.spend("saving")
-        self._preloading.join()
+        budget.spend("saving", "checkpoints")
+        self._preloading.result()
+        self._background.shutdown(cancel_futures=True)
         self.checkpointer.flush()
-        mlflow_model.save_folder(conclusion.model, run.model_folder)
-        archive.dump(conclusion.evidence, run.evidence_file)
+        _write_model(conclusion, run)
         self._write_summary(summary)
         is_interrupted = summary["status"] == "interrupted"
         self._write_report(conclusion, self._has_charts and not is_interrupted)
@@ -82,28 +95,34 @@ class Recorder(Callback):
     def deliver(self, most_seconds: float = math.inf) -> None:
         """Gives MLflow the time that is left, to take the rest of the run."""
         self.checkpointer.flush()
-        timer = self._budget.timer(min(most_seconds, self._budget.left - SECONDS_TO_EXIT / 2))
+        timer = self._budget.timer(min(most_seconds, self._budget.left - PACING.margin_seconds))
         if self._tracker and not self._tracker.finish(timer):
             error = self._tracker.news.get("error")
             self._warn(_refusing(error) if error else "does not have all of this sweep yet")
 
     def close(self) -> None:
+        self._background.shutdown(cancel_futures=True)
         self.checkpointer.close()
         if self._tracker:
             self._tracker.close()
 
     def _seconds_to_save(self) -> float:
-        importing = SECONDS_TO_IMPORT / 2 if self._preloading.is_alive() else 0.0
-        return importing + min(self.checkpointer.seconds_needed(), 0.15 * self._budget.seconds)
+        # What is still to be imported is like what a worker imports as it starts.
+        importing = 0.0 if self._preloading.done() else self._executor.start_seconds
+        return importing + (self._saving.of() or self._budget.unmeasured)
+
+    def _seconds_for_the_report(self) -> float:
+        least, most = PACING.report_seconds
+        seconds = PACING.report_share * self._budget.seconds
+        return min(max(seconds, least), most) if self._has_charts else seconds / 2
 
     def _seconds_to_track(self) -> float:
-        needed = self._tracker.seconds_needed(self._trials) if self._tracker else 0.0
-        return min(needed, 0.3 * self._budget.seconds)
+        return self._tracker.seconds_needed(self._trials) if self._tracker else 0.0
 
     def _write_report(self, conclusion: Conclusion, has_charts: bool) -> None:
         from sweepwright.report.page import write_report
 
-        seconds = min(self._budget.spend("report").left, MOST_FOR_REPORT)
+        seconds = min(self._budget.spend("report").left, max(PACING.report_seconds))
         timer = self._budget.timer(seconds if has_charts else 0)
         try:
             write_report(self._run, conclusion.model, conclusion.evidence, timer)
@@ -137,6 +156,11 @@ class Recorder(Callback):
 
         if self._has_charts:
             page.preload_charts()
+
+
+def _write_model(conclusion: Conclusion, run: RunFolder) -> None:
+    mlflow_model.save_folder(conclusion.model, run.model_folder)
+    archive.dump(conclusion.evidence, run.evidence_file)
 
 
 def _refusing(error: str) -> str:

@@ -253,9 +253,9 @@ def _record(
     display.message(f"Run folder: {run.path}")
     with (
         _stopping_on_signals(budget.stop),
-        closing(Recorder(run, uri, display, budget, trust)) as recorder,
+        closing(Recorder(run, uri, display, dispatcher, trust)) as recorder,
     ):
-        runtime = Runtime(dispatcher, recorder, recorder.checkpointer, earlier)
+        runtime = Runtime(dispatcher, recorder, recorder.checkpointer, earlier, recorder.rehearse)
         try:
             conclusion = TableSweep(task, runtime).run()
         except InputError:

@@ -57,6 +57,28 @@ class Pacing:
     """What a resumed sweep gets at least, so that one killed at its end can finish."""
     refit_share: float = 0.6
     """The most of a resumed sweep's time that goes to fitting earlier trials again."""
+    margin_seconds: float = 0.15
+    """Kept back for what cannot be measured beforehand, such as the exit itself."""
+    unmeasured_share: float = 0.05
+    """Kept back for making the model, and again for saving it, until they have been rehearsed."""
+    rehearsal_share: float = 0.4
+    """That is done with this much of the budget left, when the library has most of its size."""
+    fixed_work: float = 6.0
+    """Of making the model, the part that does not grow with the library, counted in its trials."""
+    final_fit_growth: float = 1.6
+    """A fit on all rows takes about this many times a fold's, with some room to spare."""
+    final_fit_share: float = 0.4
+    """The most that such fits take from the search."""
+    alternative_share: float = 0.15
+    """The most that the scores under alternative splits do."""
+    backlog_share: float = 0.3
+    """The most that a slow disk, or a slow MLflow server, does."""
+    report_share: float = 0.03
+    """For the report, which names the parts that it had no time for..."""
+    report_seconds: tuple[float, float] = (1.0, 6.0)
+    """...within these bounds, if it has charts."""
+    charts_budget: float = 20.0
+    """With a shorter budget it has none, so that their library is never loaded."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +147,8 @@ class Portfolio:
     """The standard errors by which it must make that worse to be pruned."""
     race_errors_when_noisy: float = 1.5
     """A small table has time to spare and noisy folds, so it takes more there."""
+    leading_members: int = 3
+    """These carry most of an ensemble's weight, so only they are scored under other splits."""
     most_refits: int = 30
     """How many earlier trials are fitted again when a table is read in a new way."""
 

@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from sweepwright.core.errors import InputError
 
@@ -55,6 +57,25 @@ class Timer:
     def expired(self) -> bool:
         """Whether its seconds are used up."""
         return self.left <= 0
+
+
+class Cost:
+    """What some kind of work takes, as measured in this run. It is 0 until it has been done."""
+
+    def __init__(self, clock: Clock = SYSTEM_CLOCK) -> None:
+        self._clock = clock
+        self.seconds = self.units = 0.0
+
+    @contextmanager
+    def measure(self, units: float = 1.0) -> Iterator[None]:
+        """Adds the time of a block that does so many units of the work."""
+        timer = Timer(clock=self._clock)
+        yield
+        self.seconds, self.units = self.seconds + timer.elapsed, self.units + units
+
+    def of(self, units: float = 1.0) -> float:
+        """The seconds for so many units, at the mean rate so far."""
+        return self.seconds * units / self.units if self.units else 0.0
 
 
 def too_little_time(budget: float, needed: float, details: str = "") -> InputError:

@@ -32,8 +32,6 @@ from sweepwright.data.tidy import Chunk, blank_rows, has_content, named_lines, t
 # Each column of each chunk has a fixed cost, so a wide table's chunks hold more cells.
 CHUNK_CELLS, LEAST_CHUNK_ROWS, MOST_CHUNK_ROWS = 1_000_000, 2000, 100_000
 JSON_CHUNK_ROWS = 20_000
-# Roughly how quickly a file is read, typed and sent to the workers.
-BYTES_A_SECOND = 30e6
 # pandas has no types that hold these as they are, with nulls among them.
 _EXACT = (
     pa.types.is_integer,
@@ -103,13 +101,19 @@ class TableFile:
             else:
                 yield from tidied(frames, self._header, self._reading)
 
+    def _seconds_needed(self, sweep: Timer, reading: Timer, done_bytes: int) -> float:
+        """Profiling, sending the table and a first fit each take about as long as reading it."""
+        size = sum(part.stat().st_size for part in parts_of(self.path))
+        return sweep.elapsed + 4 * reading.elapsed * max(1, size / max(done_bytes, 1))
+
     def _gathered(self, chunks: Iterator[Chunk], timer: Timer | None) -> Table:
-        frames, doubts, rows, reading = [], [], 0, Timer()
+        frames: list[Table] = []
+        doubts, rows, reading = [], 0, Timer()
         for chunk in chunks:
             # Only a table that is itself too much for the budget: a busy machine is waited for.
             if timer and timer.expired and reading.worked > timer.seconds / 2:
-                size = sum(part.stat().st_size for part in parts_of(self.path))
-                raise too_little_time(timer.seconds, timer.elapsed + 4 + size / BYTES_A_SECOND)
+                done = chunk.rows.memory_usage().sum() * (len(frames) + 1)
+                raise too_little_time(timer.seconds, self._seconds_needed(timer, reading, done))
             if chunk.doubt:
                 doubts += chunk.described()
                 continue

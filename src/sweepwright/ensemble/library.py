@@ -86,6 +86,12 @@ class ModelLibrary:
         kept = (entry for entry in self.entries if entry.folds is not None)
         return sorted(kept, key=self._rank)
 
+    @property
+    def members(self) -> list[TrialResult]:
+        """The trials in the current ensemble, the heaviest first."""
+        members = (entry for entry in self.entries if entry.trial.number in self.weights)
+        return sorted(members, key=lambda entry: -self.weights[entry.trial.number])
+
     def is_start(self, entry: TrialResult) -> bool:
         return entry.trial.number < self.starts
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sweepwright.core.arrays import Array
+from sweepwright.core.clock import Cost
 from sweepwright.core.files import drafted, reading
 from sweepwright.core.trial import Trial
 from sweepwright.ensemble.keeper import Checkpoints
@@ -17,9 +18,6 @@ from sweepwright.store import archive
 from sweepwright.store.run import RunFolder
 from sweepwright.tuning.objective import JobResult
 
-SECONDS_FOR_A_WRITE = 0.02
-SECONDS_TO_SAVE = 0.3
-SECONDS_FOR_A_MEGABYTE = 0.015
 _FIX = "Delete it, and the sweep goes on without that trial's models."
 
 
@@ -31,6 +29,7 @@ class Checkpointer(Checkpoints):
         self._run, self._trust = run, trust
         self._writes: queue.Queue[Callable[[], None] | None] = queue.Queue()
         self._error: Exception | None = None
+        self._by_write, self._by_byte = Cost(), Cost()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
@@ -58,11 +57,12 @@ class Checkpointer(Checkpoints):
 
     def seconds_to_write(self, model_bytes: int) -> float:
         """How long storing models of that size would take."""
-        return SECONDS_TO_SAVE + SECONDS_FOR_A_MEGABYTE * model_bytes / 1e6
+        # Small files are mostly overhead, so their rate says nothing of more than was written.
+        return min(self._by_byte.of(model_bytes), self._by_byte.seconds)
 
     def seconds_needed(self) -> float:
         """For the writes that are waiting."""
-        return SECONDS_FOR_A_WRITE * self._writes.unfinished_tasks
+        return self._by_write.of(self._writes.unfinished_tasks)
 
     def check(self) -> None:
         """Raises the error of a write that has failed."""
@@ -83,7 +83,8 @@ class Checkpointer(Checkpoints):
         while (write := self._writes.get()) is not None:
             try:
                 if self._error is None:
-                    write()
+                    with self._by_write.measure():
+                        write()
             except Exception as error:
                 self._error = error
             finally:
@@ -93,8 +94,9 @@ class Checkpointer(Checkpoints):
         with drafted(_predictions_file(self._run, entry.trial.number)) as draft:
             np.save(draft, entry.predictions)
         if (folds := entry.folds) is not None:
-            content = [(fold.opened_artifact(), fold.cost) for fold in folds]
-            archive.dump(content, _models_file(self._run, entry.trial.number))
+            with self._by_byte.measure(entry.size):
+                content = [(fold.opened_artifact(), fold.cost) for fold in folds]
+                archive.dump(content, _models_file(self._run, entry.trial.number))
 
     def _load(self, trial: Trial) -> TrialResult | None:
         if (predictions := read_predictions(self._run, trial.number)) is None:

@@ -1,5 +1,6 @@
 """Writes a model as an MLflow model folder, and is the loader that such a folder names."""
 
+import io
 import sys
 import tempfile
 import warnings
@@ -28,6 +29,8 @@ def preload() -> None:
     """Pays for the slow imports while there is time."""
     import mlflow.pyfunc  # noqa: F401
 
+    _code()
+
 
 def save_folder(model: Any, path: Path) -> None:
     """The folder carries this package's code, since no index has it to install."""
@@ -35,10 +38,6 @@ def save_folder(model: Any, path: Path) -> None:
     from mlflow.models import Model
 
     extras = model.about.get("extras", [])
-    versions = archive.library_versions(extras) | {
-        name: metadata.version(name) for name in _ALSO_NEEDED
-    }
-    requirements = [f"{name}=={version}" for name, version in versions.items()]
     python = ".".join(map(str, sys.version_info[:3]))
     with (
         drafted(path) as draft,
@@ -55,24 +54,33 @@ def save_folder(model: Any, path: Path) -> None:
             conda_env={
                 "name": "model",
                 "channels": ["conda-forge"],
-                "dependencies": [f"python={python}", "pip", {"pip": requirements}],
+                "dependencies": [f"python={python}", "pip", {"pip": _requirements(extras)}],
             },
             metadata={"sweepwright_format": archive.FORMAT_VERSION, "task": model.task_name},
         )
         archive.dump(model, draft / MODEL_FILE, extras)
         # MLflow puts this path on `sys.path`, and Python imports from an archive there.
-        _write_code(draft / CODE_FILE)
+        (draft / CODE_FILE).parent.mkdir()
+        (draft / CODE_FILE).write_bytes(_code())
         description.flavors["python_function"]["code"] = CODE_FILE.as_posix()
         description.save(draft / "MLmodel")
 
 
-def _write_code(path: Path) -> None:
+def _requirements(extras: list[str]) -> list[str]:
+    versions = archive.library_versions(extras)
+    versions |= {name: metadata.version(name) for name in _ALSO_NEEDED}
+    return [f"{name}=={version}" for name, version in versions.items()]
+
+
+@cache
+def _code() -> bytes:
     """One file, as each costs a request to a server. Its bytes depend on the code alone, so a
     process that imports from it outlives a `resume`."""
-    path.parent.mkdir()
-    with zipfile.ZipFile(path, "w") as code:
+    archived = io.BytesIO()
+    with zipfile.ZipFile(archived, "w") as code:
         for name, content in _package_files(resources.files("sweepwright"), "sweepwright"):
             code.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return archived.getvalue()
 
 
 def _package_files(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:

@@ -1,7 +1,7 @@
 """What a task is given to run its sweep with, and what it hands back. It knows no table."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
@@ -26,12 +26,16 @@ class Conclusion:
 
 @dataclass(frozen=True)
 class Runtime:
-    """Where a sweep runs and for how long, who hears of it, and its trials before a resume."""
+    """Where a sweep runs and for how long, who hears of it, and its trials before a resume.
+
+    `on_rehearsal` is given a model of about the final size in mid-search, to time its own work by.
+    """
 
     dispatcher: Dispatcher
     callback: Callback = field(default_factory=Callback)
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
     earlier: Sequence[Trial] = ()
+    on_rehearsal: Callable[[Conclusion], None] = lambda conclusion: None
 
     def optimize(self, study: Study) -> None:
         """Runs the study's trials. If none is complete, it raises an error that says why."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from sweepwright.core.clock import Timer
+from sweepwright.core.clock import Cost, Timer
 from sweepwright.core.trial import Trial
 
 INK, ACCENT, MUTED = "#1f2933", "#2563eb", "#9aa5b1"
@@ -24,7 +24,6 @@ STYLE = {
     "legend.framealpha": 0.9,
     "legend.fontsize": 9.5,
 }
-SECONDS_FOR_A_CHART = 0.12
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,14 @@ class Context:
     timer: Timer
     details_of: Callable[[list[int]], dict[int, dict[str, Any]]]
     left_out: list[str] = field(default_factory=list)
+    charts: Cost = field(default_factory=Cost)
 
-    def has_time(self, title: str, seconds: float = SECONDS_FOR_A_CHART) -> bool:
-        if self.timer.left < seconds:
+    def has_time(self, title: str, seconds: float | None = None) -> bool:
+        """Whether a part of that many seconds fits in. By default it takes what charts have."""
+        fits = self.timer.left > (self.charts.of() if seconds is None else seconds)
+        if not fits:
             self.left_out.append(title)
-        return self.timer.left >= seconds
+        return fits
 
     def chart(
         self, title: str, note: str, x_label: str, y_label: str, draw: Callable[[Any], Any]
@@ -65,7 +67,11 @@ class Context:
         from matplotlib.figure import Figure
 
         style: Any = STYLE | {"axes.prop_cycle": f"cycler(color={PALETTE})"}
-        with matplotlib.rc_context(style), warnings.catch_warnings(action="ignore"):
+        with (
+            self.charts.measure(),
+            matplotlib.rc_context(style),
+            warnings.catch_warnings(action="ignore"),
+        ):
             figure = Figure(figsize=(5, 3.5))
             axes = figure.add_axes((0.2, 0.16, 0.76, 0.79))  # fixed margins take half the time
             axes.locator_params(nbins=5)

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Run
 
+from sweepwright.core.clock import Timer
 from sweepwright.core.trial import Trial
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.mlflow_model import MODEL_FILE
@@ -43,6 +45,7 @@ class Exporter:
         self._client = persistent(connect(uri), tell)
         self._experiment = experiment_id(self._client, self._state["experiment"])
         self._offset = self._delivered = self._added = 0
+        self._seconds, self._quickest = 0.0, math.inf
         self._children: dict[int, str] = {}
         self._ended: set[int] = set()
         self._winners: dict[int, str] = {}
@@ -58,8 +61,9 @@ class Exporter:
         """Sends the trials that have finished since the last call."""
         for trial, offset in self._run.trials_from(self._offset):
             if trial.number not in self._ended:
+                timer = Timer()
                 self._send_trial(trial)
-                self._added += 1
+                self._note_added(timer.elapsed)
             self._offset, self._delivered = offset, self._delivered + 1
             self._tell(delivered=self._delivered, added=self._added)
 
@@ -82,6 +86,11 @@ class Exporter:
             self._upload(run.report_file)
         status = "FINISHED" if summary["status"] == "finished" else "KILLED"
         client.set_terminated(self._run_id, status, milliseconds(summary["ended_at"]))
+
+    def _note_added(self, seconds: float) -> None:
+        self._added += 1
+        self._seconds, self._quickest = self._seconds + seconds, min(self._quickest, seconds)
+        self._tell(mean_trial=self._seconds / self._added, quickest_trial=self._quickest)
 
     def _tagged(self, tag: str, value: str) -> Iterator[Run]:
         return tagged_runs(self._client, self._experiment, {tag: value})

@@ -11,8 +11,10 @@ from sweepwright.core.clock import Timer
 from sweepwright.store.run import RunFolder
 from sweepwright.tracking.address import sqlite_path
 
-SECONDS_FOR_A_TRIAL = 0.03
-SECONDS_FOR_RESULTS = 0.35
+# A trial takes three requests, and a sweep's results about eight times as many.
+RESULTS_IN_TRIALS = 8
+# A store that is behind, and has been silent for longer, is not waited for.
+SILENT_SECONDS = 2.0
 # How long a silent store is waited for, when no deadline comes sooner.
 PATIENCE_SECONDS = {"local": 60.0, "remote": 15.0}
 # An upload is silent until it ends, so it is given the time that a slow link needs.
@@ -37,15 +39,12 @@ class Tracker:
         self._reader.start()
 
     def seconds_needed(self, trials: int) -> float:
-        """A store that fails or is silent gets no time from the search."""
-        behind = trials - self.news.get("delivered", 0)
-        if (
-            self.news.get("error")
-            or "run_id" not in self.news
-            or (behind and self._heard.elapsed > 2)
-        ):
-            return SECONDS_FOR_RESULTS
-        return SECONDS_FOR_RESULTS + SECONDS_FOR_A_TRIAL * behind
+        """At the store's pace so far. One that fails or is silent gets no time from the search."""
+        news, behind = self.news, trials - self.news.get("delivered", 0)
+        if news.get("error") or (behind and self._heard.elapsed > SILENT_SECONDS):
+            return 0.0
+        results = RESULTS_IN_TRIALS * news.get("quickest_trial", 0.0)
+        return results + behind * news.get("mean_trial", 0.0)
 
     def finish(self, deadline: Timer) -> bool:
         """Returns whether everything was delivered."""

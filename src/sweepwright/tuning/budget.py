@@ -51,7 +51,7 @@ class Budget(Timer):
         self.stop = threading.Event()
         self.overtime = Overtime(self)
         self.has_result = False
-        self._reserves: dict[str, Callable[[], float]] = {}
+        self._reserves: dict[str, Callable[[], float]] = {"exit": lambda: PACING.margin_seconds}
 
     def limit_to(self, search: Search) -> None:
         """Takes its limits from a pipeline's `search` section."""
@@ -62,13 +62,23 @@ class Budget(Timer):
         """A new timer on the same clock."""
         return Timer(seconds, self.clock)
 
-    def reserve(self, name: str, seconds: Callable[[], float]) -> None:
-        """Keeps time back for a last step. `seconds` is asked often, since the need changes."""
-        self._reserves[name] = seconds
+    def reserve(self, name: str, seconds: Callable[[], float], share: float = math.inf) -> None:
+        """Keeps time back for a last step, up to that `share` of the budget.
 
-    def spend(self, name: str) -> Timer:
-        """Ends a reserve. Its step has all the time that the later ones have not reserved."""
-        self._reserves.pop(name, None)
+        `seconds` is asked often, since the need changes as the search goes on.
+        """
+        if math.isfinite(self.seconds):
+            self._reserves[name] = lambda: min(seconds(), share * self.seconds)
+
+    @property
+    def unmeasured(self) -> float:
+        """What to reserve for a step whose cost has not been measured yet."""
+        return PACING.unmeasured_share * self.seconds
+
+    def spend(self, *names: str) -> Timer:
+        """Ends these reserves. Their step has all the time that later ones have not reserved."""
+        for name in names:
+            self._reserves.pop(name, None)
         return self.timer(self.search_left)
 
     @property

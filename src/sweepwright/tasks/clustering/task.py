@@ -35,9 +35,7 @@ from sweepwright.tasks.shared.task import (
     TableTask,
     TaskOptions,
     Verdict,
-    current_members,
     refuse_row_validation,
-    seconds_to_fit,
 )
 
 RESAMPLES = 4
@@ -92,13 +90,6 @@ class ClusteringTask(TableTask):
                 by_chance,
                 max(0, np.mean(agreements)),
             )
-        )
-
-    def reserve(self, library: ModelLibrary, slots: int) -> float:
-        return 0.2 + (
-            0.8 + 2 * seconds_to_fit(current_members(library), self.folds, slots)
-            if library.entries
-            else 0
         )
 
     def choose(self, library: ModelLibrary) -> EnsembleChoice:

@@ -1,6 +1,5 @@
 """Forecasting."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +21,7 @@ from sweepwright.metrics.scorer import Scorer, floor_of
 from sweepwright.models.intervals import Conformal
 from sweepwright.tasks.forecasting.algorithms import FORECASTERS, repeat_last_season
 from sweepwright.tasks.forecasting.calendar import infer_calendar
-from sweepwright.tasks.forecasting.model import Forecaster
+from sweepwright.tasks.forecasting.model import Forecaster, SeriesForecast
 from sweepwright.tasks.forecasting.objective import BackTest, ForecastingObjective
 from sweepwright.tasks.forecasting.panel import build_panel, infer_season
 from sweepwright.tasks.shared.spaces import build_spaces
@@ -31,10 +30,9 @@ from sweepwright.tasks.shared.task import (
     ScoredTask,
     TaskOptions,
     Verdict,
-    current_members,
     refuse_row_validation,
-    seconds_to_fit,
 )
+from sweepwright.tuning.objective import Job, JobResult, JobResults
 
 SHOWN_SERIES = 4
 DEFAULTS = ["seasonal_naive", "linear", "exponential_smoothing", "theta", "lightgbm"]
@@ -158,16 +156,6 @@ class ForecastingTask(ScoredTask):
             )
         return tests
 
-    def reserve(self, library: ModelLibrary, slots: int) -> float:
-        refits = 1.3 * seconds_to_fit(current_members(library), self.folds, slots) + 1.6 * bool(
-            library.entries
-        )
-        return (
-            0.3
-            + 1e-5 * len(self.scorer)
-            + min(refits, 0.4 * (self.pipeline.search.seconds or math.inf))
-        )
-
     def choose(self, library: ModelLibrary) -> EnsembleChoice:
         """A weighted average of trials."""
         return choose_ensemble(library, self.scorer)
@@ -191,6 +179,11 @@ class ForecastingTask(ScoredTask):
             -1e300 if self.scorer.least is None else self.scorer.least,
             about={"target": self._target.name, "metric": self.metric.name},
         )
+
+    def stand_ins(self, jobs: list[Job]) -> JobResults:
+        """A forecast of zeros for each."""
+        zeros = SeriesForecast(np.zeros((len(self._names), self._horizon)))
+        return {job.key: JobResult(artifact=zeros) for job in jobs}
 
     def judge(self, fitted: Fitted) -> Verdict:
         """From the back-tests, beside a naive forecast."""

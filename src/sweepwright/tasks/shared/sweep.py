@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import islice, takewhile, zip_longest
 from typing import Any
@@ -12,12 +13,12 @@ from sweepwright.ensemble.keeper import LibraryKeeper
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.metrics.builtin import Metric
 from sweepwright.tasks.base import Conclusion, Runtime
+from sweepwright.tasks.shared.ending import Ending
 from sweepwright.tasks.shared.portfolio import PortfolioSampler, starting_points
 from sweepwright.tasks.shared.pruning import EnsemblePruner
-from sweepwright.tasks.shared.refit import cross_validate, fit_recipe
-from sweepwright.tasks.shared.summary import summarise
-from sweepwright.tasks.shared.task import TableTask, current_members
-from sweepwright.tuning.objective import Job, JobResults, Scoring
+from sweepwright.tasks.shared.refit import cross_validate
+from sweepwright.tasks.shared.task import TableTask
+from sweepwright.tuning.objective import Scoring
 from sweepwright.tuning.sampler import GridSampler, Sampler
 from sweepwright.tuning.study import Study
 
@@ -50,6 +51,7 @@ class TableSweep:
         is_default = scorer is not None and not pipeline.algorithms
         self._library = ModelLibrary(task.metric, scorer, len(self._starts) if is_default else 0)
         self._keeper = LibraryKeeper(self._library, runtime.checkpoints)
+        self._ending = Ending(task, self._library, runtime)
 
     def run(self) -> Conclusion:
         """Searches until the budget says so, and makes the model."""
@@ -57,18 +59,12 @@ class TableSweep:
         self._executor.make_room(task.data.rows.values.nbytes)
         self._announce(study)
         self._executor.load(task.objective)
-        self._budget.reserve("model", lambda: task.reserve(self._library, self._executor.slots))
-        self._budget.reserve("writing the model", self._seconds_to_write)
         entries = runtime.checkpoints.load(runtime.earlier) or self._earlier_trials_again()
         self._keeper.add(*entries)
         self._budget.has_result = bool(entries)
         runtime.optimize(study)
-        choice = task.choose(self._library)
-        recipe, further_jobs = task.recipe_of(choice), task.further_jobs(choice)
-        fitted = fit_recipe(task, recipe, self._run_final_jobs, choice, further_jobs)
-        verdict = task.judge(fitted)
-        summary = runtime.summary(study) | summarise(task, fitted.choice, verdict)
-        return Conclusion(fitted.model, summary, verdict.evidence)
+        conclusion = self._ending.conclude()
+        return replace(conclusion, summary=runtime.summary(study) | conclusion.summary)
 
     def _study(self) -> Study:
         task, search, scoring = self._task, self._search, _FoldScoring(self._task)
@@ -87,7 +83,7 @@ class TableSweep:
             )
         prunes = task.prunes and search.prunes
         pruner = EnsemblePruner(scoring, self._library, task.spaces) if prunes else None
-        return Study(scoring, sampler, pruner, [self._keeper, self._runtime.callback])
+        return Study(scoring, sampler, pruner, [self._keeper, self._runtime.callback, self._ending])
 
     def _announce(self, study: Study) -> None:
         task, data, tell = self._task, self._task.data, self._runtime.callback.message
@@ -103,10 +99,6 @@ class TableSweep:
         workers = f"{self._executor.slots} workers"
         tell(f"Scoring {task.metric.name} on {task.validation}, with {workers}.{grid}")
 
-    def _seconds_to_write(self) -> float:
-        size = sum(entry.size for entry in current_members(self._library))
-        return self._runtime.checkpoints.seconds_to_write(size)
-
     def _earlier_trials_again(self) -> list[TrialResult]:
         """A resumed sweep with no checkpoints cross-validates its best trials again."""
         task, entries = self._task, []
@@ -120,16 +112,6 @@ class TableSweep:
                 self._runtime.checkpoints.save(entry)
                 entries.append(entry)
         return entries
-
-    def _run_final_jobs(self, jobs: list[Job]) -> JobResults:
-        task, budget = self._task, self._budget
-        left = budget.spend("model").left - task.reserve(ModelLibrary(task.metric, None), 1)
-        timer = budget.timer(min(left, PACING.interrupt_seconds) if budget.stop.is_set() else left)
-        results = self._dispatcher.run_all(jobs, timer, task.needs_final_fit)
-        if self._executor.lost and task.needs_final_fit and not results:
-            raise ConnectionError(self._executor.lost)
-        self._executor.close()
-        return results
 
 
 def worth_refitting(earlier: Iterable[Trial], metric: Metric) -> list[Trial]:

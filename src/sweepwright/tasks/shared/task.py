@@ -18,7 +18,7 @@ from sweepwright.core.trial import Candidate
 from sweepwright.data.dataset import Dataset
 from sweepwright.ensemble.choice import EnsembleChoice
 from sweepwright.ensemble.estimate import Estimate
-from sweepwright.ensemble.library import ModelLibrary, TrialResult
+from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.metrics.builtin import Metric
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.base import Model
@@ -96,6 +96,7 @@ class TableTask(ABC):
     prunes : whether a trial's first folds tell enough to stop it.
     fits_on_all_rows : whether the winner is fitted again, instead of averaging its folds' models.
     needs_final_fit : whether there is no model without that fit.
+    further_folds : how many fits of each leading member `further_jobs` asks for.
     """
 
     metric: Metric
@@ -110,6 +111,7 @@ class TableTask(ABC):
     prunes: bool = True
     fits_on_all_rows: bool = True
     needs_final_fit: bool = False
+    further_folds: int = 0
 
     def __init__(self, data: Dataset, pipeline: Pipeline, options: TaskOptions) -> None:
         self.data, self.pipeline, self.plan = data, pipeline, {}
@@ -117,10 +119,6 @@ class TableTask(ABC):
     @abstractmethod
     def score(self, predictions: list[Array], first_fold: int = 0) -> float:
         """The score of consecutive folds."""
-
-    @abstractmethod
-    def reserve(self, library: ModelLibrary, slots: int) -> float:
-        """The seconds that making the model would take now."""
 
     @abstractmethod
     def choose(self, library: ModelLibrary) -> EnsembleChoice:
@@ -139,6 +137,10 @@ class TableTask(ABC):
     def further_jobs(self, choice: EnsembleChoice) -> list[Job]:
         """Fits that only `judge` needs."""
         return []
+
+    def stand_ins(self, jobs: list[Job]) -> JobResults:
+        """Results for a rehearsal, which fits nothing. Only `needs_final_fit` calls for any."""
+        return {}
 
     @cached_property
     def profile(self) -> TrainingProfile:
@@ -180,13 +182,3 @@ def refuse_row_validation(pipeline: Pipeline, reason: str) -> None:
     }
     if given := [name for name, value in settings.items() if value]:
         raise InputError(f"{reason}, so it takes no {given[0]}. Remove that setting.")
-
-
-def current_members(library: ModelLibrary) -> list[TrialResult]:
-    return [entry for entry in library.entries if entry.trial.number in library.weights]
-
-
-def seconds_to_fit(entries: list[TrialResult], folds: int, slots: int, fits: int = 1) -> float:
-    """How long `fits` more fits of each entry take, side by side."""
-    each = [entry.trial.seconds / folds for entry in entries]
-    return max(fits * sum(each) / slots, max(each, default=0))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sweepwright.config.tuned import PORTFOLIO
 from sweepwright.core.errors import InputError
 from sweepwright.data.columns import MISSING
 from sweepwright.data.dataset import Dataset
@@ -13,7 +14,6 @@ from sweepwright.metrics.scorer import Scorer
 from sweepwright.tasks.tabular.splits import Split, forward_splits, shuffled_splits
 from sweepwright.tuning.objective import Job, JobResult
 
-MEMBERS = 3
 FOLDS = 3
 ROWS_FOR_ONE_FOLD = 20_000
 
@@ -28,7 +28,7 @@ class AlternativeSplit:
     first_fold: int
 
     def jobs(self, members: list[tuple[TrialResult, float]]) -> list[Job]:
-        trials = [entry.trial for entry, weight in members[:MEMBERS] if weight]
+        trials = [entry.trial for entry, weight in members[: PORTFOLIO.leading_members] if weight]
         folds = range(self.first_fold, self.first_fold + len(self.splits))
         return [
             Job(trial.number, trial.candidate, fold, paced=True)

@@ -19,7 +19,7 @@ LEAST_ROWS, EFFECT_ROWS = 60, 100
 
 
 def column_parts(context: Context) -> Iterator[Part]:
-    if not context.has_time(TITLE, 0.3):
+    if not context.has_time(TITLE, context.charts.of(2)):
         return
     model, evidence = context.model, context.evidence
     # The first fold's models have not seen the probe rows, so a memorised column earns nothing.

@@ -27,14 +27,7 @@ from sweepwright.metrics.scorer import Scorer, floor_of
 from sweepwright.models.calibration import Calibration
 from sweepwright.tasks.shared.assessment import read_labelled, score_model
 from sweepwright.tasks.shared.spaces import build_spaces
-from sweepwright.tasks.shared.task import (
-    Fitted,
-    ScoredTask,
-    TaskOptions,
-    Verdict,
-    current_members,
-    seconds_to_fit,
-)
+from sweepwright.tasks.shared.task import Fitted, ScoredTask, TaskOptions, Verdict
 from sweepwright.tasks.tabular import alternative_splits, folding
 from sweepwright.tasks.tabular.assembly import Member, ensemble_of
 from sweepwright.tasks.tabular.coefficients import average_equation, ensemble_equation
@@ -95,6 +88,7 @@ class TabularTask(ScoredTask):
         self._alternatives = (
             alternative_splits.alternative_splits_of(data, self.folds, seed) if is_unset else []
         )
+        self.further_folds = sum(len(other.splits) for other in self._alternatives)
         self.objective = TabularObjective(
             data.schema,
             data.rows,
@@ -122,43 +116,6 @@ class TabularTask(ScoredTask):
     def details(self, by_fold: list[dict[str, Any]]) -> dict[str, Any]:
         """The first fold's curves, and the equation of the folds' average."""
         return by_fold[0] | average_equation(by_fold)
-
-    def reserve(self, library: ModelLibrary, slots: int) -> float:
-        members = current_members(library)
-        cells = min(len(self.scorer), 50_000) * (
-            max(1, len(self._target.classes)) ** 0.5 + len(library.ranked) / 6
-        )
-        own = (
-            0.15
-            + 0.1 * (self.data.task is TaskType.REGRESSION)
-            + 0.001 * len(library.entries)
-            + 1.5e-6 * cells
-        )
-        own += 4e-8 * self._stacks * sum(entry.predictions.size for entry in library.ranked)
-        own += (
-            2e-6
-            * sum(entry.cost for entry in members)
-            * sum(len(y) for _, y, _ in self._untouched.values())
-        )
-        leading = sorted(members, key=lambda entry: -library.weights[entry.trial.number])[
-            : alternative_splits.MEMBERS
-        ]
-        alternatives = (
-            seconds_to_fit(
-                leading, self.folds, slots, sum(len(o.splits) for o in self._alternatives)
-            )
-            if self._alternatives
-            else 0
-        )
-        refits = (
-            1.6 * seconds_to_fit(members, self.folds, slots) if self.data.times is not None else 0
-        )
-        budget = self.pipeline.search.seconds or math.inf
-        return (
-            own
-            + min(1.2 * alternatives + 0.8 * bool(alternatives), 0.15 * budget)
-            + min(refits + 0.8 * bool(refits), 0.35 * budget)
-        )
 
     def choose(self, library: ModelLibrary) -> EnsembleChoice:
         """A weighted average of trials, with a stacker in a default sweep."""

@@ -19,6 +19,11 @@ class Executor(ABC):
         self.lost: str | None = None
 
     @property
+    def start_seconds(self) -> float:
+        """What it takes to replace a worker whose job was aborted, as measured so far."""
+        return 0.0
+
+    @property
     @abstractmethod
     def slots(self) -> int:
         """How many jobs can run at once, now."""

@@ -40,7 +40,7 @@ class _Slot:
         self.process = self._start()
         self._report, self._loaded, self._closed = report, False, False
         self._abort_reason: str | None = None
-        self._fitted_seconds = 0.0
+        self._fitted_seconds = self.start_seconds = 0.0
         self._lock = threading.Lock()
         self._inbox: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         threading.Thread(target=self._relay, daemon=True).start()
@@ -96,7 +96,8 @@ class _Slot:
                 self._loaded = True
             pickle.dump(job, requests)
             requests.flush()
-            pickle.load(answers)  # the worker has started and has its data, so the fit begins
+            used = pickle.load(answers)  # the worker has started and has its data
+            self.start_seconds = self.start_seconds or used
             self.fitting = timer = Timer(clock=self._clock)
             cast(BufferedReader, answers).peek(1)  # until the fit or the worker ends
             self.fitting, self._fitted_seconds = None, timer.elapsed
@@ -136,6 +137,11 @@ class LocalExecutor(Executor):
     @property
     def slots(self) -> int:
         return len(self._slots)
+
+    @property
+    def start_seconds(self) -> float:
+        """The processor time that a worker had used before its first job."""
+        return max(slot.start_seconds for slot in self._slots)
 
     def make_room(self, objective_bytes: int) -> None:
         affordable = self._memory // (WORKER_BYTES + COPIES_OF_THE_DATA * objective_bytes)

@@ -1,11 +1,12 @@
 """A worker process. It reads an objective and then jobs from its input, and answers on its output.
 
-It answers each job twice: with None as the fit begins, and then with the result.
+It answers each job twice: with its processor time as the job begins, and then with the result.
 """
 
 import os
 import pickle
 import sys
+import time
 from importlib import import_module
 from typing import IO
 
@@ -24,7 +25,7 @@ def serve(requests: IO[bytes], answers: IO[bytes], preload: list[str]) -> None:
         except EOFError:
             return
         if isinstance(request, Job):
-            pickle.dump(None, answers)
+            pickle.dump(time.process_time(), answers)
             answers.flush()
             answer = (
                 run_job(objective, request) if objective else JobResult(error="no data arrived")
