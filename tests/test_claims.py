@@ -10,6 +10,7 @@ from support import command, finished_trials, sweep
 
 import sweepwright
 from sweepwright import AutoRegressor
+from sweepwright.config.tuned.training import PREPROCESSING
 
 pytest_plugins = ["in_process"]
 pytestmark = [
@@ -60,7 +61,9 @@ def test_trials_of_two_releases_each_keep_their_own_steps(tmp_path, monkeypatch)
     pipeline = {"steps": {"expansion": "piecewise"}, "search": {"prune": False}}
     space = {"linear": {"alpha": {"low": 0.01, "high": 1}}}
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr("sweepwright.features.expansion.MOST_RAMPS", 21)
+        earlier_release.setattr(
+            "sweepwright.features.expansion.PREPROCESSING", replace(PREPROCESSING, most_ramps=21)
+        )
         run = sweep(tmp_path, table(500, 0), "y", pipeline, trials=1, algorithms=space).path
     result = sweepwright.resume(run, trials=1)
     assert len(result.summary["members"]) == 2

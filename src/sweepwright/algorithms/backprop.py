@@ -5,13 +5,12 @@ from itertools import pairwise
 import numpy as np
 
 from sweepwright.algorithms.embeddings import EmbeddingLayer
+from sweepwright.config.tuned.training import TRAINING
 from sweepwright.core.arrays import LEAST_PROBABILITY, Array, softmax
 from sweepwright.models.predictors.base import sigmoid
 from sweepwright.models.predictors.dense import Dense
 
 WINDOWS = 1 << 16
-# Gates learn this many times faster than weights.
-GATE_SPEED = 4.0
 
 
 class Network:
@@ -98,7 +97,7 @@ class Network:
             self._embedding.backward(self.gradient[self._layer_count :], by_embedding)
         if factors is not None:
             np.einsum("ij,ij->i", self._weight_slopes[0], self.weights[0], out=self._gate_slopes)
-            self._gate_slopes *= GATE_SPEED
+            self._gate_slopes *= TRAINING.gate_speed
             self._weight_slopes[0] *= factors
         return loss
 
@@ -156,7 +155,7 @@ class Network:
 
     @staticmethod
     def _gate_factors(gates: Array) -> Array:
-        return (1 + GATE_SPEED * gates)[:, None]
+        return (1 + TRAINING.gate_speed * gates)[:, None]
 
     def _views(self, flat: Array) -> tuple[list[Array], list[Array], Array]:
         shapes = list(pairwise(self._sizes))

@@ -7,14 +7,12 @@ import numpy as np
 from sweepwright.algorithms.backprop import Network
 from sweepwright.algorithms.base import EarlyStopping, Fit, FitRequest
 from sweepwright.algorithms.optimizers import OPTIMIZERS, SCHEDULES
+from sweepwright.config.tuned.training import TRAINING
 from sweepwright.core.arrays import Array, take
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
 from sweepwright.tuning.space import COUNT, NOT_NEGATIVE, POSITIVE, Hyperparameter, Range
 
-# A loss this many times the untrained model's has diverged.
-DIVERGED = 100.0
-AVERAGE_EVERY = 4
 MOST_PATH_CELLS = 200_000
 SHARED_HYPERPARAMETERS = {
     "momentum": Hyperparameter(0.9, Range(0, 0.999)),
@@ -54,7 +52,7 @@ class Descent:
         )
         network.biases[-1][:] = _untrained_scores(request)
         self._average = network.params.copy()
-        self._ceiling = DIVERGED * max(1.0, math.log(max(request.classes, 1)))
+        self._ceiling = TRAINING.diverged * max(1.0, math.log(max(request.classes, 1)))
 
     def run(self) -> Fit:
         network, params, request = self._network, self._params, self._request
@@ -116,17 +114,17 @@ class Descent:
                 rate * schedule(min(1, max(done, timed)) if self._request.paced else done)
             )
             self._steps += 1
-            if self._keeps_best and self._steps % AVERAGE_EVERY == 0:
+            if self._keeps_best and self._steps % TRAINING.steps_between_averages == 0:
                 # The average reaches back over about a tenth of the steps so far.
                 self._average += (network.params - self._average) * min(
-                    1, 10 * AVERAGE_EVERY / self._steps
+                    1, 10 * TRAINING.steps_between_averages / self._steps
                 )
             if timed >= 1:
                 break
         loss = sum(losses) / len(losses)
         if not (loss < self._ceiling and np.isfinite(network.params).all()):
             raise TrialError("learning rate too high")
-        if self._steps < 10 * AVERAGE_EVERY:
+        if self._steps < 10 * TRAINING.steps_between_averages:
             self._average[:] = network.params
         return loss
 

@@ -5,15 +5,9 @@ Arrays are by column, frequency and row. With the rows last, NumPy's inner loops
 
 import numpy as np
 
+from sweepwright.config.tuned.training import TRAINING
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.models.predictors.embedding import PeriodicEmbedding
-
-FREQUENCIES = 12
-OUTPUTS = 4
-# On more columns, the embedding would cost several times the rest of the network.
-MOST_COLUMNS = 100
-# The mix starts at, and learns at, this share of a layer's scale.
-MIX_SCALE = 0.5
 
 
 class EmbeddingLayer:
@@ -21,18 +15,20 @@ class EmbeddingLayer:
 
     def __init__(self, indices: Array, frequency: float) -> None:
         self._indices, self._frequency = indices, frequency
-        self.width = len(indices) * OUTPUTS
-        self.size = len(indices) * FREQUENCIES * (2 + OUTPUTS)
+        self.width = len(indices) * TRAINING.embedding_outputs
+        self.size = len(indices) * TRAINING.embedding_frequencies * (2 + TRAINING.embedding_outputs)
 
     def start(self, params: Array, generator: np.random.Generator) -> None:
         frequencies, phases, mix = self._views(params)
         frequencies[:] = generator.standard_normal(frequencies.shape) * self._frequency
         phases[:] = generator.uniform(-np.pi, np.pi, phases.shape)
-        mix[:] = generator.standard_normal(mix.shape) / np.sqrt(FREQUENCIES)
+        mix[:] = generator.standard_normal(mix.shape) / np.sqrt(TRAINING.embedding_frequencies)
 
     def embedding(self, params: Array) -> PeriodicEmbedding:
         frequencies, phases, mix = self._views(params)
-        return PeriodicEmbedding(self._indices, frequencies.copy(), phases.copy(), mix * MIX_SCALE)
+        return PeriodicEmbedding(
+            self._indices, frequencies.copy(), phases.copy(), mix * TRAINING.embedding_scale
+        )
 
     def forward(self, params: Array, x: Array) -> Array:
         embedding = self.embedding(params)
@@ -44,17 +40,23 @@ class EmbeddingLayer:
         """`error` is the slope of the loss, by appended column and row, for the last batch."""
         embedding, x, angles, cosines = self._batch
         by_frequency, by_phase, by_mix = self._views(gradient)
-        error = error.reshape(len(self._indices), OUTPUTS, len(x))
-        by_mix[:] = error @ cosines.mT * MIX_SCALE
+        error = error.reshape(len(self._indices), TRAINING.embedding_outputs, len(x))
+        by_mix[:] = error @ cosines.mT * TRAINING.embedding_scale
         by_angle = np.negative(embedding.mix.mT, order="C") @ error
         by_angle *= np.sin(angles, out=angles)
         np.matmul(by_angle, x.T[self._indices, :, None], out=by_frequency)
         np.matmul(by_angle, np.ones((len(x), 1), x.dtype), out=by_phase)
 
     def _views(self, flat: Array) -> tuple[Array, Array, Array]:
-        count = len(self._indices) * FREQUENCIES
-        frequencies, phases = flat[: 2 * count].reshape(2, -1, FREQUENCIES, 1)
-        return frequencies, phases, flat[2 * count :].reshape(-1, OUTPUTS, FREQUENCIES)
+        count = len(self._indices) * TRAINING.embedding_frequencies
+        frequencies, phases = flat[: 2 * count].reshape(2, -1, TRAINING.embedding_frequencies, 1)
+        return (
+            frequencies,
+            phases,
+            flat[2 * count :].reshape(
+                -1, TRAINING.embedding_outputs, TRAINING.embedding_frequencies
+            ),
+        )
 
 
 def embedding_layer(x: Array, frequency: float) -> EmbeddingLayer | None:
@@ -63,4 +65,8 @@ def embedding_layer(x: Array, frequency: float) -> EmbeddingLayer | None:
         return None
     steps = np.diff(np.sort(thinned(x, 2000), axis=0), axis=0) != 0
     indices = np.flatnonzero(steps.sum(axis=0) > 1)
-    return EmbeddingLayer(indices, frequency) if 0 < len(indices) <= MOST_COLUMNS else None
+    return (
+        EmbeddingLayer(indices, frequency)
+        if 0 < len(indices) <= TRAINING.most_embedded_columns
+        else None
+    )

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from sweepwright.algorithms.base import Family, Fit, FitRequest
+from sweepwright.config.tuned.training import TRAINING
 from sweepwright.core.trial import Params
 from sweepwright.models.predictors.trees import Trees, floor_to_float32
 from sweepwright.tuning.space import COUNT, SHARE, Hyperparameter, Range
-
-# Bounds a forest's size: on more rows than this, leaves hold several.
-MOST_LEAVES = 12_000
 
 
 def _grow(splitter: str, bootstrap: bool, params: Params, request: FitRequest) -> Fit:
@@ -26,7 +24,7 @@ def _grow(splitter: str, bootstrap: bool, params: Params, request: FitRequest) -
         name: value for name, value in params.items() if name != "n_estimators"
     }
     if options["min_samples_leaf"] == "auto":
-        options["min_samples_leaf"] = -(-len(y) // MOST_LEAVES)
+        options["min_samples_leaf"] = -(-len(y) // TRAINING.most_leaves)
     if isinstance(options["max_features"], int | float):
         options["max_features"] = float(options["max_features"])  # a share, even when it is 1
     kind = (

@@ -15,6 +15,7 @@ from sweepwright.algorithms.base import (
     FitRequest,
     stopped_fit,
 )
+from sweepwright.config.tuned.training import TRAINING
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Timer
 from sweepwright.core.trial import Params
@@ -30,9 +31,6 @@ from sweepwright.tuning.space import (
     one_of,
 )
 
-CHECK_EVERY = 4
-# The learning rate times the rounds that a fit needs, on the high side.
-TRAVEL = 12.0
 # Draws of the columns, in sets that cover them all, that must give no split before a fit ends.
 EMPTY_DRAWS = 20
 # Lines of the text format that predicting does not read.
@@ -68,7 +66,9 @@ def fit(params: Params, request: FitRequest) -> Fit:
         done = booster.current_iteration()
         is_finished = is_spent or done >= rounds
         is_late = request.timer.left < 0.08 * boosting.elapsed
-        if stopping and (done % CHECK_EVERY == 0 or done == 1 or is_finished or is_late):
+        if stopping and (
+            done % TRAINING.rounds_between_checks == 0 or done == 1 or is_finished or is_late
+        ):
             booster.eval_valid(check)
             is_finished |= done - stopping.round > max(16, 1.2 / rate, 0.2 * stopping.round)
         if is_finished or is_late:
@@ -76,7 +76,7 @@ def fit(params: Params, request: FitRequest) -> Fit:
         if request.paced and done in (3, 16):
             # Where too few rounds would fit in the time, each must do more.
             affordable = min(rounds, done * request.timer.left / boosting.elapsed)
-            rate = max(params["learning_rate"], min(0.25, TRAVEL / affordable))
+            rate = max(params["learning_rate"], min(0.25, TRAINING.travel / affordable))
             booster.reset_parameter({"learning_rate": rate})
     best = stopping.round if stopping else done
     lines = booster.model_to_string(best).splitlines()

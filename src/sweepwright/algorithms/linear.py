@@ -6,12 +6,12 @@ from math import comb
 import numpy as np
 
 from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
+from sweepwright.config.tuned.training import TRAINING
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.core.trial import Params
 from sweepwright.models.predictors.dense import Dense, products
 from sweepwright.tuning.space import NOT_NEGATIVE, Hyperparameter, Range, choice
 
-MOST_PRODUCTS = 500
 MOST_PRODUCT_CELLS = 20_000_000
 # The score of a class that has no training row in this fold.
 ABSENT = -12.0
@@ -70,7 +70,9 @@ def _terms(request: FitRequest, degree: int) -> Array:
     """Every column, and the products of as many of the most correlated ones as are affordable."""
     x, y = thinned(request.train.x, 10_000), thinned(request.train.y, 10_000)
     strength = np.abs((y - y.mean()) @ (x - x.mean(axis=0))) / (x.std(axis=0) + 1e-12)
-    affordable = min(MOST_PRODUCTS, max(degree + 1, MOST_PRODUCT_CELLS // len(request.train.x)))
+    affordable = min(
+        TRAINING.most_products, max(degree + 1, MOST_PRODUCT_CELLS // len(request.train.x))
+    )
     count = max(
         n for n in range(1, min(x.shape[1], 40) + 1) if comb(n + degree, degree) <= affordable
     )

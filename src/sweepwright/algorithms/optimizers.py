@@ -6,13 +6,15 @@ from collections.abc import Callable
 import numpy as np
 
 from sweepwright.algorithms.backprop import Network
+from sweepwright.config.tuned.training import TRAINING
 from sweepwright.core.trial import Params
 
-WARM_UP = 0.05
 # From the share of training that is done to the share of the learning rate to use.
 SCHEDULES: dict[str, Callable[[float], float]] = {
     "constant": lambda done: 1.0,
-    "cosine": lambda done: min(1, 0.1 + done / WARM_UP) * (1 + math.cos(math.pi * done)) / 2,
+    "cosine": lambda done: (
+        min(1, 0.1 + done / TRAINING.warm_up) * (1 + math.cos(math.pi * done)) / 2
+    ),
     "linear": lambda done: 1 - done,
     "exponential": lambda done: 0.01**done,
 }

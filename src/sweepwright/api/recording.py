@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sweepwright.config.tuned import PACING
+from sweepwright.config.tuned.search import PACING
 from sweepwright.core.clock import Cost
 from sweepwright.core.files import DRAFT_PREFIX, write_json
 from sweepwright.core.secrets import public_uri

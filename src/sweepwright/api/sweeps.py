@@ -17,7 +17,8 @@ from sweepwright.api import identity
 from sweepwright.api.loading import load, own_classes
 from sweepwright.config.loading import load_pipeline, merged, nested, overridden, shareable, to_yaml
 from sweepwright.config.pipeline import Pipeline, Search
-from sweepwright.config.tuned import PACING, tuned_values
+from sweepwright.config.tuned import tuned_values
+from sweepwright.config.tuned.search import PACING
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import InputError
 from sweepwright.core.secrets import public_uri

@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from sweepwright.config.tuned.ensemble import SELECTION
 from sweepwright.core.arrays import Array, sample_rows, take
 from sweepwright.models.calibration import Calibration
 
 MOST_CELLS = 100_000
-# Rows' worth of belief that the probabilities were right already.
-PRIOR_ROWS = 5.0
 
 
 def calibrate(probabilities: Array, truth: Array, weight: Array | None) -> Calibration:
@@ -22,7 +21,7 @@ def calibrate(probabilities: Array, truth: Array, weight: Array | None) -> Calib
         losses = np.log(np.exp(logs * float(power)).sum(axis=1)) - true_logs * float(power)
         return (
             np.average(losses.astype(float), weights=weight)
-            + PRIOR_ROWS / len(truth) * (power - 1) ** 2
+            + SELECTION.calibration_prior_rows / len(truth) * (power - 1) ** 2
         )
 
     best = minimize_scalar(loss, bounds=(0.2, 3), method="bounded", options={"xatol": 0.005})

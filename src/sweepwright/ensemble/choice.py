@@ -6,21 +6,17 @@ from itertools import product
 
 import numpy as np
 
+from sweepwright.config.tuned.ensemble import SELECTION, STACKING
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.optional import OptionalSteps
-from sweepwright.ensemble.library import NOISY_ROWS, ModelLibrary, TrialResult
-from sweepwright.ensemble.parts import PARTS, held_out_parts
-from sweepwright.ensemble.selection import PRICE_OF_SPEED, greedy_weights, trimmed
+from sweepwright.ensemble.library import ModelLibrary, TrialResult
+from sweepwright.ensemble.parts import held_out_parts
+from sweepwright.ensemble.selection import greedy_weights, trimmed
 from sweepwright.ensemble.stacking import fit_stacker
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
 from sweepwright.tuning.objective import JobResult
 
-# Out of sample, a stacker that helps can look this much worse by chance.
-STACKER_NOISE = 1.02
-LEAST_ROWS_TO_STACK = 200
-# How many fold models a member with all the influence would be worth.
-FOLD_MODELS = 14
 MOST_SCORED_CELLS = 3_000_000
 
 
@@ -64,12 +60,12 @@ class EnsembleChoice:
         needs. The others go round, so that all rows count alike.
         """
         every = [entry.folds or [] for entry, _ in self.members]
-        if self.stacker is None or len(self.predictions) < NOISY_ROWS:
+        if self.stacker is None or len(self.predictions) < SELECTION.noisy_rows:
             return every
         influence = self.stacker.influence(np.array([weight for _, weight in self.members]))
         kept, turn = [], 0
         for (first, *others), share in zip(every, influence, strict=True):
-            count = min(int(FOLD_MODELS * abs(share)), len(others))
+            count = min(int(STACKING.fold_models * abs(share)), len(others))
             kept.append([first, *(others[(turn + step) % len(others)] for step in range(count))])
             turn += count
         return kept
@@ -91,7 +87,7 @@ def _chosen(
     if library.scorer is None or len(library.ranked) == 1:
         return _best_trial(library, scorer)
     plain = ensemble = _ensemble(library, scorer)
-    if stacks and len(scorer) >= LEAST_ROWS_TO_STACK:
+    if stacks and len(scorer) >= STACKING.least_rows:
         with_stacker = optional.attempt("The stacker", lambda: _stacked(plain, library, scorer))
         ensemble = with_stacker or plain
     if not scorer.metric.is_custom:
@@ -129,7 +125,9 @@ def _stacked(plain: EnsembleChoice, library: ModelLibrary, scorer: Scorer) -> En
     """The ensemble with a stacker, unless that does harm on rows that it was not fitted on."""
     others = [entry for entry in library.ranked if library.is_anchor(entry) or not library.is_noisy]
     choice = stacked(plain, scorer, others)
-    is_harmless = scorer.loss(choice.cross_fitted) < STACKER_NOISE * scorer.loss(plain.cross_fitted)
+    is_harmless = scorer.loss(choice.cross_fitted) < STACKING.noise * scorer.loss(
+        plain.cross_fitted
+    )
     if len(choice.members) > 1 and is_harmless:
         return replace(choice, runner_up=library.ranked[0])
     return plain
@@ -142,10 +140,12 @@ def stacked(
     weights = dict(plain.members)
     entries = list(dict.fromkeys([*weights, *others]))
     members = np.stack([entry.calibrated() for entry in entries], axis=1)
-    unit_price = PRICE_OF_SPEED / sum(entry.cost for entry in weights)
+    unit_price = SELECTION.price_of_speed / sum(entry.cost for entry in weights)
     prices = np.array([0 if entry in weights else unit_price * entry.cost for entry in entries])
     parts = [held for _, held in held_out_parts(scorer)]
-    fits = fit_stacker(scorer, members, plain.predictions, parts, prices, len(scorer) < NOISY_ROWS)
+    fits = fit_stacker(
+        scorer, members, plain.predictions, parts, prices, len(scorer) < SELECTION.noisy_rows
+    )
     cross_fitted = np.empty_like(plain.cross_fitted)
     for held, stacker in zip(parts, fits.without_part, strict=True):
         cross_fitted[held] = stacker.apply(members[held], plain.cross_fitted[held])
@@ -183,7 +183,9 @@ def _best_trial(library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:
     everyone = library.entries
 
     def pick(seen: Array) -> Array:
-        seen = seen[sample_rows(len(seen), max(500, MOST_SCORED_CELLS // (PARTS * len(everyone))))]
+        seen = seen[
+            sample_rows(len(seen), max(500, MOST_SCORED_CELLS // (SELECTION.parts * len(everyone))))
+        ]
         judge = scorer.take(seen)
         losses = [scorer.metric.as_loss(judge.score(entry.predictions[seen])) for entry in everyone]
         return np.eye(1, len(everyone), int(np.argmin(np.nan_to_num(losses, nan=np.inf))))[0]

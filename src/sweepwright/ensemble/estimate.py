@@ -5,19 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sweepwright.config.tuned.ensemble import UNCERTAINTY
 from sweepwright.core.arrays import Array, at_least, sample_rows
 from sweepwright.ensemble.parts import held_out_parts
 from sweepwright.metrics.scorer import Scorer
 
-RESAMPLES = 60
 MOST_RESAMPLED_CELLS = 10_000
 Z_95 = 1.96
-# Resampling rows leaves out that the folds share training rows, and that the model varies too.
-FOLD_DEPENDENCE = 1.25
-LUCKY_ERRORS = 1.5
-# The interval allows for the worst error in this many tables of the same size, up to this many
-# times the worst that was seen.
-TABLES, MOST_STRETCH = 20, 5.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +42,7 @@ def estimate(scorer: Scorer, cross_fitted: Array, rivals: dict[str, Array]) -> E
     if (count := owners.max() + 1) < 3:
         owners, count = np.arange(len(rows)), len(rows)
     draws = []
-    for _ in range(RESAMPLES):
+    for _ in range(UNCERTAINTY.resamples):
         copies = np.bincount(generator.integers(count, size=count), minlength=count)[owners]
         drawn = np.repeat(np.arange(len(rows)), copies)
         judge = sample.take(drawn)
@@ -59,7 +53,7 @@ def estimate(scorer: Scorer, cross_fitted: Array, rivals: dict[str, Array]) -> E
         if scorer.groups is None or count == len(rows)
         else len(np.unique(scorer.groups))
     )
-    widening = FOLD_DEPENDENCE * np.sqrt(count / everyone)
+    widening = UNCERTAINTY.fold_dependence * np.sqrt(count / everyone)
     # Even a perfect score leaves room for one mistake.
     floor = 1 / len(scorer) if metric.bounds == (0, 1) else 0
     margin = max(Z_95 * widening * float(usable[:, 0].std()), floor)
@@ -90,7 +84,7 @@ def _score_or_nan(scorer: Scorer, predictions: Array) -> float:
 
 
 def _tail_risk(scorer: Scorer, predictions: Array) -> float:
-    """How far the score would move if the worst error were the worst of `TABLES` such tables.
+    """How far the score would move if the worst error were the worst of many such tables.
 
     Resampling never draws an error larger than those seen, and with a long tail most tables lack
     the few that make up much of the true score. Hill's estimator tells how the tail goes on.
@@ -103,8 +97,8 @@ def _tail_risk(scorer: Scorer, predictions: Array) -> float:
     if count < 2:
         return 0.0
     start, tail = ordered[-count - 1], ordered[-count:]
-    log_unseen = np.log(start) + np.log(tail / start).mean() * np.log(count * TABLES)
-    stretch = np.exp(np.clip(log_unseen - np.log(tail[-1]), 0, np.log(MOST_STRETCH)))
+    log_unseen = np.log(start) + np.log(tail / start).mean() * np.log(count * UNCERTAINTY.tables)
+    stretch = np.exp(np.clip(log_unseen - np.log(tail[-1]), 0, np.log(UNCERTAINTY.most_stretch)))
     worst, stretched = sizes.argmax(), predictions.copy()
     # Upwards, since a floor or a metric of logarithms would not take it downwards.
     stretched[worst] = scorer.truth[worst] + stretch * abs(predictions[worst] - scorer.truth[worst])
@@ -117,7 +111,7 @@ def _luck_in(lead: float, error: float) -> float:
 
     A lead over the baseline is therefore shrunk: a faint one wholly, and a clear one hardly at all.
     """
-    return min(lead, (LUCKY_ERRORS * error) ** 2 / lead) if lead > 0 else 0.0
+    return min(lead, (UNCERTAINTY.lucky_errors * error) ** 2 / lead) if lead > 0 else 0.0
 
 
 def _decided(scorer: Scorer, probabilities: Array) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sweepwright.config.tuned.ensemble import SELECTION
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.trial import Trial
 from sweepwright.ensemble.calibration import calibrate
@@ -14,15 +15,8 @@ from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.calibration import Calibration
 from sweepwright.tuning.objective import JobResult
 
-SELECTION_ROWS = 30_000
-NOISY_ROWS = 4000
-# A smaller fall in the loss, in its standard errors, is mostly the search fitting the folds.
-REAL_GAIN = 0.4
-BEST_KEPT = 6
-RECENT_MEMBERS_KEPT = 24
 # Predictions of trials that lost are kept too, since cross-fitting the choice needs them.
 PREDICTION_BYTES = 24 * 2**20
-MOST_PREDICTIONS = 300
 
 
 @dataclass(eq=False)
@@ -69,7 +63,7 @@ class ModelLibrary:
 
     def __init__(self, metric: Metric, scorer: Scorer | None, starts: int = 0) -> None:
         self.metric, self.scorer, self.starts = metric, scorer, starts
-        self.is_noisy = scorer is not None and len(scorer) < NOISY_ROWS
+        self.is_noisy = scorer is not None and len(scorer) < SELECTION.noisy_rows
         self.entries: list[TrialResult] = []
         self.weights: dict[int, float] = {}
         self._values: dict[int, Array] = {}
@@ -77,7 +71,7 @@ class ModelLibrary:
         self.last_real_gain = -1
         self._loss_to_beat = np.inf
         if scorer is not None:
-            self._rows = sample_rows(len(scorer), SELECTION_ROWS)
+            self._rows = sample_rows(len(scorer), SELECTION.most_rows)
             self.sample = scorer.take(self._rows)
 
     @property
@@ -124,7 +118,9 @@ class ModelLibrary:
             weights = greedy_weights(self.sample, values := self.values(ranked))
             losses = self.sample.losses(weights @ values)
             if losses.mean() < self._loss_to_beat:
-                self._loss_to_beat = losses.mean() - REAL_GAIN * losses.std() / np.sqrt(len(losses))
+                self._loss_to_beat = losses.mean() - SELECTION.real_gain * losses.std() / np.sqrt(
+                    len(losses)
+                )
                 self.last_real_gain = max((entry.trial.number for entry in entries), default=-1)
             self.weights = {
                 e.trial.number: float(w) for e, w in zip(ranked, weights, strict=True) if w
@@ -137,10 +133,14 @@ class ModelLibrary:
     def _release_models(self, ranked: list[TrialResult]) -> list[int]:
         recent = [n for n in self._members if n not in self.weights] + list(self.weights)
         self._members = dict.fromkeys(
-            recent[-RECENT_MEMBERS_KEPT:] if self.scorer else self.weights
+            recent[-SELECTION.recent_members_kept :] if self.scorer else self.weights
         )
         family_bests = {entry.trial.candidate.algorithm: entry for entry in reversed(ranked)}
-        safe = [*ranked[:BEST_KEPT], *family_bests.values(), *filter(self.is_start, ranked)]
+        safe = [
+            *ranked[: SELECTION.best_kept],
+            *family_bests.values(),
+            *filter(self.is_start, ranked),
+        ]
         losers = [
             e
             for e in ranked
@@ -151,7 +151,9 @@ class ModelLibrary:
         return [entry.trial.number for entry in losers]
 
     def _release_predictions(self) -> list[int]:
-        room = min(MOST_PREDICTIONS, PREDICTION_BYTES // self.entries[0].predictions.nbytes)
+        room = min(
+            SELECTION.most_predictions, PREDICTION_BYTES // self.entries[0].predictions.nbytes
+        )
         losers = [entry for entry in self.entries if entry.folds is None]
         losers.sort(key=self._rank)
         for entry in losers[room:]:

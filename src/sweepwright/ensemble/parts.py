@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sweepwright.config.tuned.ensemble import SELECTION
 from sweepwright.core.arrays import Array
 from sweepwright.metrics.scorer import Scorer
-
-PARTS = 5
 
 
 def held_out_parts(scorer: Scorer) -> Iterator[tuple[Array, Array]]:
@@ -16,7 +15,7 @@ def held_out_parts(scorer: Scorer) -> Iterator[tuple[Array, Array]]:
     order = np.random.default_rng(0).permutation(owners.max() + 1)
     if scorer.groups is None and scorer.metric.loss == "log":
         order = np.argsort(np.lexsort((order, scorer.truth)))  # the same mix of classes in each
-    part_of = order[owners] % PARTS
+    part_of = order[owners] % SELECTION.parts
     for part in np.unique(part_of):
         held = part_of == part
         yield np.flatnonzero(held if held.all() else ~held), np.flatnonzero(held)

@@ -5,15 +5,9 @@
 
 import numpy as np
 
+from sweepwright.config.tuned.ensemble import SELECTION
 from sweepwright.core.arrays import Array
 from sweepwright.metrics.scorer import Scorer
-
-ROUNDS = 25
-SHORTLIST = 6
-# The rise in loss that is accepted for saving all of the time that predicting takes.
-PRICE_OF_SPEED = 0.003
-# A member with more weight than this is a hedge against noise, unless it costs far more too.
-SMALL_WEIGHT = 0.04
 
 
 def greedy_weights(scorer: Scorer, values: Array) -> Array:
@@ -22,11 +16,13 @@ def greedy_weights(scorer: Scorer, values: Array) -> Array:
     total = np.zeros(values.shape[1], values.dtype)
     best_loss, best_counts = np.inf, counts
     options = np.arange(len(values))
-    for size in range(1, ROUNDS + 1):
-        if size > 1 and len(values) > SHORTLIST:
+    for size in range(1, SELECTION.rounds + 1):
+        if size > 1 and len(values) > SELECTION.shortlist:
             # The slope of the loss ranks all trials in one product; only the best few are tried.
             steepest = np.argsort(values @ _slope(scorer, total / (size - 1)), kind="stable")
-            options = np.union1d(steepest[: SHORTLIST - 2], np.argsort(-counts, kind="stable")[:2])
+            options = np.union1d(
+                steepest[: SELECTION.shortlist - 2], np.argsort(-counts, kind="stable")[:2]
+            )
         losses = scorer.losses((total + values[options]) / size).mean(axis=1)
         chosen = options[losses.argmin()]
         counts[chosen] += 1
@@ -45,8 +41,8 @@ def trimmed(scorer: Scorer, values: Array, weights: Array, costs: Array) -> Arra
         without = (average - shares * values[members]) / (1 - shares)
         rises = scorer.losses(without).mean(axis=1) / (scorer.losses(average).mean() + 1e-30) - 1
         cost_shares = costs[members] / costs[members].sum()
-        is_hedge = weights[members] > np.maximum(SMALL_WEIGHT, 0.6 * cost_shares)
-        excess = np.where(is_hedge, np.inf, rises - PRICE_OF_SPEED * cost_shares)
+        is_hedge = weights[members] > np.maximum(SELECTION.small_weight, 0.6 * cost_shares)
+        excess = np.where(is_hedge, np.inf, rises - SELECTION.price_of_speed * cost_shares)
         if excess.min() > 0:
             break
         weights[members[excess.argmin()]] = 0

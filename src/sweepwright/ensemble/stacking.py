@@ -9,23 +9,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sweepwright.config.tuned.ensemble import STACKING
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.metrics.builtin import relative_weights
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
 
-# One over the variance that is expected of a trial's weight, and of the average's.
-TRIAL_RIDGE = 70.0
-AVERAGE_RIDGE = 10.0
-MOST_DOUBT = 15.0
-# A trial's probabilities below this are too rough to compare.
-TRIAL_FLOOR = 3e-3
-# A trial that lowers the loss by less is fitting noise.
-LEAST_GAIN = 0.6
 # Of a term's own curvature. Where the errors are near zero, that dwarfs the ridges above, and
 # trials that predict alike would leave nothing to tell their weights apart.
 LEAST_RIDGE = 1e-9
-NEWTON_STEPS = 3
 MOST_ROWS = 30_000
 MOST_CELLS = 300_000
 
@@ -49,7 +41,7 @@ def fit_stacker(
     """`members` is by row, trial and output. A trial is kept if it lowers the loss by its share in
     `prices`, or if that is 0."""
     count, has_classes = members.shape[1], scorer.metric.loss == "log"
-    shifts = np.full(count + 1, TRIAL_FLOOR if has_classes else -scorer.truth.mean())
+    shifts = np.full(count + 1, STACKING.trial_floor if has_classes else -scorer.truth.mean())
     shifts[-1] = min(1e-3, 0.1 / len(scorer)) if has_classes else shifts[0]
     start = np.eye(count + 1)[-1]
     stacker = Stacker(start, shifts, has_classes)
@@ -58,18 +50,19 @@ def fit_stacker(
     terms = [stacker.terms(members[rows], average[rows]) for rows in parts]
     unit = _loss_unit(scorer, average)
     total = scorer.loss(average) * sum(map(len, parts)) / unit
-    least = np.append(np.where(prices > 0, np.maximum(LEAST_GAIN, prices * total), 0), 0)
+    least = np.append(np.where(prices > 0, np.maximum(STACKING.least_gain, prices * total), 0), 0)
     ridge = np.append(
-        np.full(count, TRIAL_RIDGE * (_doubt(scorer, average) if is_small else 1)), AVERAGE_RIDGE
+        np.full(count, STACKING.trial_ridge * (_doubt(scorer, average) if is_small else 1)),
+        STACKING.average_ridge,
     )
-    for step in range(1, NEWTON_STEPS + 1):
+    for step in range(1, STACKING.newton_steps + 1):
         curvatures, pulls = [], []
         for rows, seen in zip(parts, terms, strict=True):
             slope, curvature = _derivatives(scorer.take(rows), seen, stacker.from_terms(seen), unit)
             curvatures.append(curvature)
             pulls.append(curvature @ (stacker.weights - start) - slope)
         curvature, pull = np.sum(curvatures, axis=0), np.sum(pulls, axis=0)
-        change = _sparse_ridge(curvature, pull, ridge, least * (step == NEWTON_STEPS))
+        change = _sparse_ridge(curvature, pull, ridge, least * (step == STACKING.newton_steps))
         stacker = replace(stacker, weights=start + change)
     # This near the optimum the loss is quadratic, so leaving a part out is a subtraction.
     without_part = [
@@ -86,7 +79,7 @@ def _doubt(scorer: Scorer, average: Array) -> float:
     """Where the ensemble explains little of a small table, its errors are mostly noise."""
     constant = np.broadcast_to(average.mean(axis=0), average.shape)
     unexplained = min(1.0, scorer.loss(average) / (scorer.loss(constant) or 1))
-    return 1 + MOST_DOUBT * unexplained**3
+    return 1 + STACKING.most_doubt * unexplained**3
 
 
 def _loss_unit(scorer: Scorer, average: Array) -> float:

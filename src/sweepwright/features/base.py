@@ -6,15 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.models.encoders import Encoder
-
-INNER_FOLDS = 5
-MOST_SIGNALS = 8
-# Rows enough for a median, a quantile or a covariance.
-STATISTIC_ROWS = 20_000
-FITTED_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,8 @@ class TrainingData:
             return np.empty((len(self.rows), 0))
         if self.classes > 2:
             signals = (
-                self.y[:, None] == np.argsort(-np.bincount(self.y), kind="stable")[:MOST_SIGNALS]
+                self.y[:, None]
+                == np.argsort(-np.bincount(self.y), kind="stable")[: PREPROCESSING.most_signals]
             )
         else:
             signals = self.y[:, None]
@@ -50,10 +46,13 @@ class TrainingData:
     def inner_fold(self) -> Array:
         """Cross-fitting encodes each row from the other inner folds, never from its own target."""
         owners = np.arange(len(self.rows)) if self.groups is None else self.groups
-        return np.random.default_rng(0).permutation(owners.max() + 1)[owners] % INNER_FOLDS
+        return (
+            np.random.default_rng(0).permutation(owners.max() + 1)[owners]
+            % PREPROCESSING.inner_folds
+        )
 
     def inner_splits(self) -> Iterator[tuple[Array, Array]]:
-        for fold in range(INNER_FOLDS):
+        for fold in range(PREPROCESSING.inner_folds):
             held = self.inner_fold == fold
             if held.any() and not held.all():
                 yield np.flatnonzero(~held), np.flatnonzero(held)

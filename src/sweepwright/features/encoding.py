@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array
-from sweepwright.features.base import INNER_FOLDS, Encoded, TrainingData
+from sweepwright.features.base import Encoded, TrainingData
 from sweepwright.models.encoders import LevelTable, OneHot
 
-FEW_LEVELS = 8
 MOST_ONE_HOT_CELLS = 50_000_000
-# A level's mean is drawn towards the overall mean as if by this many average rows.
-PRIOR_ROWS = 8.0
 Statistic = Callable[[TrainingData, Array, int], tuple[Array, Array]]
 """From each row's level and the number of levels: a table row for each level, and for each row."""
 
@@ -84,15 +82,17 @@ def _frequency(training: TrainingData, levels: Array, count: int) -> tuple[Array
 def target_means(training: TrainingData, levels: Array, count: int) -> tuple[Array, Array]:
     """The smoothed mean target, cross-fitted for the training rows, with the frequency."""
     weight = np.ones(len(levels)) if training.weight is None else training.weight
-    cells = levels * INNER_FOLDS + training.inner_fold
+    cells = levels * PREPROCESSING.inner_folds + training.inner_fold
     addends = [weight, *(training.signals.T * weight)]
-    sums = np.stack([np.bincount(cells, a, count * INNER_FOLDS) for a in addends], axis=1)
-    sums = sums.reshape(count, INNER_FOLDS, -1)
+    sums = np.stack(
+        [np.bincount(cells, a, count * PREPROCESSING.inner_folds) for a in addends], axis=1
+    )
+    sums = sums.reshape(count, PREPROCESSING.inner_folds, -1)
     whole = sums.sum(axis=1)
     others = whole[levels] - sums[levels, training.inner_fold]
     frequencies = _frequency(training, levels, count)
     table, column = (
-        np.hstack([totals[:, 1:] / (totals[:, :1] + PRIOR_ROWS), frequency])
+        np.hstack([totals[:, 1:] / (totals[:, :1] + PREPROCESSING.prior_rows), frequency])
         for totals, frequency in zip((whole, others), frequencies, strict=True)
     )
     return table, column
@@ -105,15 +105,15 @@ def _each(
 
 
 def _both(most: int, training: TrainingData, indices: Sequence[int]) -> list[Encoded]:
-    many = [index for index in indices if level_count(training, index) > FEW_LEVELS]
-    if most > FEW_LEVELS:
+    many = [index for index in indices if level_count(training, index) > PREPROCESSING.few_levels]
+    if most > PREPROCESSING.few_levels:
         return one_hot(training, indices, most) + _each("target mean", target_means, training, many)
     few = [index for index in indices if index not in many]
     return one_hot(training, few) + _each("target mean", target_means, training, many)
 
 
 ENCODINGS: dict[str, Callable[[TrainingData, Sequence[int]], list[Encoded]]] = {
-    "auto": partial(_both, FEW_LEVELS),
+    "auto": partial(_both, PREPROCESSING.few_levels),
     "mixed": partial(_both, 24),
     "one_hot": one_hot,
     "label": partial(_each, "label", _rank),

@@ -5,12 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.features.base import Encoded, TrainingData
 from sweepwright.features.encoding import tabulate, target_means
 from sweepwright.models.encoders import ArithmeticPairs
-
-MOST_USEFUL = 6
 
 
 def arithmetic_pairs(training: TrainingData) -> list[Encoded]:
@@ -24,7 +23,7 @@ def arithmetic_pairs(training: TrainingData) -> list[Encoded]:
 
 def category_crosses(training: TrainingData) -> list[Encoded]:
     indices = training.indices("categorical")
-    if len(indices) > MOST_USEFUL:
+    if len(indices) > PREPROCESSING.paired_columns:
         codes = (training.rows.values[:, index].astype(int) for index in indices)
         means = [target_means(training, column, column.max() + 1)[1][:, 0] for column in codes]
         indices = _most_useful(
@@ -38,8 +37,8 @@ def _most_useful(
 ) -> list[int]:
     from sklearn.tree import DecisionTreeRegressor
 
-    if len(indices) <= MOST_USEFUL or training.y is None:
-        return indices[:MOST_USEFUL]
+    if len(indices) <= PREPROCESSING.paired_columns or training.y is None:
+        return indices[: PREPROCESSING.paired_columns]
     importance = np.zeros(len(indices))
     for seed in range(4):
         rows = sample_rows(len(training.rows), 2000, seed)
@@ -47,7 +46,9 @@ def _most_useful(
         importance += tree.fit(
             np.nan_to_num(columns(rows)), training.signals[rows]
         ).feature_importances_
-    return [indices[i] for i in np.argsort(-importance, kind="stable")[:MOST_USEFUL]]
+    return [
+        indices[i] for i in np.argsort(-importance, kind="stable")[: PREPROCESSING.paired_columns]
+    ]
 
 
 ENGINEERED = {

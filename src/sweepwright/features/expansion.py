@@ -5,20 +5,21 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.features.base import FITTED_ROWS, STATISTIC_ROWS, TrainingData
+from sweepwright.features.base import TrainingData
 from sweepwright.features.selection import principal_axes
 from sweepwright.models.steps import Project, Ramps, Step
 
-MOST_RAMPS = 320
 MOST_RAMP_CELLS = 20_000_000
-ROTATIONS = 12
 
 
 def _piecewise(x: Array, training: TrainingData) -> list[Step]:
-    ordered = np.sort(thinned(x, STATISTIC_ROWS), axis=0)
+    ordered = np.sort(thinned(x, PREPROCESSING.statistic_rows), axis=0)
     varied = np.flatnonzero((np.diff(ordered, axis=0) != 0).sum(axis=0) > 1)
-    affordable = min(MOST_RAMPS, MOST_RAMP_CELLS // len(training.rows)) // max(1, len(varied))
+    affordable = min(PREPROCESSING.most_ramps, MOST_RAMP_CELLS // len(training.rows)) // max(
+        1, len(varied)
+    )
     bins = min(int(np.clip(len(x) // 300, 8, 32)), affordable)
     if bins < 2 or not len(varied):
         return []
@@ -33,10 +34,12 @@ def _rotation(x: Array, training: TrainingData) -> list[Step]:
     """Principal components, and the directions along which a linear model finds the target."""
     from sklearn.linear_model import ridge_regression
 
-    sample = thinned(x, STATISTIC_ROWS)
-    signals = thinned(thinned(training.signals, FITTED_ROWS), STATISTIC_ROWS)
+    sample = thinned(x, PREPROCESSING.statistic_rows)
+    signals = thinned(
+        thinned(training.signals, PREPROCESSING.fitted_rows), PREPROCESSING.statistic_rows
+    )
     center = sample.mean(axis=0)
-    axes = [principal_axes(sample, ROTATIONS)[0]]
+    axes = [principal_axes(sample, PREPROCESSING.rotations)[0]]
     if signals.shape[1] and len(sample) > 10 * x.shape[1]:
         weights = ridge_regression(sample - center, signals, alpha=1.0)
         axes.append(weights.reshape(signals.shape[1], -1).T)

@@ -5,13 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.features.base import STATISTIC_ROWS, TrainingData
+from sweepwright.features.base import TrainingData
 from sweepwright.models.steps import Impute, Step
 
 
 def _impute(statistic: Callable[..., Array], x: Array, training: TrainingData) -> list[Step]:
-    sample = thinned(x, STATISTIC_ROWS)
+    sample = thinned(x, PREPROCESSING.statistic_rows)
     missing = np.isnan(sample)
     fills = statistic(sample, axis=0)
     for index in np.flatnonzero(missing.any(axis=0)):

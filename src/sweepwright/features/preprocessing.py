@@ -4,9 +4,10 @@ from collections.abc import Collection
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array
 from sweepwright.core.trial import Params
-from sweepwright.features.base import FITTED_ROWS, TrainingData
+from sweepwright.features.base import TrainingData
 from sweepwright.features.encoding import ENCODINGS
 from sweepwright.features.engineered import ENGINEERED
 from sweepwright.features.expansion import EXPANSIONS
@@ -66,7 +67,7 @@ def fit_preprocessor(options: Params, training: TrainingData) -> tuple[Preproces
 
     # A large table's steps are fitted on an even sample, and applied in blocks.
     count = len(training.rows)
-    x, steps = encode(slice(None, None, -(-count // FITTED_ROWS))), []
+    x, steps = encode(slice(None, None, -(-count // PREPROCESSING.fitted_rows))), []
     for name, fitters in MATRIX_STEPS.items():
         for step in fitters[options[name]](x, training):
             steps.append(step)

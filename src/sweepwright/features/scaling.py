@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.features.base import STATISTIC_ROWS, TrainingData
+from sweepwright.features.base import TrainingData
 from sweepwright.models.steps import Rescale, SignedLog, SoftClip, Step, UnitLength
-
-SOFT_LIMIT = 3.0
 
 
 def rescale(center: Array, spread: Array) -> Rescale:
@@ -28,15 +27,18 @@ def _none(x: Array, training: TrainingData) -> list[Step]:
 
 
 def _robust(x: Array, training: TrainingData) -> list[Step]:
-    sample = thinned(x, STATISTIC_ROWS)
+    sample = thinned(x, PREPROCESSING.statistic_rows)
     least, low, middle, high, most = np.quantile(sample, [0, 0.25, 0.5, 0.75, 1], axis=0)
     spread = np.where(high > low, high - low, sample.std(axis=0))
-    return [rescale(middle, np.where(_is_flag(sample), most - least, spread)), SoftClip(SOFT_LIMIT)]
+    return [
+        rescale(middle, np.where(_is_flag(sample), most - least, spread)),
+        SoftClip(PREPROCESSING.soft_limit),
+    ]
 
 
 def _log(x: Array, training: TrainingData) -> list[Step]:
     """A logarithm for columns with a long upper tail, then standard scores."""
-    sample = thinned(x, STATISTIC_ROWS // 4)
+    sample = thinned(x, PREPROCESSING.statistic_rows // 4)
     origin, deviation = sample.min(axis=0), sample.std(axis=0)
     unit = 100 * deviation  # so large that the logarithm is a straight line
     scores = standardise(sample).transform(sample)
@@ -46,7 +48,12 @@ def _log(x: Array, training: TrainingData) -> list[Step]:
     first = rescale(origin, unit)
     logs = SignedLog().transform(first.transform(sample))
     spread = np.where(_is_flag(sample), np.ptp(logs, axis=0), logs.std(axis=0))
-    return [first, SignedLog(), rescale(logs.mean(axis=0), spread), SoftClip(2 * SOFT_LIMIT)]
+    return [
+        first,
+        SignedLog(),
+        rescale(logs.mean(axis=0), spread),
+        SoftClip(2 * PREPROCESSING.soft_limit),
+    ]
 
 
 def _is_flag(x: Array) -> Array:

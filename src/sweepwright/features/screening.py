@@ -5,32 +5,36 @@ from dataclasses import replace
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import sample_rows
 from sweepwright.features.base import TrainingData
 
-KEPT_COLUMNS = 64
-BINS = 6
 MOST_CELLS = 4_000_000
 
 
 def screened(training: TrainingData) -> TrainingData:
     """Ranks columns by how far the target's mean differs between their bins, beyond chance."""
     width = len(training.schema.columns)
-    if width <= KEPT_COLUMNS or training.y is None:
+    if width <= PREPROCESSING.screened_columns or training.y is None:
         return training
     rows = sample_rows(len(training.rows), max(500, MOST_CELLS // width))
     values, signals = training.rows.values[rows], training.signals[rows]
     signals = (signals - signals.mean(axis=0)) / (signals.std(axis=0) + 1e-12)
     # Missing values sort last and compare false, so they share the lowest bin.
-    edges = np.sort(values, axis=0)[np.arange(1, BINS) * len(rows) // BINS]
+    edges = np.sort(values, axis=0)[
+        np.arange(1, PREPROCESSING.screening_bins) * len(rows) // PREPROCESSING.screening_bins
+    ]
     bins = sum((values > edge).astype(np.int8) + (values >= edge) for edge in edges)
     evidence = np.zeros(width)
-    for number in range(2 * BINS - 1):
+    for number in range(2 * PREPROCESSING.screening_bins - 1):
         inside = np.equal(bins, number).astype(np.float32)
         counts = inside.sum(axis=0)
         evidence += ((signals.T @ inside) ** 2).mean(axis=0) / np.maximum(counts, 1) - (counts > 0)
     return replace(
-        training, chosen=frozenset(np.argsort(-evidence, kind="stable")[:KEPT_COLUMNS].tolist())
+        training,
+        chosen=frozenset(
+            np.argsort(-evidence, kind="stable")[: PREPROCESSING.screened_columns].tolist()
+        ),
     )
 
 

@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array, thinned
-from sweepwright.features.base import STATISTIC_ROWS, TrainingData
+from sweepwright.features.base import TrainingData
 from sweepwright.features.scaling import standardise
 from sweepwright.models.steps import Keep, Project, Step
 
-MOST_CORRELATION = 0.95
-VARIANCE_KEPT = 0.95
 MOST_COMPONENTS = 256
 BLOCK = 512
 
@@ -24,13 +23,13 @@ def principal_axes(x: Array, most: int) -> tuple[Array, Array]:
 
 
 def _uncorrelated(x: Array, training: TrainingData) -> list[Step]:
-    sample = thinned(x, STATISTIC_ROWS // 4)
+    sample = thinned(x, PREPROCESSING.statistic_rows // 4)
     scores = standardise(sample).transform(sample) / np.sqrt(len(sample))
     kept = np.ones(x.shape[1], dtype=bool)
     for start in range(0, x.shape[1], BLOCK):  # in blocks, so that memory is not quadratic
         alike = (
             np.abs(scores[:, start : start + BLOCK].T @ scores[:, : start + BLOCK])
-            > MOST_CORRELATION
+            > PREPROCESSING.most_correlation
         )
         for index, row in enumerate(alike, start):
             kept[index] = not (row[:index] & kept[:index]).any()
@@ -38,9 +37,9 @@ def _uncorrelated(x: Array, training: TrainingData) -> list[Step]:
 
 
 def _pca(x: Array, training: TrainingData) -> list[Step]:
-    sample = thinned(x, STATISTIC_ROWS)
+    sample = thinned(x, PREPROCESSING.statistic_rows)
     axes, shares = principal_axes(sample, MOST_COMPONENTS)
-    count = np.searchsorted(shares.cumsum(), VARIANCE_KEPT) + 1
+    count = np.searchsorted(shares.cumsum(), PREPROCESSING.variance_kept) + 1
     return [Project(sample.mean(axis=0), axes[:, :count].copy())]
 
 

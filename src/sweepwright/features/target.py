@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array
 from sweepwright.models.target_scale import TargetScale, transform_target
 
 TARGET_TRANSFORMS = ("none", "log", "sqrt")
-# How far past the training range, in standard deviations, an exponent may go.
-REACH = 0.5
 
 
 def fit_target_scale(y: Array, transform: str) -> TargetScale:
@@ -18,7 +17,10 @@ def fit_target_scale(y: Array, transform: str) -> TargetScale:
         shift = 0.1 * float(np.mean(y - least) or 1) - least
     transformed = transform_target(y + shift, transform)
     spread = float(transformed.std()) or 1.0
-    low, high = float(transformed.min()) - REACH * spread, float(transformed.max()) + REACH * spread
+    low, high = (
+        float(transformed.min()) - PREPROCESSING.target_reach * spread,
+        float(transformed.max()) + PREPROCESSING.target_reach * spread,
+    )
     return TargetScale(
         transform,
         shift,

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array, sample_rows
-from sweepwright.features.base import STATISTIC_ROWS, Encoded, TrainingData
+from sweepwright.features.base import Encoded, TrainingData
 from sweepwright.models.encoders import TextProjection
-
-TOPICS = 16
 
 
 def encode_texts(training: TrainingData, terms: str) -> list[Encoded]:
@@ -29,9 +28,9 @@ def _encode(training: TrainingData, index: int, terms: str) -> Encoded:
     rarity /= max(np.average(rarity, weights=rows_with_term + 1e-9), 1e-9)
     shrink = sparse.diags_array(1 / np.sqrt(counts.sum(axis=1) + 1))
     tfidf = (shrink @ counts @ sparse.diags_array(rarity)).tocsr()
-    sample = tfidf[sample_rows(len(training.rows), STATISTIC_ROWS // 4)]
+    sample = tfidf[sample_rows(len(training.rows), PREPROCESSING.statistic_rows // 4)]
     topics = randomized_svd(
-        sample, min(TOPICS, *sample.shape), n_iter=2, n_oversamples=4, random_state=0
+        sample, min(PREPROCESSING.topics, *sample.shape), n_iter=2, n_oversamples=4, random_state=0
     )[2].T
     weights = np.hstack([_ridge(tfidf, training, slice(None)), topics]) * rarity[:, None]
     table = np.hstack([np.ones((len(weights), 1)), weights]).astype(np.float32)

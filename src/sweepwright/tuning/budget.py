@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from sweepwright.config.pipeline import Search
-from sweepwright.config.tuned import PACING
+from sweepwright.config.tuned.search import PACING
 from sweepwright.core.clock import SYSTEM_CLOCK, Clock, Timer
 from sweepwright.tuning.objective import Job
 from sweepwright.tuning.overtime import Overtime

@@ -1,6 +1,6 @@
 """The time past the deadline that a sweep's first model may take."""
 
-from sweepwright.config.tuned import PACING
+from sweepwright.config.tuned.search import PACING
 from sweepwright.core.clock import Timer
 from sweepwright.tuning.crowding import Crowding
 

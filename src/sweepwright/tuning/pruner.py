@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from statistics import fmean
 
-from sweepwright.config.tuned import SAMPLING
+from sweepwright.config.tuned.search import SAMPLING
 from sweepwright.core.trial import Trial
 from sweepwright.tuning.objective import JobResult, Scoring
 from sweepwright.tuning.sampler import Proposal

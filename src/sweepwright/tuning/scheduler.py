@@ -2,7 +2,7 @@
 
 import math
 
-from sweepwright.config.tuned import PACING, SAMPLING
+from sweepwright.config.tuned.search import PACING, SAMPLING
 from sweepwright.tuning.callback import Progress
 from sweepwright.tuning.dispatcher import Dispatcher
 from sweepwright.tuning.objective import Job, JobResult

@@ -5,7 +5,7 @@ from collections import deque
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from sweepwright.config.tuned import SAMPLING
+from sweepwright.config.tuned.search import SAMPLING
 from sweepwright.core.trial import Params
 from sweepwright.tuning.distributions import distribution_of, nearest_in, quietly, value_of
 from sweepwright.tuning.space import Space

@@ -9,13 +9,10 @@ from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import TrialError
 from sweepwright.core.trial import Params
 from sweepwright.tasks.clustering.model import NearestCentre
+from sweepwright.tasks.clustering.tuned import CLUSTERING
 from sweepwright.tuning.space import Hyperparameter, Range, choice, one_of
 
-# Agglomerative clustering and HDBSCAN take quadratic memory or time, so they see a sample.
-PAIRWISE_ROWS = 2500
 CENTROID_ROWS = 20_000
-PROTOTYPES = 12
-ROWS_FOR_A_PROTOTYPE = 8
 MOST_CLUSTERS = 50
 
 
@@ -63,7 +60,7 @@ def _agglomerative(params: Params, request: FitRequest) -> Fit:
 
     return _by_prototypes(
         AgglomerativeClustering(params["clusters"], linkage=params["linkage"]),
-        _sample(request, PAIRWISE_ROWS),
+        _sample(request, CLUSTERING.pairwise_rows),
         request,
     )
 
@@ -71,7 +68,7 @@ def _agglomerative(params: Params, request: FitRequest) -> Fit:
 def _hdbscan(params: Params, request: FitRequest) -> Fit:
     from sklearn.cluster import HDBSCAN
 
-    x = _sample(request, PAIRWISE_ROWS)
+    x = _sample(request, CLUSTERING.pairwise_rows)
     least = max(3, round(params["min_share"] * len(x)))
     return _by_prototypes(
         HDBSCAN(min_cluster_size=least, min_samples=min(least, params["min_samples"]), copy=True),
@@ -90,7 +87,10 @@ def _by_prototypes(clusterer: Any, x: Array, request: FitRequest) -> Fit:
     parts = [x[labels == label] for label in range(labels.max() + 1)]
     centers = [
         centroids(
-            part, int(np.clip(len(part) // ROWS_FOR_A_PROTOTYPE, 1, PROTOTYPES)), request.seed, 1
+            part,
+            int(np.clip(len(part) // CLUSTERING.rows_for_a_prototype, 1, CLUSTERING.prototypes)),
+            request.seed,
+            1,
         )
         for part in parts
     ]

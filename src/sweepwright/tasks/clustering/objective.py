@@ -12,13 +12,11 @@ from sweepwright.data.schema import Rows, Schema
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.models.fold_model import FoldModel
+from sweepwright.tasks.clustering.tuned import CLUSTERING
 from sweepwright.tasks.shared.task import ALL_ROWS
 from sweepwright.tuning.objective import Job, JobResult
 
-RESAMPLE_SHARE = 0.7
 MOST_FITTED_ROWS = 20_000
-# A cluster with a smaller share of the rows is a few outliers, and no group.
-LEAST_SHARE = 0.015
 
 
 @dataclass
@@ -38,7 +36,7 @@ class ClusteringObjective:
 
     def run(self, job: Job, timer: Timer) -> JobResult:
         family, seed = self.families[job.candidate.algorithm], (self.seed + job.step + 1) % 2**31
-        share = 1 if job.step == ALL_ROWS else RESAMPLE_SHARE
+        share = 1 if job.step == ALL_ROWS else CLUSTERING.resample_share
         chosen = sample_rows(
             len(self.rows), min(MOST_FITTED_ROWS, max(4, round(share * len(self.rows)))), seed
         )
@@ -65,7 +63,7 @@ def distances_in(points: Array) -> Array:
 
 def real_clusters(labels: Array) -> Array:
     sizes = np.bincount(labels)
-    return np.flatnonzero(sizes >= max(2, LEAST_SHARE * len(labels)))
+    return np.flatnonzero(sizes >= max(2, CLUSTERING.least_share * len(labels)))
 
 
 def silhouettes(distances: Array, labels: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from sweepwright.config.pipeline import Pipeline
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.errors import InputError
 from sweepwright.core.optional import OptionalSteps
@@ -17,7 +18,7 @@ from sweepwright.data.schema import Rows
 from sweepwright.ensemble.choice import EnsembleChoice
 from sweepwright.ensemble.estimate import Z_95, Estimate
 from sweepwright.ensemble.library import ModelLibrary
-from sweepwright.features.base import STATISTIC_ROWS, TrainingData
+from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.features.selection import principal_axes
 from sweepwright.metrics.lookup import find_metric
@@ -29,6 +30,7 @@ from sweepwright.tasks.clustering.objective import (
     real_clusters,
     silhouettes,
 )
+from sweepwright.tasks.clustering.tuned import CLUSTERING
 from sweepwright.tasks.shared.spaces import build_spaces
 from sweepwright.tasks.shared.task import (
     Fitted,
@@ -38,13 +40,8 @@ from sweepwright.tasks.shared.task import (
     refuse_row_validation,
 )
 
-RESAMPLES = 4
-JUDGED_ROWS = 1500
-NULL_ROWS = 600
 # The one space in which every candidate is scored, whatever its own steps were.
 COMMON_SPACE = {"encoding": "one_hot", "dates": "number", "scaling": "log"}
-# The separation that the luckiest candidate reaches on a large table with no groups.
-LUCK = 0.04
 _NEEDS_A_TARGET = {"encoding": {"target", "auto", "mixed"}, "engineered": {"crosses", "all"}}
 
 
@@ -56,7 +53,7 @@ class ClusteringTask(TableTask):
         self._seed = pipeline.search.seed
         _refuse_unsuitable(pipeline)
         self.metric = find_metric(pipeline.search.metric, data.task, np.empty(0))
-        self.folds = pipeline.validation.folds or RESAMPLES
+        self.folds = pipeline.validation.folds or CLUSTERING.resamples
         self.validation = f"{self.folds} resamples"
         self.spaces = build_spaces(pipeline, CLUSTERERS, list(CLUSTERERS), {})
         counts = [count for count in (3, 2, 4, 5, 6, 7, 8) if count <= max(2, len(data.rows) // 5)]
@@ -65,9 +62,11 @@ class ClusteringTask(TableTask):
             for scaling in ("log", "standard")
             for count in counts
         ]
-        self._judged = sample_rows(len(data.rows), JUDGED_ROWS, self._seed)
+        self._judged = sample_rows(len(data.rows), CLUSTERING.judged_rows, self._seed)
         training = TrainingData(
-            data.schema, data.rows.take(sample_rows(len(data.rows), STATISTIC_ROWS)), None
+            data.schema,
+            data.rows.take(sample_rows(len(data.rows), PREPROCESSING.statistic_rows)),
+            None,
         )
         self._space, _ = fit_preprocessor(feature_steps(COMMON_SPACE, False), training)
         self._common = self._space.transform(data.rows.take(self._judged))
@@ -118,7 +117,7 @@ class ClusteringTask(TableTask):
         labels = fitted.model.answer(judged)["prediction"]
         by_rows = silhouettes_by_row.std() / np.sqrt(len(labels))
         margin = Z_95 * float(np.hypot(by_rows, np.std(best.trial.step_scores)))
-        luck = LUCK + 0.4 / np.sqrt(min(len(labels), NULL_ROWS))
+        luck = CLUSTERING.luck + 0.4 / np.sqrt(min(len(labels), CLUSTERING.null_rows))
         second = fitted.choice.runner_up
         beats = {
             "baseline": bool(score - margin / 2 > luck),
@@ -156,17 +155,17 @@ class ClusteringTask(TableTask):
         """A bell-shaped and an even cloud with the table's covariance. Columns of a few values,
         such as categories, keep those values but are shuffled apart."""
         generator, rows = np.random.default_rng(0), self.data.rows.take(self._judged)
-        drawn = generator.integers(len(rows), size=(NULL_ROWS, rows.values.shape[1]))
+        drawn = generator.integers(len(rows), size=(CLUSTERING.null_rows, rows.values.shape[1]))
         shuffled = Rows(
             np.take_along_axis(rows.values, drawn, axis=0),
-            rows.take(generator.integers(len(rows), size=NULL_ROWS)).texts,
+            rows.take(generator.integers(len(rows), size=CLUSTERING.null_rows)).texts,
         )
         smooth = np.array(
             [len(np.unique(column)) > min(8, len(column) // 3) for column in self._common.T]
         )
         centered = self._common[:, smooth] - self._common[:, smooth].mean(axis=0)
         _, lengths, axes = np.linalg.svd(centered / np.sqrt(len(rows)), full_matrices=False)
-        shape, tables = (NULL_ROWS, len(lengths)), []
+        shape, tables = (CLUSTERING.null_rows, len(lengths)), []
         for cloud in (
             generator.standard_normal(shape),
             generator.uniform(-(3**0.5), 3**0.5, shape),

@@ -11,12 +11,8 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
 from sweepwright.core.trial import Params
+from sweepwright.tasks.forecasting.tuned import FORECASTING
 from sweepwright.tuning.space import Hyperparameter, Range, choice, one_of
-
-LEAST_POINTS = 8
-# Longer seasons have too many states to smooth, and are taken out as Fourier terms instead.
-LONGEST_SMOOTHED_SEASON = 24
-FOURIER_TERMS = 6
 
 
 @dataclass(frozen=True)
@@ -52,21 +48,21 @@ def _each_series(
         ):
             raise TrialError(f"too slow for {len(table):,} series in this budget")
         y = row[~np.isnan(row)][-max(300, 6 * request.season) :]
-        if len(y) < LEAST_POINTS or np.ptp(y) == 0:
+        if len(y) < FORECASTING.least_points or np.ptp(y) == 0:
             continue
         is_logged = params["log"] and y.min() > 0
         y = np.log(y) if is_logged else y
         season = request.season if len(y) >= 2 * request.season else 1
         cycle = (
             _fourier_cycle(y, season, request.horizon)
-            if season > LONGEST_SMOOTHED_SEASON
+            if season > FORECASTING.longest_smoothed_season
             else np.zeros(len(y) + request.horizon)
         )
         unit = np.abs(y).mean()  # the optimizers expect values near one
         try:
             ahead = forecast(
                 (y - cycle[: len(y)]) / unit,
-                season if season <= LONGEST_SMOOTHED_SEASON else 1,
+                season if season <= FORECASTING.longest_smoothed_season else 1,
                 request.horizon,
                 params,
             )
@@ -80,10 +76,10 @@ def _each_series(
 
 def _fourier_cycle(y: Array, season: int, horizon: int) -> Array:
     steps = np.arange(len(y) + horizon)
-    angles = 2 * np.pi * steps[:, None] * np.arange(1, FOURIER_TERMS + 1) / season
+    angles = 2 * np.pi * steps[:, None] * np.arange(1, FORECASTING.fourier_terms + 1) / season
     terms = np.hstack([np.sin(angles), np.cos(angles)])
     design = np.column_stack([terms, np.ones(len(steps)), steps / len(y)])[: len(y)]
-    return terms @ np.linalg.lstsq(design, y)[0][: 2 * FOURIER_TERMS]
+    return terms @ np.linalg.lstsq(design, y)[0][: 2 * FORECASTING.fourier_terms]
 
 
 def _smoothing(y: Array, season: int, horizon: int, params: Params) -> Array:

@@ -12,9 +12,7 @@ import pandas as pd
 from sweepwright.core.arrays import Array
 from sweepwright.models.encoders import calendar_parts
 from sweepwright.tasks.forecasting.calendar import Calendar
-
-RECENT_LAGS = 7
-SEASONS_BACK = 3
+from sweepwright.tasks.forecasting.tuned import FORECASTING
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Lags:
 
         history, season = self._history, self._season
         level, unit = at(self._levels, origins), at(self._units, origins)
-        relative = [at(history, origins - lag) - level for lag in range(RECENT_LAGS)]
+        relative = [at(history, origins - lag) - level for lag in range(FORECASTING.recent_lags)]
         relative += [
             at(self._near, origins) - level,
             *(level - at(self._levels, origins - back * self._window) for back in (1, 2)),
@@ -58,8 +56,13 @@ class Lags:
         relative.append(relative[-2] * steps / self._window)
         if season > 1:
             first = -(-steps // season)
-            same_phase = [origins + steps - (first + back) * season for back in range(SEASONS_BACK)]
-            earlier = [origins - (first + back) * season for back in range(SEASONS_BACK)]
+            same_phase = [
+                origins + steps - (first + back) * season
+                for back in range(FORECASTING.seasons_back)
+            ]
+            earlier = [
+                origins - (first + back) * season for back in range(FORECASTING.seasons_back)
+            ]
             # What followed the same point of earlier seasons, relative to the level then.
             relative += [
                 at(history, then) - at(self._levels, start)

@@ -18,12 +18,11 @@ from sweepwright.tasks.forecasting.algorithms import FORECASTERS, SeriesRequest
 from sweepwright.tasks.forecasting.lags import Lags
 from sweepwright.tasks.forecasting.model import SeriesForecast
 from sweepwright.tasks.forecasting.panel import Panel
+from sweepwright.tasks.forecasting.tuned import FORECASTING
 from sweepwright.tasks.shared.task import ALL_ROWS
 from sweepwright.tuning.objective import Job, JobResult
 
-MOST_TRAINING_ROWS = 40_000
 LEAST_TRAINING_ROWS = 10
-ROUNDS = 200
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ class ForecastingObjective:
                 self.seed,
                 Timer(timer.left),
                 job.paced,
-                ROUNDS if is_stopped else None,
+                FORECASTING.boosting_rounds if is_stopped else None,
             ),
         )
         every_series, every_step = np.divmod(np.arange(count * self.horizon), self.horizon)
@@ -122,7 +121,7 @@ class ForecastingObjective:
     def _examples(self, values: Array) -> tuple[Array, Array, Array]:
         """Observed points, each with a step back to an origin that has some history."""
         series, targets = np.nonzero(~np.isnan(values))
-        drawn = sample_rows(len(series) * self.horizon, MOST_TRAINING_ROWS, self.seed)
+        drawn = sample_rows(len(series) * self.horizon, FORECASTING.most_training_rows, self.seed)
         points, steps = np.divmod(drawn, self.horizon)
         series, targets, steps = series[points], targets[points], steps + 1
         history = targets - steps - np.isnan(values).argmin(axis=1)[series]

@@ -8,9 +8,9 @@ import pandas as pd
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.tasks.forecasting.calendar import Calendar
+from sweepwright.tasks.forecasting.tuned import FORECASTING
 
 MOST_CELLS = 50_000_000
-LEAST_AUTOCORRELATION = 0.15
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def infer_season(panel: Panel) -> int:
     clear = [
         (share, season)
         for season, (repeat, share) in zip(seasons, strengths, strict=True)
-        if repeat > LEAST_AUTOCORRELATION
+        if repeat > FORECASTING.least_autocorrelation
     ]
     if clear:
         return max(clear)[1]

@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 
-from sweepwright.config.tuned import PACING, PORTFOLIO
+from sweepwright.config.tuned.search import PACING, PORTFOLIO
 from sweepwright.core.clock import Cost
 from sweepwright.ensemble.choice import EnsembleChoice
 from sweepwright.ensemble.library import ModelLibrary, TrialResult

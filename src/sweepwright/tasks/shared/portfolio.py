@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sweepwright.config.pipeline import Search
-from sweepwright.config.tuned import PORTFOLIO, SAMPLING
+from sweepwright.config.tuned.search import PORTFOLIO, SAMPLING
 from sweepwright.core.trial import Candidate, Trial
 from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.tasks.shared.spaces import FamilySpace

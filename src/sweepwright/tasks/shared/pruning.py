@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sweepwright.config.tuned import PORTFOLIO
+from sweepwright.config.tuned.search import PORTFOLIO
 from sweepwright.ensemble.calibration import calibrate
 from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.tasks.shared.spaces import FamilySpace

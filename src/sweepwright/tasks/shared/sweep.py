@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice, takewhile, zip_longest
 from typing import Any
 
-from sweepwright.config.tuned import PACING, PORTFOLIO
+from sweepwright.config.tuned.search import PACING, PORTFOLIO
 from sweepwright.core.trial import Trial
 from sweepwright.ensemble.keeper import LibraryKeeper
 from sweepwright.ensemble.library import ModelLibrary, TrialResult

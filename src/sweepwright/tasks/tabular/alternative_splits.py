@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.config.tuned import PORTFOLIO
+from sweepwright.config.tuned.search import PORTFOLIO
 from sweepwright.core.errors import InputError
 from sweepwright.data.columns import MISSING
 from sweepwright.data.dataset import Dataset

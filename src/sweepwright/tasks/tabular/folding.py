@@ -6,38 +6,32 @@ from typing import Any
 import numpy as np
 
 from sweepwright.config.pipeline import Pipeline
+from sweepwright.config.tuned.training import FOLDING
 from sweepwright.core.errors import InputError
 from sweepwright.data.dataset import Dataset
 from sweepwright.tasks.tabular.splits import Split, forward_splits, shuffled_splits
-
-USUAL_FOLDS = 5
-FORWARD_FOLDS = 4
-# Folds for each load, which is the table's work for each second of the cores' time.
-FOLDS_BY_LOAD = ((6_000, 8), (25_000, 6), (60_000, 5), (220_000, 4))
-SAMPLE_LOAD = 15_000
-LEAST_SAMPLE = 4000
-MOST_HELD_ROWS = 50_000
-MOST_HELD_CELLS = 1_000_000
-ROWS_FOR_ONE_FOLD = 200_000
 
 
 def plan_folds(data: Dataset, pipeline: Pipeline, workers: int) -> dict[str, Any]:
     """The rows are split in `parts`, of which `used` are validated on."""
     rows, classes = len(data.rows), len(data.target.classes) if data.target else 0
     stated, seconds = pipeline.validation.folds, pipeline.search.pacing_seconds
-    folds, first_rows = stated or (FORWARD_FOLDS if data.times is not None else USUAL_FOLDS), None
-    is_large = rows > ROWS_FOR_ONE_FOLD
+    folds, first_rows = (
+        stated or (FOLDING.forward if data.times is not None else FOLDING.usual),
+        None,
+    )
+    is_large = rows > FOLDING.rows_for_one_fold
     if seconds is not None and not any(pipeline.algorithms.values()):
         width = data.rows.values.shape[1] + 20 * len(data.rows.texts) + 10
         load = rows * width * (classes if classes > 2 else 1) ** 0.7 / (seconds * min(workers, 8))
-        by_load = next((count for most, count in FOLDS_BY_LOAD if load < most), None)
-        is_large = (by_load is None and rows > LEAST_SAMPLE) or (is_large and load > 60_000)
+        by_load = next((count for most, count in FOLDING.by_load if load < most), None)
+        is_large = (by_load is None and rows > FOLDING.least_sample) or (is_large and load > 60_000)
         if is_large:
-            first_rows = max(LEAST_SAMPLE, int(rows * SAMPLE_LOAD / load))
+            first_rows = max(FOLDING.least_sample, int(rows * FOLDING.sample_load / load))
         elif data.times is None:
             folds = stated or by_load or 3
     if is_large and not stated:
-        held = min(MOST_HELD_ROWS, max(2000, MOST_HELD_CELLS // max(classes, 1)))
+        held = min(FOLDING.most_held_rows, max(2000, FOLDING.most_held_cells // max(classes, 1)))
         return {"parts": max(5, math.ceil(rows / held)), "used": 1, "first_rows": first_rows}
     return {"parts": folds, "used": folds, "first_rows": first_rows}
 

@@ -6,13 +6,10 @@ from importlib import resources
 
 import numpy as np
 
+from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.task_type import TaskType
 from sweepwright.core.trial import Candidate
 from sweepwright.data.dataset import Dataset
-
-# A target with a longer upper tail than this is worth transforming.
-SKEWED = 0.5
-WIDE = 250
 
 
 def read_portfolio() -> list[Candidate]:
@@ -46,10 +43,10 @@ def useless_steps(data: Dataset) -> dict[str, set[str]]:
     is_skewed = (
         data.task is TaskType.REGRESSION
         and data.y.min() >= 0
-        and np.mean(scores**2 * scores) > SKEWED
+        and np.mean(scores**2 * scores) > PREPROCESSING.skewness
     )
     return {
-        "screening": set() if len(data.schema.columns) > WIDE else {"useful"},
+        "screening": set() if len(data.schema.columns) > PREPROCESSING.wide_columns else {"useful"},
         "engineered": engineered,
         "target_transform": set() if is_skewed else {"log", "sqrt"},
     }

@@ -1,28 +1,8 @@
-"""The constants that were tuned by measurement, each with its reason. A run saves them.
+"""How a sweep shares out its time, and chooses its trials."""
 
-For an ablation, set SWEEPWRIGHT_TUNED to JSON such as {"pacing": {"job_share": 0.9}}. Limits on
-input and sizes of blocks are not here, since they change no result.
-"""
+from dataclasses import dataclass
 
-import json
-import os
-from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
-
-R = TypeVar("R")
-RECORDS: dict[str, Any] = {}
-
-
-def tuned(name: str, record: type[R]) -> R:
-    """The record's one instance, with what the environment changes. Workers inherit that."""
-    changes = json.loads(os.environ.get("SWEEPWRIGHT_TUNED", "{}"))
-    RECORDS[name] = record(**changes.get(name, {}))
-    return RECORDS[name]
-
-
-def tuned_values() -> dict[str, Any]:
-    """Every record in use, as plain data."""
-    return {name: asdict(record) for name, record in RECORDS.items()}
+from sweepwright.config.tuned import tuned
 
 
 @dataclass(frozen=True)
@@ -81,6 +61,9 @@ class Pacing:
     """With a shorter budget it has none, so that their library is never loaded."""
 
 
+PACING = tuned("pacing", Pacing)
+
+
 @dataclass(frozen=True)
 class Sampling:
     """How the next trial is chosen, and when one is given up."""
@@ -99,6 +82,9 @@ class Sampling:
     """The median of fewer complete trials is too noisy to prune by."""
     trials_in_a_median: int = 100
     """Only the latest count, which keeps its cost flat."""
+
+
+SAMPLING = tuned("sampling", Sampling)
 
 
 @dataclass(frozen=True)
@@ -153,6 +139,4 @@ class Portfolio:
     """How many earlier trials are fitted again when a table is read in a new way."""
 
 
-PACING = tuned("pacing", Pacing)
-SAMPLING = tuned("sampling", Sampling)
 PORTFOLIO = tuned("portfolio", Portfolio)

@@ -1,0 +1,108 @@
+"""How a table is split, turned into a matrix, and fitted."""
+
+from dataclasses import dataclass
+
+from sweepwright.config.tuned import tuned
+
+
+@dataclass(frozen=True)
+class Folding:
+    """How many folds a table gets."""
+
+    usual: int = 5
+    """With a trial count, as in scikit-learn."""
+    forward: int = 4
+    """Blocks of the later half of the rows, under a time split."""
+    by_load: tuple[tuple[int, int], ...] = ((6_000, 8), (25_000, 6), (60_000, 5), (220_000, 4))
+    """More folds give a better ensemble, so a light load gets more. See `plan_folds`."""
+    sample_load: int = 15_000
+    """A heavier table than those starts on a sample with this load..."""
+    least_sample: int = 4000
+    """...of at least these rows, since fewer rank the candidates badly."""
+    most_held_rows: int = 50_000
+    """Enough to tell candidates apart, and the rest is better spent on training."""
+    most_held_cells: int = 1_000_000
+    """With many classes, fewer, since every trial's predictions are kept."""
+    rows_for_one_fold: int = 200_000
+    """From here on, one held-out part is enough."""
+
+
+FOLDING = tuned("folding", Folding)
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """The encoders and steps."""
+
+    inner_folds: int = 5
+    """For cross-fitting what is learned from the target."""
+    most_signals: int = 8
+    """Only the commonest classes get a target encoding, which bounds the width."""
+    statistic_rows: int = 20_000
+    """Rows enough for a median, a quantile or a covariance."""
+    fitted_rows: int = 50_000
+    """A larger table's steps are fitted on an even sample."""
+    few_levels: int = 8
+    """Up to this many, one-hot columns are as good as a target encoding, and cheap."""
+    prior_rows: float = 8.0
+    """A level's mean is drawn towards the overall mean as if by this many average rows."""
+    paired_columns: int = 6
+    """Pairs grow with the square of this: six columns give 45 more."""
+    screened_columns: int = 64
+    """What screening keeps, which a short budget can still fit."""
+    screening_bins: int = 6
+    """Enough to see a curved effect, with rows enough in each."""
+    wide_columns: int = 250
+    """On fewer, screening loses more than it saves."""
+    skewness: float = 0.5
+    """A target with a longer upper tail is worth transforming."""
+    soft_limit: float = 3.0
+    """In spreads. Most values pass as they are, and an outlier cannot dominate."""
+    most_correlation: float = 0.95
+    """A column this like an earlier one adds nothing."""
+    variance_kept: float = 0.95
+    """The usual choice for principal components."""
+    most_ramps: int = 320
+    """More would cost a network more than its hidden layers."""
+    rotations: int = 12
+    """Principal components beside the columns. Later ones are mostly noise."""
+    topics: int = 16
+    """Dense columns for a text, which trees can still search."""
+    target_reach: float = 0.5
+    """How far past the training range, in standard deviations, an exponent may go."""
+
+
+PREPROCESSING = tuned("preprocessing", Preprocessing)
+
+
+@dataclass(frozen=True)
+class Training:
+    """The trainers' own constants. What a user may set is a hyperparameter instead."""
+
+    rounds_between_checks: int = 4
+    """Validating after each round would take as long as boosting."""
+    travel: float = 12.0
+    """The learning rate times the rounds that a booster needs, on the high side."""
+    diverged: float = 100.0
+    """A loss this many times the untrained model's will not come back."""
+    steps_between_averages: int = 4
+    """Averaging the weights after each step would cost a pass over them."""
+    warm_up: float = 0.05
+    """The share of training in which the rate rises, so that a high one does not diverge."""
+    gate_speed: float = 4.0
+    """Gates learn this many times faster than weights, to mute useless columns early."""
+    embedding_frequencies: int = 12
+    """Cosines for each column..."""
+    embedding_outputs: int = 4
+    """...mixed down to this many inputs, which keeps the first layer small."""
+    embedding_scale: float = 0.5
+    """The mix starts at, and learns at, this share of a layer's scale."""
+    most_embedded_columns: int = 100
+    """On more, the embedding would cost several times the rest of the network."""
+    most_leaves: int = 12_000
+    """Bounds a forest's size: on more rows than this, leaves hold several."""
+    most_products: int = 500
+    """The time of least squares grows with the square of the columns."""
+
+
+TRAINING = tuned("training", Training)
