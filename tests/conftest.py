@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 from support import MARKUP, TARGETS, program, sweep, table_for
 
+pytest_plugins = ["in_process"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

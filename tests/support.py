@@ -19,11 +19,13 @@ import pytest
 import sweepwright
 from sweepwright.config.loading import load_pipeline
 from sweepwright.config.pipeline import Reading
+from sweepwright.core.task_type import TaskType
 from sweepwright.data import delimited, files
 from sweepwright.data.tables import Table
 from sweepwright.export.tables import predictions
-from sweepwright.tasks.registry import task_module
+from sweepwright.tasks.registry import FOLDERS, task_module
 from sweepwright.tasks.shared.preparing import profile_for_task, read_for_task
+from sweepwright.tuning.budget import Budget
 from sweepwright.tuning.objective import run_job
 
 PROJECT = Path(__file__).parents[1]
@@ -208,3 +210,32 @@ def without_seconds(leaderboard):
 def run_here(task):
     """Runs a task's jobs in the test's own process."""
     return lambda jobs: {job.key: run_job(task.objective, job) for job in jobs}
+
+
+def child_runs(uri, parent_id):
+    from mlflow import MlflowClient
+
+    client = MlflowClient(uri)
+    found = client.search_runs(
+        [client.get_run(parent_id).info.experiment_id], f"tags.mlflow.parentRunId = '{parent_id}'"
+    )
+    return sorted(found, key=lambda run: int(run.data.tags["sweepwright.trial"]))
+
+
+def assert_late_but_whole(folder, pipeline, trials=None):
+    """A minute passes with no work done before a sweep starts, as when others have the cores."""
+    days = pd.date_range("2024-01-01", periods=100)
+    frame = pd.DataFrame({"day": days, "y": np.random.default_rng(0).normal(days.day_of_week)})
+    budget = Budget(started=time.monotonic() - 60)
+    result = sweep(folder, frame, "y", pipeline, time=19, trials=trials, budget=budget)
+    assert result.summary["status"] == "finished"
+    assert result.summary["trials"] == {"complete": 1, "pruned": 0, "failed": 0}
+    assert "budget of 19 s to finish a first model" in result.summary["late"]
+    assert "the machine was busy" in result.summary["late"]
+    assert sweepwright.load(result.path)
+
+
+def has_its_task(text):
+    """Whether a pipeline, a page or a run is about no task that was taken out of the registry."""
+    removed = {task.value for task in TaskType} - FOLDERS.keys()
+    return not any(task.removesuffix("ing") in text.lower() for task in removed)

@@ -9,9 +9,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 from ruamel.yaml import YAML
-from support import HOUSES, PROJECT, command, command_json
+from support import HOUSES, PROJECT, command, command_json, has_its_task
 
 from sweepwright.cli.reference import json_schema, reference_page
+from sweepwright.core.task_type import TaskType
 
 DOCS = PROJECT / "docs"
 PAGES = [PROJECT / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -22,7 +23,9 @@ def examples(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if examples(page) and has_its_task(page.name)],
+    ids=lambda page: page.name,
 )
 def test_a_page_s_examples_run(page, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
@@ -46,6 +49,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+@pytest.mark.skipif(not has_its_task(" ".join(TaskType)), reason="it lists every task's algorithms")
 def test_the_reference_is_current_and_its_schema_accepts_the_shipped_files():
     assert (DOCS / "pipeline.md").read_text(encoding="utf-8").endswith(reference_page()), (
         "run `make docs`"
