@@ -1,1 +1,1 @@
-"""Reads tables, types and cleans their columns, and audits them."""
+"""Reads tables, profiles and cleans their columns, and audits them."""

@@ -23,7 +23,10 @@ LEAST_GROUPS = 15
 
 
 class Audit:
-    """`y` holds the kept rows' targets, or None where there is no target."""
+    """Checks a profiled table for what would flatter a score.
+
+    `y` holds the kept rows' targets, or None where there is no target.
+    """
 
     def __init__(
         self, profile: TableProfile, pipeline: Pipeline, target: Target | None, y: Array | None
@@ -39,6 +42,7 @@ class Audit:
         self.copies = self._find_copies()
 
     def findings(self) -> list[Finding]:
+        """Every problem found. With too few rows, only rare classes and copies are sought."""
         found = [*self._rare_classes(), *self._duplicates()]
         if len(self._rows) >= LEAST_ROWS:
             return [*self._leaks(), *self._group(), *self._time_order(), *found]

@@ -18,7 +18,15 @@ def learn_categories(
     missing: set[str],
     ignores_case: bool,
 ) -> CategoryColumn:
-    """`counts` has each spelling's rows. `ignores_case` ignores spacing too."""
+    """A categorical column with its levels, the commonest first.
+
+    Parameters
+    ----------
+    counts : the number of rows with each spelling.
+    synonyms : the level that a spelling stands for.
+    missing : the lower-case words that mean a missing value.
+    ignores_case : whether to merge spellings that differ in case or spacing.
+    """
     key_of = folded if ignores_case else str
     renamed = {key_of(spelling): level for spelling, level in synonyms.items()}
     missing_spellings, keys, totals, shown = ["", *missing], {}, dict[str, int](), dict[str, str]()

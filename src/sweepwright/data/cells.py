@@ -46,13 +46,16 @@ def as_text(value: Any) -> str:
 
 
 def folded(text: str) -> str:
-    """Without differences of case, spacing, Unicode form, or a full stop at the end."""
+    """The text without differences of case, spacing, Unicode form, or a final full stop."""
     plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     return plain[:-1] if plain.endswith(".") and plain[-2:-1].isalnum() else plain
 
 
 def distinct(values: Any) -> tuple[Array, list[Any]]:
-    """Each row's position in a list of values, so that a value is parsed once; None if missing."""
+    """Each row's index into a list of values, and that list, so that a value is parsed once.
+
+    Missing values become None. A short or mixed column is listed as it is, with its repeats.
+    """
     if len(values) <= FEW:
         return np.arange(len(values)), list(values)
     column = values if isinstance(values, pd.Series) else pd.Series(values, dtype=object)
@@ -102,7 +105,7 @@ def text_series(cells: pd.Series) -> pd.Series:
 
 
 def text_array(cells: Any) -> pa.ChunkedArray | None:
-    """The cells, if they lie in Arrow as text."""
+    """The cells' Arrow array if they are stored as Arrow text, or else None."""
     if not isinstance(getattr(cells, "array", None), pd.arrays.ArrowExtensionArray):
         return None
     array = cells.array.__arrow_array__()
@@ -115,6 +118,7 @@ def name_key(name: Any) -> str:
 
 
 def match_name(wanted: str, names: Iterable[str]) -> str | None:
+    """The name that equals `wanted`, or the only one with its `name_key`, or else None."""
     known = list(names)
     if wanted in known:
         return wanted
@@ -123,6 +127,7 @@ def match_name(wanted: str, names: Iterable[str]) -> str | None:
 
 
 def find_column(wanted: str, names: Iterable[str], setting: str) -> str:
+    """The name that matches `wanted`. If none does, the error points at `setting`."""
     known = list(names)
     if (name := match_name(wanted, known)) is None:
         raise InputError(f"There is no column {wanted!r} ({setting}). {suggestion(wanted, known)}")

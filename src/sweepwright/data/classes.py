@@ -1,4 +1,4 @@
-"""Types the target, whose values no guess may change."""
+"""Profiles the target, whose values no guess may change."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -25,7 +25,10 @@ MOST_FEATURES, MOST_ROWS, MOST_GROUPS = 50, 20_000, 20
 def type_target(
     profiler: ColumnProfiler, name: str, cells: pd.Series, kind: str, features: list[ColumnProfile]
 ) -> ColumnProfile:
-    """Classes keep their spelling, and amounts their values."""
+    """Profiles the target column. Classes keep their spelling, and amounts their values.
+
+    The `features` are evidence of whether spellings that differ only in case are one class.
+    """
     pipeline, is_stated = profiler.pipeline, name in profiler.stated
     tasks = {pipeline.task} if pipeline.task else tasks_of(pipeline.search.metric)
     if kind in ("numeric", "datetime"):

@@ -23,9 +23,10 @@ from sweepwright.data.parsing import LARGEST, Parsed, read_column
 
 @dataclass(eq=False)
 class ColumnProfile:
-    """A column with its kind. `values` holds numbers, seconds or category codes.
+    """A parsed training column, with its kind and what was assumed in reading it.
 
-    Text and ids keep their `cells` instead. `merged` has each level's spellings, if it has several.
+    `values` holds numbers, seconds or category codes. Text and ids keep their `cells` instead.
+    `merged` has each level's spellings, if it has several.
     """
 
     name: str
@@ -39,6 +40,7 @@ class ColumnProfile:
     findings: list[Finding] = field(default_factory=list)
 
     def blank_out(self, marker: float) -> int:
+        """Treats `marker` as a missing value from now on. Returns how many cells held it."""
         assert self.values is not None and self.style is not None
         self.style.markers.append(marker)
         marked = self.values == marker
@@ -47,6 +49,7 @@ class ColumnProfile:
         return int(marked.sum())
 
     def note(self, kind: str, message: str, undo: str | None) -> None:
+        """Records a finding that was acted on, with the pipeline line that undoes it."""
         self.findings.append(Finding(kind, self.name, message, undo, True))
 
     def as_kind(self, kind: str) -> str:
@@ -54,6 +57,7 @@ class ColumnProfile:
         return pipeline_line("data", "types", {self.name: kind})
 
     def number_column(self, kept: Array) -> NumberColumn:
+        """The model's input column for these numbers or dates, with the `kept` rows' range."""
         assert self.values is not None and self.style is not None
         low, high = (float(f.reduce(self.values[kept])) for f in (np.fmin, np.fmax))
         learned = replace(self.style, low=low, high=high, unit=self.style.unit or "")
@@ -62,7 +66,10 @@ class ColumnProfile:
 
 @dataclass(frozen=True)
 class ColumnProfiler:
-    """Types the columns of one table. The user `stated` some kinds, and gave some `synonyms`."""
+    """Profiles the columns of one table.
+
+    `stated` names the columns whose kind the user set. `synonyms` has the user's merges, by column.
+    """
 
     parse_options: ParseOptions
     pipeline: Pipeline
@@ -71,10 +78,14 @@ class ColumnProfiler:
 
     @property
     def missing_words(self) -> list[str]:
+        """The user's `data.na_values`, stripped and in lower case."""
         return [word.strip().lower() for word in self.pipeline.data.na_values]
 
     def feature(self, name: str, cells: pd.Series, kind: str) -> ColumnProfile:
-        """Unless the user stated the `kind`, all of the cells may overrule it."""
+        """Profiles a column as the given kind.
+
+        Unless the user stated the `kind`, all of the cells may overrule it.
+        """
         is_stated, style = name in self.stated, None
         if kind in ("numeric", "datetime"):
             parsed = self.parse(name, cells, kind)
@@ -106,11 +117,13 @@ class ColumnProfiler:
         return ColumnProfile(name, kind, blank.to_numpy(dtype=bool), style=style, cells=cells)
 
     def parse(self, name: str, cells: pd.Series, kind: str) -> Parsed:
+        """Parses the cells as numbers or dates, learning how they are written."""
         return read_column(
             cells, Style(name, kind, missing_words=self.missing_words), self.parse_options
         )
 
     def numbers(self, cells: pd.Series, parsed: Parsed) -> ColumnProfile:
+        """The profile of parsed numbers or dates, with markers of missing values blanked out."""
         style, values = parsed.style, parsed.values
         if style.kind == "datetime" and any(map(_shows_an_order, parsed.words)):
             clashing = [_shows_an_order(as_text(cell)) for cell in cells.iloc[parsed.bad_rows]]
@@ -140,7 +153,10 @@ class ColumnProfiler:
     def categories(
         self, name: str, cells: pd.Series, exact: Mapping[str, str] | None = None
     ) -> ColumnProfile:
-        """Merges spellings that differ in case or all say yes, or else the `exact` ones alone."""
+        """The profile of a categorical column.
+
+        Merges spellings that differ in case or all say yes, or else the `exact` ones alone.
+        """
         folds = self.pipeline.cleaning.merge_spellings and exact is None
         codes, texts, counts = spellings_of(cells)
         if max(map(len, counts)) > MAX_CELL_CHARACTERS:
@@ -161,6 +177,7 @@ class ColumnProfiler:
 
 
 def holds_many_words(parsed: Parsed) -> bool:
+    """Whether the unparsed cells are too frequent and varied to be missing values."""
     are_frequent = len(parsed.bad_rows) > kinds.MOST_STRAYS * len(parsed.values)
     return are_frequent and len(parsed.words) > kinds.FEW_WORDS
 

@@ -21,7 +21,7 @@ MISSING = 0
 
 @storable("column.number")
 class NumberColumn(Style):
-    """A number, or a date as seconds.
+    """An input column of numbers, or of dates as seconds.
 
     A number of the size `largest` is missing, and so is a date outside `earliest` to `latest`.
     """
@@ -32,7 +32,10 @@ class NumberColumn(Style):
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """Values at or beyond these are missing. Far-off dates count only if training kept some."""
+        """The limits at or beyond which a value is missing.
+
+        Far-off dates count only if training kept some.
+        """
         if self.kind != "datetime":
             return -self.largest, self.largest
         return min(self.earliest, self.low - 1), max(self.latest, self.high + 1)
@@ -40,7 +43,10 @@ class NumberColumn(Style):
     def encode(
         self, cells: Any, parse_options: ParseOptions, strays: Counter[str] | None = None
     ) -> Array:
-        """With `strays`, a cell that cannot be read is missing and is counted there."""
+        """The cells as floats, with NaN for missing values.
+
+        With `strays`, a cell that cannot be read is missing and is counted there.
+        """
         parsed = read_column(cells, self, parse_options)
         if strays is not None and len(parsed.bad_rows):
             strays[self.name] += len(parsed.bad_rows)
@@ -61,6 +67,7 @@ class NumberColumn(Style):
         return cells if is_plain and self.kind == "numeric" else None
 
     def is_novel(self, values: Array) -> Array:
+        """A mask of the values outside the training range."""
         return (values < self.low) | (values > self.high)
 
 
@@ -76,7 +83,10 @@ def numbers_to_onnx(columns: list[NumberColumn], x: Tensor) -> Tensor:
 
 @storable("column.category")
 class CategoryColumn:
-    """Codes: 0 is missing, 1 the commonest level and so on, and one past the last is unseen."""
+    """An input column of categories, which it encodes as integers.
+
+    Codes: 0 is missing, 1 the commonest level and so on, and one past the last is unseen.
+    """
 
     kind: ClassVar[str] = "categorical"
     name: str
@@ -88,18 +98,22 @@ class CategoryColumn:
 
     @property
     def unseen(self) -> int:
+        """The code of a category that training did not have."""
         return len(self.levels) + 1
 
     @cached_property
     def lookup(self) -> dict[str, int]:
+        """The code of each known spelling."""
         pairs = zip(self.spellings.split("\0"), self.spelling_codes.tolist(), strict=True)
         return dict(pairs)
 
     def encode(self, cells: Any, parse_options: ParseOptions | None = None) -> Array:
+        """The cells' codes, as floats. `parse_options` has no effect on categories."""
         codes, values = distinct(cells)
         return np.array(self.encode_plain(values), dtype=float)[codes]
 
     def encode_plain(self, cells: list[Any]) -> list[int]:
+        """The cells' codes as a list, which spares a few rows NumPy's overhead."""
         return [self._code(as_text(cell)) for cell in cells]
 
     def _code(self, text: str) -> int:
@@ -120,13 +134,18 @@ class CategoryColumn:
 
     @cached_property
     def spellings_by_code(self) -> Array:
+        """For each code, a text that encodes to it."""
         return np.array(["", *self.levels, "\x01unseen"], dtype=object)
 
     def is_novel(self, codes: Array) -> Array:
+        """A mask of the unseen categories."""
         return codes == self.unseen
 
     def to_onnx(self, x: Tensor) -> Tensor:
-        """ONNX cannot fold case, so the usual variants of each level are listed."""
+        """`encode` as ONNX nodes.
+
+        ONNX cannot fold case, so the usual variants of each level are listed.
+        """
         variants = {v for level in self.levels for v in (level.upper(), level.title())}
         missing = {v for word in self.missing_words for v in (word, word.upper(), word.title())} | {
             "NaN"
@@ -136,6 +155,7 @@ class CategoryColumn:
 
 
 def spelled_as_number(text: str) -> str:
+    """A number's text without leading or trailing zeros: 007,50 is 7.5. Other text is kept."""
     if match := re.fullmatch(r"(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?", text):
         return match[1] + match[2] + (f".{match[3]}" if match[3] else "")
     return text

@@ -13,7 +13,10 @@ from sweepwright.core.errors import InputError, listed
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[Any]:
-    """A zip file holds one table, beside what macOS adds."""
+    """Opens a file for reading bytes, decompressing it according to its ending.
+
+    A zip file must hold one table, beside what macOS adds.
+    """
     if path.suffix.lower() != ".zip":
         with get_handle(path, "rb", compression="infer", is_text=False) as opened:
             yield opened.handle

@@ -23,7 +23,7 @@ _SIZES = [
 
 
 def likely_counting(numbers: Array) -> str | None:
-    """What a column of such dates counts."""
+    """What a column of numeric dates most likely counts, such as "ms", or None."""
     numbers = numbers[np.isfinite(numbers) & (numbers != 0)]
     if not len(numbers):
         return None
@@ -35,7 +35,11 @@ def likely_counting(numbers: Array) -> str | None:
 
 
 def numbers_as_dates(numbers: Array, counting: str | None, low: float, high: float) -> Array:
-    """Counted as in training, unless only another way comes near its dates, `low` to `high`."""
+    """Numeric dates as seconds since 1970.
+
+    They follow training's `counting`, unless only another way comes near its dates, `low` to
+    `high`.
+    """
     by_size = np.full(len(numbers), np.nan)
     sizes = np.abs(numbers)
     for name, least, most in _SIZES:

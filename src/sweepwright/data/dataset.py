@@ -1,4 +1,4 @@
-"""Turns a raw table into typed, cleaned rows with their target."""
+"""Turns a table profile into cleaned, encoded rows with their target."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -26,7 +26,10 @@ VOCABULARY_ROWS = 50_000
 
 @dataclass(frozen=True)
 class Dataset:
-    """`changes` says what each cleaning rule did, and `kept` which of the table's rows are here."""
+    """The cleaned, encoded training rows, with their target and schema.
+
+    `changes` says what each cleaning rule did, and `kept` which of the table's rows are here.
+    """
 
     task: TaskType
     schema: Schema
@@ -41,6 +44,7 @@ class Dataset:
     changes: list[str] = field(default_factory=list)
 
     def take(self, rows: Array) -> "Dataset":
+        """The dataset with only these rows."""
         extras: dict[str, Any] = {
             n: take(getattr(self, n), rows) for n in ("weight", "groups", "times")
         }
@@ -50,7 +54,7 @@ class Dataset:
 
 
 def require_target(profile: TableProfile) -> None:
-    """For a task that predicts a column."""
+    """Raises `InputError` unless the table has a target column."""
     if "target" not in profile.roles:
         raise InputError(
             f"No target is given. Pass --target with one of {listed(profile.columns, 16)}."
@@ -60,7 +64,10 @@ def require_target(profile: TableProfile) -> None:
 def read_target(
     profile: TableProfile, pipeline: Pipeline, labels: Array | None
 ) -> tuple[TaskType, Target, Array]:
-    """`labels` are a Python caller's own classes, which are kept exactly as they are."""
+    """The task, the target column, and the kept rows' values or class indices.
+
+    `labels` are a Python caller's own classes, which are kept exactly as they are.
+    """
     column, kept, task = profile.roles["target"], profile.kept, pipeline.task
     if labels is None:
         task = task or infer_task(column, pipeline.search.metric, kept)
@@ -125,6 +132,7 @@ def clean(profile: TableProfile, pipeline: Pipeline) -> None:
 
 
 def assemble(profile: TableProfile, task: TaskType, target: Target | None, y: Array) -> Dataset:
+    """Encodes the profile's kept rows and features as a `Dataset`."""
     if not profile.features:
         raise InputError(
             "No column is left to learn from: the others are ids, constant, empty or left out. "

@@ -110,7 +110,7 @@ Stamp = tuple[Day, float, tzinfo]
 
 
 def split_date(text: str) -> Stamp | None:
-    """None if the text is no date."""
+    """A date's day, time and zone, or None if the text is no date."""
     if len(text) > 100:
         return None
     if not text.isascii():
@@ -126,11 +126,15 @@ def split_date(text: str) -> Stamp | None:
 
 
 def shown_order(stamp: Stamp | None) -> str | None:
+    """The order of day and month that a date shows: perhaps `EITHER`, or None if moot."""
     return stamp[0].order if stamp else None
 
 
 def seconds_of(stamp: Stamp, order: str | None, last_year: int) -> float:
-    """NaN if there is no such day. Two digits mean the latest such year up to `last_year`."""
+    """The date as seconds since 1970 in UTC, or NaN if there is no such day.
+
+    A year of two digits means the latest such year up to `last_year`.
+    """
     day, clock, zone = stamp
     local = _midnight(day, order, last_year) + clock
     if zone is UTC or not EARLIEST < local < LATEST:
@@ -140,7 +144,10 @@ def seconds_of(stamp: Stamp, order: str | None, last_year: int) -> float:
 
 
 def likely_last_year(short_years: Iterable[int], are_past: bool) -> int:
-    """Years are past, unless they go on from the present for a while, as due dates do."""
+    """The latest year that a column's two-digit years are likely to mean.
+
+    Years are past, unless they go on from the present for a while, as due dates do.
+    """
     now = last = datetime.now().year
     for year in sorted(now + (short - now) % 100 for short in set(short_years)):
         if year - last <= 5:
@@ -149,14 +156,14 @@ def likely_last_year(short_years: Iterable[int], are_past: bool) -> int:
 
 
 def to_seconds(moments: Any) -> Array:
-    """NaN for a missing one."""
+    """Timestamps as seconds since 1970 in UTC, with NaN for missing values."""
     index = pd.DatetimeIndex(moments)
     naive = index.tz_convert(None) if index.tz else index
     return (naive.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def show_date(seconds: float) -> str:
-    """ISO 8601, without the time at midnight."""
+    """The date in ISO 8601, without the time at midnight."""
     return str(np.datetime64(int(seconds), "s")).removesuffix("T00:00:00")
 
 

@@ -47,7 +47,7 @@ class NotPlainError(Exception):
 class Decimals:
     """Columns to parse while the file is read, since their text would fill the memory.
 
-    `samples` has their first cells, by place.
+    `samples` has their first cells, by column index.
     """
 
     mark: str = "."
@@ -56,7 +56,10 @@ class Decimals:
 
 @dataclass(frozen=True)
 class Dialect:
-    """In a `padded` file, the spaces after a separator are no part of the next cell."""
+    """How a delimited file is written, with its first rows as `grid`.
+
+    In a `padded` file, the spaces after a separator are no part of the next cell.
+    """
 
     encoding: str
     separator: str
@@ -64,12 +67,14 @@ class Dialect:
     grid: Grid
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        """A CSV reader of the lines in this dialect."""
         return csv.reader(
             lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict
         )
 
 
 def sniff(path: Path, reading: Reading, expected: Expected | None) -> Dialect:
+    """Detects the file's encoding, separator and padding, where `reading` does not set them."""
     with open_bytes(path) as file:
         head = telling = file.read(HEAD_BYTES)
         # Plain ASCII says nothing of the encoding.
@@ -91,7 +96,10 @@ def sniff(path: Path, reading: Reading, expected: Expected | None) -> Dialect:
 
 
 def refuse_too_many_rows(path: Path, width: int) -> None:
-    """Counts line ends, which is far quicker than parsing, in a file large enough to need it."""
+    """Raises `InputError` if the file has more lines than the row limit allows.
+
+    Counts line ends, which is far quicker than parsing, in a file large enough to need it.
+    """
     is_plain = path.suffix.lower() in (".csv", ".tsv", ".txt")
     if not is_plain or path.stat().st_size > width * MAX_ROWS:
         with open_bytes(path) as file:
@@ -104,7 +112,13 @@ def refuse_too_many_rows(path: Path, width: int) -> None:
 def find_decimals(
     dialect: Dialect, header: Header, mark: str | None, spelled: Collection[int]
 ) -> Decimals:
-    """The columns whose first cells are decimals that show the mark, but for the `spelled`."""
+    """The columns whose first cells are decimals that show their decimal mark.
+
+    Parameters
+    ----------
+    mark : the decimal mark, if the user set it.
+    spelled : the indices of the columns that must stay text.
+    """
     found: dict[str | None, dict[int, list[str]]] = {".": {}, ",": {}}
     body = [row for row in dialect.grid[header.first_row :] if len(row) >= len(header.names)]
     for index in set(range(len(header.names))) - set(spelled):
@@ -120,7 +134,7 @@ def find_decimals(
 def read_chunks(
     path: Path, dialect: Dialect, header: Header, decimals: Decimals
 ) -> Iterator[pd.DataFrame]:
-    """The rows below the header, indexed by their place in the file. Empty lines are no rows."""
+    """The rows below the header, indexed by their position in the file. Empty lines are no rows."""
     width = len(header.names)
     size = min(max(BLOCK_CHARACTERS, width * CHARACTERS_A_COLUMN), MOST_BLOCK_CHARACTERS)
     lengths = Counter(len(row) for row in dialect.grid[header.first_row :] if len(row) >= width)
@@ -182,9 +196,13 @@ def read_regular(
 def read_any(
     block: str, rest: Iterator[str], dialect: Dialect, width: int, done: int
 ) -> tuple[list[pa.Array], Array, int]:
-    """The block's columns, its rows' places, and how many it has with the empty ones.
+    """Parses any block: its columns, its rows' indices, and its row count with empty rows.
 
-    A quoted cell may go on in the `rest` of the file. `done` rows came before.
+    Parameters
+    ----------
+    rest : the file's remaining lines, into which a quoted cell may run.
+    width : the number of columns in the header.
+    done : the number of rows before the block, for line numbers in errors.
     """
     lines, taken = io.StringIO(block, newline="").readlines(), list[str]()
     left, rows, indices = len(lines), [], []

@@ -45,7 +45,10 @@ _DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, pa.ArrowException)
 
 
 class TableFile:
-    """Hands out cells as they were written. `expected` is given for a file to be predicted."""
+    """A table file of any supported format, which yields its cells as they were written.
+
+    `expected` is given for a file to be predicted.
+    """
 
     def __init__(self, path: Path, reading: Reading, expected: Expected | None = None) -> None:
         if not path.exists():
@@ -65,6 +68,7 @@ class TableFile:
 
     @property
     def is_headerless(self) -> bool:
+        """Whether the columns have no names, from either the file or `data.names`."""
         return self._header is not None and not self._header.present and not self._reading.names
 
     def chunks(self) -> Iterator[Chunk]:
@@ -72,7 +76,7 @@ class TableFile:
         return self._chunks(self._frames())
 
     def blank_rows(self, frame: pd.DataFrame) -> Array:
-        """A sheet's rows that hold nothing. In other formats, such a row is meant."""
+        """A mask of a sheet's empty rows. In Parquet and JSON, an empty row counts as data."""
         return blank_rows(frame, self._header) if self._header else np.zeros(len(frame), bool)
 
     def read(self, timer: Timer | None = None, spelled: Iterable[str] | None = None) -> Table:
@@ -254,6 +258,7 @@ def parts_of(path: Path) -> list[Path]:
 
 
 def chunk_rows(width: int) -> int:
+    """How many rows to handle at once in a table of `width` columns."""
     return min(MOST_CHUNK_ROWS, max(CHUNK_CELLS // max(width, 1), LEAST_CHUNK_ROWS))
 
 

@@ -15,7 +15,10 @@ from sweepwright.data.profiling import TableProfile
 
 
 def inspection(profile: TableProfile, pipeline: Pipeline) -> dict[str, Any]:
-    """What was read, and what looks wrong. It builds no matrix, so it needs little memory."""
+    """The report of `inspect`: what was read, and what looks wrong.
+
+    It builds no matrix, so it needs little memory.
+    """
     task, target, y = None, None, None
     if "target" in profile.roles:
         clean(profile, pipeline)

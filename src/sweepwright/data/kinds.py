@@ -149,11 +149,13 @@ def name_words(name: str) -> list[str]:
 
 
 def has_id_name(name: str) -> bool:
+    """Whether the name suggests an identifier, as customer_id or orderKey does."""
     words = name_words(name)
     return bool(_ID_WORDS & set(words)) or words[-1:] == ["key"]
 
 
 def are_unique_labels(cells: pd.Series) -> bool:
+    """Whether the cells are mostly present and nearly all different, as ids are."""
     present = cells.dropna()
     if len(present) < max(LEAST_ROWS_FOR_AN_ID, len(cells) / 2):
         return False

@@ -24,6 +24,7 @@ _NO_CLASS = MISSING_WORDS - {"na", "none", "nil", "missing", "nat", "-"}
 
 
 def infer_task(column: ColumnProfile, metric: str | None, kept: Array) -> TaskType:
+    """The task that the target's kept values and the metric suggest."""
     if column.kind == "datetime" or column.values is None:
         raise InputError(
             f"The target {column.name!r} holds "
@@ -67,6 +68,10 @@ def labels_of(column: ColumnProfile, kept: Array) -> Array:
 def learn_classes(
     name: str, labels: Array, task: TaskType | None, positive: Any
 ) -> tuple[Target, Array]:
+    """The target with its sorted classes, and each row's class index.
+
+    Unless `positive` names it, the positive class is the rarer of the first two.
+    """
     codes, classes = pd.factorize(labels, sort=True)
     classes = np.asarray(classes)
     texts = [as_text(label) for label in classes.tolist()]

@@ -34,7 +34,7 @@ class Expected:
     stored_options: StoredParseOptions
 
     def find(self, grid: Grid) -> int | None:
-        """The place of the row that names the columns."""
+        """The index of the row that names the columns, or None."""
         header, uses = ({name_key(name) for name in names} for names in (self.header, self.uses))
         complete = None
         for index, row in enumerate(grid[:100]):
@@ -48,7 +48,10 @@ class Expected:
 
 @dataclass(frozen=True)
 class Header:
-    """With `has_units`, the first row may be no data. `findings` name the lines left out."""
+    """A table's column names, and the row where its data starts.
+
+    With `has_units`, the first row may be no data. `findings` name the lines left out.
+    """
 
     names: list[str]
     unnamed: list[str]
@@ -59,6 +62,7 @@ class Header:
 
 
 def split_rows(text: str, separator: str, most: int) -> Grid:
+    """The text's first `most` rows, as stripped cells."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     return [[cell.strip() for cell in row] for row in islice(reader, most)]
 
@@ -86,6 +90,7 @@ def find_separator(text: str, expected: Expected | None) -> str:
 
 
 def find_header(grid: Grid, reading: Reading, expected: Expected | None) -> Header:
+    """Finds the column names and the first row of data among a file's first rows."""
     if not any(map(any, grid)):
         raise InputError("The file is empty. It needs a header row, and rows of data below it.")
     check_size(columns=max(map(len, grid)))
@@ -139,7 +144,7 @@ def shown(row: Iterable[Any]) -> str:
 
 
 def _read_names(grid: Grid, start: int, detects: bool) -> tuple[list[str], int, bool]:
-    """The names, the place of the row after them, and whether that may hold units."""
+    """The names, the index of the row after them, and whether that may hold units."""
     names, below = grid[start], grid[start + 1] if start + 1 < len(grid) else []
     if not detects:
         return names, start + 1, False

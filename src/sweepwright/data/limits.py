@@ -10,6 +10,7 @@ MAX_SPARSE_CELLS = 250_000_000
 
 
 def check_size(rows: float = 0, columns: int = 0) -> None:
+    """Raises `InputError` if a table has too many rows or columns."""
     if columns > MAX_COLUMNS:
         raise InputError(
             f"The table has {columns:,} columns, over the limit of {MAX_COLUMNS:,}. "
@@ -20,6 +21,7 @@ def check_size(rows: float = 0, columns: int = 0) -> None:
 
 
 def cell_too_long(where: str) -> InputError:
+    """The error for a cell over the length limit. `where` begins its message."""
     return InputError(
         f"{where} holds a cell over the limit of {MAX_CELL_CHARACTERS:,} characters. "
         "Shorten it, or look for a quote that is never closed."

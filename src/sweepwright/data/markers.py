@@ -16,9 +16,10 @@ _TYPICAL = re.compile(r"-[1-9]0+|-?9{2,}|-(7{3,}|8{3,})")
 def clear_markers(
     features: list[ColumnProfile], target: ColumnProfile | None, act: bool
 ) -> list[Finding]:
-    """Blanks out a marker that is far off in several features. It only reports one that is not.
+    """Finds numbers that stand for missing values, and returns the findings.
 
-    A target keeps its values, which may be real however odd.
+    With `act`, a marker that is far off in several features is blanked out. Any other is only
+    reported. A target keeps its values, which may be real however odd.
     """
     numeric = {c.name: c for c in features if c.kind == "numeric"}
     far_in = defaultdict(list)

@@ -56,6 +56,7 @@ class Style:
 
     @property
     def size(self) -> float:
+        """The largest magnitude in training."""
         return max(-self.low, self.high)
 
     def last_year(self) -> int | None:
@@ -71,7 +72,11 @@ class Style:
 
 @dataclass(frozen=True)
 class Votes:
-    """`choice` is what most of a column's telling cells show. `example` is a middling open one."""
+    """A tally of what a column's cells show of its decimal mark or date order.
+
+    `choice` is what most cells show, and `telling` how many show it. `open` counts the ambiguous
+    cells, and `example` is a middling one of those.
+    """
 
     choice: str | None
     telling: int
@@ -80,11 +85,12 @@ class Votes:
 
     @property
     def is_clear(self) -> bool:
-        """One stray cell does not outvote a column."""
+        """Whether enough cells show the choice. One stray cell does not outvote a column."""
         return self.telling >= min(self.open, 2) and 30 * self.telling >= self.open
 
     @classmethod
     def of(cls, shown: Iterable[tuple[str, str | None]], enough: float = np.inf) -> "Votes":
+        """Tallies pairs of a text and what it shows, until a choice has `enough` votes."""
         counts, undecided = Counter[str](), []
         for text, choice in shown:
             if choice == EITHER:
@@ -101,7 +107,9 @@ class Votes:
 
 @dataclass(frozen=True)
 class ParseOptions:
-    """Asks, in turn: the user's setting, the column, the other columns in use, the training file.
+    """Decides the decimal mark and the date order of a table's columns.
+
+    Asks, in turn: the user's setting, the column, the other columns in use, the training file.
 
     `separator` is None unless the table is separated text. `peers` are the columns of numbers and
     dates that are read with this one. `whole` yields all of a column, of a file read in chunks.
@@ -116,10 +124,11 @@ class ParseOptions:
     _decided: dict[str, str] = field(default_factory=dict)
 
     def beside(self, peers: Callable[[], Iterable[tuple[Style, Any]]]) -> "ParseOptions":
+        """A copy that consults these `peers`."""
         return replace(self, peers=peers)
 
     def decimal(self, style: Style, cells: Any) -> str | None:
-        """None if no cell has a point or a comma."""
+        """The column's decimal mark, or None if no cell has a point or a comma."""
         if known := self.stated.decimal or self._decided.get(style.name):
             return known
         own = _decimal_votes(cells)
@@ -137,7 +146,7 @@ class ParseOptions:
         return mark
 
     def date_order(self, style: Style, stamps: Iterable[tuple[str, Stamp | None]]) -> str | None:
-        """None if no cell has a day and a month before its year."""
+        """The column's date order, or None if no cell has a day and a month before its year."""
         if known := self.stated.date_order or self._decided.get(style.name):
             return known
         own = _order_votes(stamps)

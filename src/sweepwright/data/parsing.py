@@ -38,7 +38,9 @@ _BIRTH = re.compile(r"(?i)birth|born|dob")
 
 @dataclass(frozen=True)
 class Parsed:
-    """`values` is NaN where missing, and in each of `bad_rows`, whose texts are in `words`.
+    """A column parsed as numbers or seconds.
+
+    `values` is NaN where missing, and in each of `bad_rows`, whose texts are in `words`.
 
     `style` has what the cells showed. `last_year` is set if some had years of two digits.
     """
@@ -50,7 +52,7 @@ class Parsed:
     last_year: int | None = None
 
     def refuse(self, cells: Any, rows: Array) -> None:
-        """Names the first of these rows, if there is one."""
+        """Raises `CellError` for the first of these rows, if there is one."""
         if len(rows):
             cell = as_text(np.asarray(cells, dtype=object)[rows[0]]).strip()
             expected = "a number"
@@ -65,7 +67,10 @@ class Parsed:
 
 
 def read_column(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed:
-    """A list or a series. Only the `parse_options` lets one cell bear on another."""
+    """Parses a list or a series of cells as numbers, or as dates in seconds.
+
+    One cell bears on another only through `parse_options`.
+    """
     cells = compact(cells)
     return (_read_dates if style.kind == "datetime" else _read_numbers)(cells, style, parse_options)
 

@@ -1,4 +1,4 @@
-"""A table with every column typed and given its role."""
+"""A table with every column profiled and given its role."""
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -31,7 +31,10 @@ _UNUSED_KINDS = ("id", "constant", "empty", "nested")
 
 @dataclass
 class TableProfile:
-    """`paths` has the columns that were taken from inside the cells of one in the `header`."""
+    """A table's column profiles and roles, and which of its rows are `kept`.
+
+    `paths` has the columns that were taken from inside the cells of one in the `header`.
+    """
 
     header: list[str]
     stored_options: StoredParseOptions
@@ -44,10 +47,14 @@ class TableProfile:
     changes: list[str] = field(default_factory=list)
 
     def column(self, name: str, setting: str) -> ColumnProfile:
+        """The column that matches `name`. If none does, the error points at `setting`."""
         return self.columns[find_column(name, self.columns, setting)]
 
     def keep_rows(self, good: Array, fault: str) -> int:
-        """Returns how many rows that leaves out."""
+        """Leaves out the rows that are not `good`, and returns how many that newly drops.
+
+        `fault` ends the sentence "Left out 3 rows that ..." in `changes`.
+        """
         if count := int((self.kept & ~good).sum()):
             self.kept = self.kept & good
             self.changes.append(f"Left out {count:,} rows that {fault}.")
@@ -67,7 +74,10 @@ def read_table(pipeline: Pipeline, roles: Roles, timer: Timer | None = None) -> 
 def profile_table(
     table: Table, pipeline: Pipeline, stated_roles: Roles, find_ids: bool = True
 ) -> TableProfile:
-    """Uses the table up."""
+    """Parses each needed column, and works out its kind and role.
+
+    The table is used up: its columns are taken out as they are profiled.
+    """
     header, rows = list(table.columns), table.rows
     paths = table.spread({*pipeline.data.types, *pipeline.data.ignore})
     names = list(table.columns)
@@ -118,7 +128,7 @@ def _profiled_columns(
         n: stated.get(n) or apparent_kind(n, table.columns[n], profiler.missing_words)
         for n in names
     }
-    # A column's cells are let go once it is typed, so its evidence for the others is a sample.
+    # A column's cells are let go once it is profiled, so its evidence for the others is a sample.
     peers += [
         (Style(name, kinds[name]), thinned(cells, PEER_ROWS).copy())
         for name, cells in table.columns.items()

@@ -17,8 +17,9 @@ class Named(NamedTuple):
 
 @dataclass(frozen=True)
 class Roles:
-    """`columns` is by role: `target`, `weight`, `group` or `time`. With no `features`, all are.
+    """The columns that a pipeline names for each role, and as features.
 
+    `columns` is by role: `target`, `weight`, `group` or `time`. With no `features`, all are.
     `as_written` names the columns whose spelling counts, even if they hold decimals.
     """
 

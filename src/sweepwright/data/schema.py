@@ -39,6 +39,7 @@ class Rows:
         return len(self.values)
 
     def take(self, rows: Array | slice) -> "Rows":
+        """These rows alone, without the counts of `strays`."""
         texts, raw_texts = (
             tuple(part[rows] for part in parts) for parts in (self.texts, self.raw_texts)
         )
@@ -46,6 +47,7 @@ class Rows:
 
     @staticmethod
     def joined(parts: "list[Rows]") -> "Rows":
+        """The parts' rows in order, without the counts of `strays`."""
         from scipy import sparse
 
         texts = tuple(
@@ -59,6 +61,7 @@ class Rows:
 
 
 def stray_notes(strays: Mapping[str, int]) -> list[str]:
+    """A message for each column whose unreadable cells were treated as missing values."""
     return [
         f"{count:,} cells of {name!r} cannot be read, so they are treated as missing, "
         "as such cells were in training."
@@ -76,7 +79,9 @@ class GraphRows:
 
 @storable("data.schema")
 class Schema:
-    """`header` names every column of the training table, used or not.
+    """A model's input columns, which encode new cells as training did.
+
+    `header` names every column of the training table, used or not.
 
     `paths` has the inputs that lay inside the cells of a nested column.
     """
@@ -89,9 +94,11 @@ class Schema:
 
     @property
     def inputs(self) -> list[NumberColumn | CategoryColumn | TextColumn]:
+        """Every input column, with the text columns last."""
         return [*self.columns, *self.texts]
 
     def indices(self, kind: str) -> list[int]:
+        """The indices in `columns`, and so in `Rows.values`, of the columns of one kind."""
         return [index for index, column in enumerate(self.columns) if column.kind == kind]
 
     def expected(self) -> Expected:
@@ -121,7 +128,7 @@ class Schema:
         return found
 
     def cells_of(self, name: str, table: Cells) -> Any:
-        """None if the table has no such column, neither by itself nor inside a nested one."""
+        """A column's cells, by itself or from inside a nested one, or None if it is absent."""
         if name in table:
             return table[name]
         if (path := self.paths.get(name)) and (outer := match_name(path[0], table)):
@@ -136,7 +143,10 @@ class Schema:
     def encode(
         self, cells: Cells, parse_options: ParseOptions | None = None, lenient: bool = False
     ) -> Rows:
-        """With `lenient`, no cell is refused: one that cannot be read is missing."""
+        """Encodes the cells of each input column as `Rows`.
+
+        With `lenient`, no cell is refused: one that cannot be read is missing.
+        """
         parse_options = (parse_options or ParseOptions(trained=self.stored_options)).beside(
             lambda: self.peers(cells)
         )
@@ -162,6 +172,7 @@ class Schema:
         return np.array(counts, dtype=int)
 
     def novelty_notes(self, counts: Array, rows: int) -> list[str]:
+        """Messages for up to five columns in which over a fifth of the rows are novel."""
         return [
             f"{count:,} of {rows:,} rows hold "
             + (
@@ -175,6 +186,7 @@ class Schema:
         ][:5]
 
     def to_onnx(self, graph: Graph) -> GraphRows:
+        """Adds an input for each column to the graph, and the nodes that encode them."""
         inputs = {
             column.name: graph.input(
                 column.name, float if isinstance(column, NumberColumn) else object

@@ -25,7 +25,7 @@ MOST_KEYS, MOST_NESTING = 200, 8
 
 @dataclass
 class Table:
-    """A table to train on. Typing takes its `columns` out, so that it is never in memory twice.
+    """A table to train on. Profiling takes its `columns` out, so that it is never in memory twice.
 
     `repeated` has the names that several columns share, and `findings` what reading guessed.
     `samples` has the first cells of the columns that were parsed on the way.
@@ -41,6 +41,7 @@ class Table:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, reading: Reading) -> "Table":
+        """The frame as a table, with unique names and compact columns."""
         check_size(*frame.shape)
         names, repeated = unique_names(frame.columns)
         columns = (compact(cells) for _, cells in frame.reset_index(drop=True).items())
@@ -48,6 +49,7 @@ class Table:
 
     @property
     def rows(self) -> int:
+        """The number of rows."""
         return len(next(iter(self.columns.values())))
 
     def spread(self, whole: Collection[str]) -> dict[str, CellPath]:
@@ -88,7 +90,7 @@ def unique_names(labels: Iterable[Any]) -> tuple[list[str], list[str]]:
 
 
 def refuse_repeated(names: Iterable[str]) -> None:
-    """For names that several columns share, where just one of them is meant."""
+    """Raises `InputError` for the first of these names, each shared by several columns."""
     for name in names:
         raise InputError(
             f"Several columns are named {name!r}. "

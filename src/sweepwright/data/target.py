@@ -14,7 +14,10 @@ from sweepwright.data.parse_options import ParseOptions
 
 @storable("column.target")
 class Target:
-    """`classes` is sorted, and empty when the target is a number."""
+    """The column that a model predicts, with its classes.
+
+    `classes` is sorted, and empty when the target is a number.
+    """
 
     column: NumberColumn | CategoryColumn
     classes: Array
@@ -22,10 +25,12 @@ class Target:
 
     @property
     def name(self) -> str:
+        """The target column's name."""
         return self.column.name
 
     @property
     def labels(self) -> list[str]:
+        """The classes as text."""
         return [str(label) for label in self.classes.tolist()]
 
     def encode(self, cells: Any, parse_options: ParseOptions) -> Array:

@@ -19,7 +19,10 @@ NOTHING, UNKNOWN = 0, 1
 
 @storable("column.text")
 class TextColumn:
-    """Terms: 0 is padding, 1 an unknown word, then the words, then the pairs."""
+    """An input column of free text, which it encodes as counts of terms.
+
+    Terms: 0 is padding, 1 an unknown word, then the words, then the pairs.
+    """
 
     kind: ClassVar[str] = "text"
     name: str
@@ -30,10 +33,12 @@ class TextColumn:
 
     @property
     def terms(self) -> int:
+        """The number of terms, which is the width of `encode`'s matrix."""
         return self.words + len(self.pair_keys)
 
     @cached_property
     def lookup(self) -> dict[str, int]:
+        """The term of each known spelling."""
         pairs = zip(self.spellings.split(" "), self.spelling_terms.tolist(), strict=True)
         return dict(pairs)
 
@@ -67,4 +72,5 @@ class TextColumn:
 
 
 def pieces_of(text: str) -> list[str]:
+    """The text split at spaces, without empty pieces."""
     return [piece for piece in text.split(" ") if piece]

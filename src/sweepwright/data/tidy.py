@@ -21,12 +21,13 @@ UNITS, FOOTER, HEADER = "units", "a total or a note", "the header again"
 
 
 class Chunk(NamedTuple):
-    """Rows, indexed by their place in the file. `doubt` is what they look like, if not data."""
+    """Rows, indexed by their position in the file. `doubt` is what they look like, if not data."""
 
     rows: pd.DataFrame
     doubt: str | None = None
 
     def described(self) -> list[str]:
+        """For each row that is not empty, a phrase that says what it looks like."""
         return [
             f"line {index + 1:,} ({shown(row)}) looks like {self.doubt}"
             for index, *row in self.rows.itertuples(name=None)
@@ -35,6 +36,7 @@ class Chunk(NamedTuple):
 
 
 def named_lines(described: list[str]) -> str:
+    """The first five phrases of `Chunk.described` joined, with a count of the others."""
     more = f", and {len(described) - 5:,} more" if len(described) > 5 else ""
     return "; ".join(described[:5]) + more
 
@@ -59,7 +61,10 @@ def tidied(frames: Iterable[pd.DataFrame], header: Header, reading: Reading) -> 
 
 
 def has_content(column: pd.Series, is_unnamed: bool) -> Array:
-    """A re-saved file may have stray separators in a last column with no name."""
+    """A mask of the cells that are not blank.
+
+    In an unnamed column, separators count as blank: a re-saved file may have stray ones there.
+    """
     if column.dtype.kind not in "OU":
         return column.notna().to_numpy()
     pattern = r"[^\s,;|]" if is_unnamed else r"\S"
@@ -67,6 +72,7 @@ def has_content(column: pd.Series, is_unnamed: bool) -> Array:
 
 
 def blank_rows(frame: pd.DataFrame, header: Header) -> Array:
+    """A mask of the rows in which every cell is blank."""
     rows = np.arange(len(frame))
     for index, name in enumerate(frame.columns):
         cells = frame.iloc[:, index]

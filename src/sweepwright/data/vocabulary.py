@@ -16,6 +16,7 @@ _PUNCTUATION = string.punctuation.translate(str.maketrans("", "", "$%#@")) + "â€
 
 
 def learn_text(name: str, texts: Sequence[str]) -> TextColumn:
+    """A text column whose vocabulary is the texts' commonest words and word pairs."""
     rows = [pieces_of(text) for text in texts]
     spellings = Counter(piece for row in rows for piece in row)
     word_of = {spelling: _word(spelling) for spelling in spellings}

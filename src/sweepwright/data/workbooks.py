@@ -22,7 +22,7 @@ _EXACT = 1e15
 def read_sheet(
     path: Path, reading: Reading, expected: Expected | None
 ) -> tuple[Header, pd.DataFrame]:
-    """The rows below the header, indexed by their place in the sheet."""
+    """The sheet's header, and the rows below it, indexed by their position in the sheet."""
     sheet = _open_sheet(path, reading.sheet)
     check_size(0 if expected else sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=False)

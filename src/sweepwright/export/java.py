@@ -23,6 +23,7 @@ _RESERVED = frozenset(
 
 
 def write_client(model: Model, folder: Path) -> None:
+    """Writes the model's `SweepwrightClient.java` and `Example.java` into the folder."""
     taken: set[str] = set()
     columns = [
         {
@@ -50,7 +51,10 @@ def write_client(model: Model, folder: Path) -> None:
 
 
 def string_literal(text: str) -> str:
-    """Java undoes \\u escapes before it reads the source, so quotes and line ends are octal."""
+    """The text as a Java string literal in ASCII.
+
+    Java undoes \\u escapes before it reads the source, so quotes and line ends are octal.
+    """
     encoded = text.encode("utf-16-be", "surrogatepass")
     units = (int.from_bytes(encoded[index : index + 2]) for index in range(0, len(encoded), 2))
     parts = (

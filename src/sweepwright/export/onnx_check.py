@@ -20,7 +20,15 @@ _WAY_OUT = "Export another trial with --trial, or use --format mlflow."
 def checked_graph(
     model: Any, real_values: Array | None, interval: float = 0.9
 ) -> tuple[bytes, Any, float]:
-    """Returns the graph, a session on it, and the largest difference that was seen."""
+    """The model's ONNX graph, a session on it, and its largest difference from Python.
+
+    Raises `InputError` if the graph does not run, or differs by more than `TOLERANCE`.
+
+    Parameters
+    ----------
+    real_values : encoded rows to draw the test rows from. With None, they are made up.
+    interval : the level of a regression model's prediction interval.
+    """
     try:
         graph = build_graph(model, interval)
         session = open_session(graph)

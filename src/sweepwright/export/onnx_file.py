@@ -23,7 +23,10 @@ BLOCK_CHARACTERS = 100_000
 
 
 def build_graph(model: Any, interval: float) -> bytes:
-    """Raises `NotConvertibleError` for a part that has no ONNX form."""
+    """The whole model as a serialised ONNX graph, with its schema in the metadata.
+
+    Raises `NotConvertibleError` for a part that has no ONNX form.
+    """
     if not model.onnx_outputs:
         raise InputError(
             f"A {model.task} model has no ONNX form. Use --format mlflow or skops, "
@@ -56,6 +59,7 @@ def build_graph(model: Any, interval: float) -> bytes:
 
 
 def open_session(graph: bytes | str) -> Any:
+    """A single-threaded ONNX Runtime session on a serialised graph, or on a file's path."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -65,7 +69,7 @@ def open_session(graph: bytes | str) -> Any:
 
 
 class _Runtime:
-    """Stands in for a `Ensemble`."""
+    """Stands in for an `Ensemble`."""
 
     def __init__(self, session: Any, schema: Schema, output: str) -> None:
         self._session, self._schema, self._output = session, schema, [output]
@@ -93,10 +97,12 @@ def through_runtime(model: Any, session: Any) -> Any:
 
 
 def is_through_runtime(model: Any) -> bool:
+    """Whether the model predicts through ONNX Runtime."""
     return isinstance(getattr(model, "ensemble", None), _Runtime)
 
 
 def load_onnx(path: Path) -> Any:
+    """Loads an exported ONNX file as a model that predicts through ONNX Runtime."""
     try:
         session = open_session(str(path))
         packed = base64.b64decode(session.get_modelmeta().custom_metadata_map[READER_KEY])

@@ -33,7 +33,14 @@ def predictions(
     interval: float | None,
     tell: Callable[[str], None],
 ) -> Iterator[pd.DataFrame]:
-    """One answer for each row, whatever it looks like. `tell` is given what was guessed."""
+    """Yields frames of predictions, with one answer for each row, whatever it looks like.
+
+    Parameters
+    ----------
+    keep : the input columns to copy beside the answers.
+    interval : the level of the prediction interval, if one is wanted.
+    tell : is given each note on what was guessed, after the last frame.
+    """
     schema = model.schema
     file = TableFile(path, reading, schema.expected())
     done, novelty, strays = 0, np.zeros(len(schema.columns), dtype=int), Counter[str]()
@@ -74,7 +81,7 @@ def predictions(
 
 
 def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> None:
-    """Parquet, JSON, JSON Lines, TSV or CSV, by the file's ending."""
+    """Writes the chunks as Parquet, JSON, JSON Lines, TSV or CSV, by the file's ending."""
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     if suffixes & workbooks.ENDINGS:
         raise InputError(

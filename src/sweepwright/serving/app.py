@@ -40,6 +40,7 @@ BLOCK_CELLS = 300_000
 
 
 def create_app(model: Model, token: str | None = None) -> FastAPI:
+    """The application that serves the model. A `token` guards every route but `/health`."""
     # FastAPI's documentation pages load scripts from the internet, so only the schema is served.
     app = FastAPI(openapi_url=None)
     batcher = Batcher(model)
@@ -118,6 +119,7 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
 
 
 def check_address(host: str, token: str | None) -> None:
+    """Raises `InputError` if other machines could reach `host` and there is no token."""
     try:
         is_loopback = ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -130,6 +132,10 @@ def check_address(host: str, token: str | None) -> None:
 
 
 def serve(model: Any, host: str, port: int, token: str | None, tell: Callable[[str], None]) -> None:
+    """Serves the model until it is stopped, through ONNX Runtime if the model converts.
+
+    `tell` is given the messages for the user, such as the address.
+    """
     if not is_through_runtime(model):
         try:
             model = through_runtime(model, checked_graph(model, None)[1])

@@ -11,7 +11,10 @@ MOST_ROWS = 256
 
 
 class Batcher:
-    """A call's fixed cost is most of the time for one row. A lone request waits for nothing."""
+    """Joins concurrent requests into one call of the model.
+
+    A call's fixed cost is most of the time for one row. A lone request waits for nothing.
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -19,6 +22,7 @@ class Batcher:
         self._worker: asyncio.Task[None] | None = None
 
     async def answer(self, rows: Rows, interval: float | None) -> Answers:
+        """The model's answers for these rows, computed in a thread."""
         if not 0 < len(rows) <= MOST_ROWS:
             return await asyncio.to_thread(self._model.answer, rows, interval)
         future: asyncio.Future[Answers] = asyncio.get_running_loop().create_future()

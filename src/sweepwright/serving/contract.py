@@ -16,6 +16,7 @@ _JSON_TYPES = {"numeric": ["number", "null"]}
 
 
 def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
+    """The body's encoded rows and interval level. Raises `InputError` if it is invalid."""
     try:
         request = json.loads(body)
     except (ValueError, RecursionError) as error:
@@ -71,7 +72,7 @@ def write_records(answers: Answers) -> bytes:
 
 
 def refusal(error: InputError) -> dict[str, Any]:
-    """In the shape of FastAPI's own 422."""
+    """The body that reports bad input, in the shape of FastAPI's own 422."""
     if not isinstance(error, CellError):
         return {"detail": [{"loc": ["body"], "msg": str(error), "type": "value_error"}]}
     message = f"Column {error.column!r} of rows[{error.row}]: {error.problem}"
@@ -84,6 +85,7 @@ def refusal(error: InputError) -> dict[str, Any]:
 
 
 def openapi_operation(model: Model) -> dict[str, Any]:
+    """The OpenAPI description of `POST /predict` for this model."""
     columns = {column.name: _column_schema(column) for column in model.schema.inputs}
     request: dict[str, Any] = {
         "rows": {"type": "array", "maxItems": MAX_ROWS, "items": _object(columns, list(columns))}

@@ -10,11 +10,15 @@ _UPGRADE = re.compile(rb"(?im)^upgrade:.*\n")
 
 
 class NeverUpgrading(HttpToolsProtocol):
-    """The quick parser drops the body after an `Upgrade` header, so it is never shown one."""
+    """Uvicorn's HTTP protocol, with `Upgrade` headers removed from requests.
+
+    The quick parser drops the body after an `Upgrade` header, so it is never shown one.
+    """
 
     _head, _is_in_body = b"", False
 
     def data_received(self, data: bytes) -> None:
+        """Holds a request's head back until it is whole, and passes it on without `Upgrade`."""
         if not self._is_in_body:
             data, self._head = self._head + data, b""
             if end := _HEAD_END.search(data):
@@ -25,9 +29,11 @@ class NeverUpgrading(HttpToolsProtocol):
         super().data_received(data)
 
     def on_headers_complete(self) -> None:
+        """Notes that the body begins, which is passed on untouched."""
         self._is_in_body = True
         super().on_headers_complete()
 
     def on_message_complete(self) -> None:
+        """Notes that the next bytes begin another request."""
         self._is_in_body = False
         super().on_message_complete()
