@@ -23,7 +23,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.data.cells import FEW
 from sweepwright.data.compression import open_bytes
-from sweepwright.data.layout import Expected, Grid, Header, find_separator, split_rows
+from sweepwright.data.layout import HEAD_ROWS, Expected, Grid, Header, find_separator, split_rows
 from sweepwright.data.limits import MAX_ROWS, check_size
 from sweepwright.data.numbers import plain_numbers, shown_marks
 from sweepwright.data.parse_options import ENOUGH_VOTES, Votes
@@ -32,7 +32,7 @@ WESTERN = "cp1252"
 # In order of preference, since nearly any UTF-8 is valid Windows-1252 too.
 ENCODINGS = ["utf_8", "utf_16", WESTERN]
 HEAD_BYTES = 2 * 2**20
-HEAD_ROWS, HEAD_CELLS = 300, 30_000
+HEAD_CELLS = 30_000
 # Each column of each block has a fixed cost, so a wide table's blocks are longer.
 BLOCK_CHARACTERS, CHARACTERS_A_COLUMN, MOST_BLOCK_CHARACTERS = 8 * 2**20, 20_000, 64 * 2**20
 _DECIMAL = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?")

@@ -1,15 +1,11 @@
 """Opens a table file of any supported format."""
 
-import io
-import json
 import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +16,8 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Timer, too_little_time
 from sweepwright.core.errors import InputError, suggestion
 from sweepwright.core.findings import Finding, pipeline_line
-from sweepwright.data import delimited, workbooks
+from sweepwright.data import delimited, json_records, parquet, workbooks
 from sweepwright.data.cells import compact, match_name, name_key
-from sweepwright.data.compression import open_bytes
 from sweepwright.data.layout import Expected, Header, find_header
 from sweepwright.data.limits import check_size
 from sweepwright.data.parse_options import ParseOptions, StoredParseOptions
@@ -32,14 +27,6 @@ from sweepwright.data.tidy import Chunk, blank_rows, has_content, named_lines, t
 # Each column of each chunk has a fixed cost, so a wide table's chunks hold more cells.
 CHUNK_CELLS, LEAST_CHUNK_ROWS, MOST_CHUNK_ROWS = 1_000_000, 2000, 100_000
 JSON_CHUNK_ROWS = 20_000
-# pandas has no types that hold these as they are, with nulls among them.
-_EXACT = (
-    pa.types.is_integer,
-    pa.types.is_boolean,
-    pa.types.is_decimal,
-    pa.types.is_date,
-    pa.types.is_time,
-)
 _UNREADABLE = (OSError, ValueError, EOFError, LookupError, ImportError, RecursionError)
 _DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, pa.ArrowException)
 
@@ -124,7 +111,8 @@ class TableFile:
             frame = chunk.rows
             if (blank := self.blank_rows(frame)).any():
                 frame = frame[~blank]
-            check_size(rows := rows + len(frame), frame.shape[1])
+            rows += len(frame)
+            check_size(rows, frame.shape[1])
             frames.append(Table.of(frame, self._reading))
         if not rows or not frames[-1].columns:
             raise InputError(f"{self.path} has no rows of data. Add rows below the header.")
@@ -134,7 +122,8 @@ class TableFile:
             fix = pipeline_line("data", "detect_notes", False)
             findings.append(Finding("skipped_rows", None, message, fix, True))
         columns = _joined(frames)
-        for name in self._header.unnamed if self._header and not self._expected else []:
+        unnamed = self._header.unnamed if self._header and not self._expected else []
+        for name in unnamed:
             if not has_content(columns[name], True).any():
                 del columns[name]
         parse_options = ParseOptions(
@@ -165,60 +154,12 @@ class TableFile:
         return lambda: delimited.read_chunks(self.path, dialect, header, delimited.Decimals())
 
     def _parquet(self) -> Iterator[pd.DataFrame]:
-        from pyarrow import dataset
-
-        if not (parts := [str(part) for part in parts_of(self.path)]):
-            raise InputError(f"{self.path} is a folder with no Parquet files. Name a file in it.")
-        # Spark's times reach the year 9999, which nanoseconds do not.
-        kind = dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")
-        keys = [
-            name.partition("=")[0]
-            for name in Path(parts[0]).relative_to(self.path).parent.parts
-            if "=" in name
-        ]
-        # As text, so that a folder named zip=02134 keeps its zero.
-        folders = dataset.partitioning(pa.schema([(k, pa.string()) for k in keys]), flavor="hive")
-        options = {"format": kind, "partitioning": folders, "partition_base_dir": str(self.path)}
-        table = dataset.dataset(parts, **options)
-        # A later part may have a further column, or values where the first has only nulls.
-        schemas = [table.schema, *(part.physical_schema for part in table.get_fragments())]
-        table = dataset.dataset(
-            parts, pa.unify_schemas(schemas, promote_options="permissive"), **options
-        )
+        table = parquet.open_dataset(self.path, parts_of(self.path))
         check_size(0 if self._expected else table.count_rows(), len(table.schema))
-        rows = chunk_rows(len(table.schema))
-        for batch in table.to_batches(batch_size=rows, batch_readahead=1, fragment_readahead=1):
-            frame = batch.to_pandas(
-                integer_object_nulls=True,
-                maps_as_pydicts="lossy",
-                types_mapper=lambda t: (
-                    pd.ArrowDtype(t) if any(is_a(t) for is_a in _EXACT) else None
-                ),
-            )
-            yield frame.reset_index(drop=not any(frame.index.names))
+        yield from parquet.read_chunks(table, chunk_rows(len(table.schema)))
 
     def _json(self) -> Iterator[pd.DataFrame]:
-        # A record may leave out a null, so a column's first value can come late.
-        names: dict[str, None] = {}
-        for records in self._records() if self._expected else []:
-            names |= {name: None for record in records for name in record}
-            if self._expected and all(match_name(name, names) for name in self._expected.uses):
-                break
-        for records in self._records():
-            names |= {name: None for record in records for name in record}
-            check_size(columns=len(names))
-            yield pd.DataFrame(records, columns=list(names), dtype=object)
-
-    def _records(self) -> Iterator[list[dict[str, Any]]]:
-        with open_bytes(self.path) as binary:
-            file = io.TextIOWrapper(binary, self._reading.encoding or "utf-8-sig")
-            is_array = file.read(1000).lstrip().startswith("[")
-            file.seek(0)
-            records = iter(json.load(file)) if is_array else _json_lines(file)
-            while some := list(islice(records, JSON_CHUNK_ROWS)):
-                if not all(isinstance(record, dict) for record in some):
-                    raise ValueError("each record must be an object of names and values")
-                yield some
+        return json_records.read_chunks(self.path, self._reading, self._expected, JSON_CHUNK_ROWS)
 
     def _whole_column(self, name: str) -> Iterator[pd.Series]:
         for rows, _ in self.chunks():
@@ -260,14 +201,6 @@ def parts_of(path: Path) -> list[Path]:
 def chunk_rows(width: int) -> int:
     """How many rows to handle at once in a table of `width` columns."""
     return min(MOST_CHUNK_ROWS, max(CHUNK_CELLS // max(width, 1), LEAST_CHUNK_ROWS))
-
-
-def _json_lines(lines: Iterable[str]) -> Iterator[Any]:
-    for number, line in enumerate(lines, 1):
-        try:
-            yield from [json.loads(line)] if line.strip() else []
-        except json.JSONDecodeError as error:
-            raise ValueError(f"line {number} is not JSON ({error.msg})") from None
 
 
 def _joined(parts: list[Table]) -> dict[str, pd.Series]:

@@ -18,6 +18,8 @@ from sweepwright.data.numbers import CURRENCY
 from sweepwright.data.parse_options import StoredParseOptions
 from sweepwright.data.units import KNOWN, unit_name
 
+# A header is looked for among this many of a file's first rows.
+HEAD_ROWS = 300
 SEPARATORS = (";", "\t", "|", ",")
 _VALUE = re.compile(r"[-+(]?[$€£]?[0-9.,]*[0-9][0-9.,:/ eE+-]*[%)€]?")
 Grid = list[list[str]]

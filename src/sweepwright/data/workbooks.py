@@ -10,11 +10,10 @@ import pandas as pd
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.errors import unknown
 from sweepwright.data.cells import Percentage, as_text
-from sweepwright.data.layout import Expected, Header, find_header
+from sweepwright.data.layout import HEAD_ROWS, Expected, Header, find_header
 from sweepwright.data.limits import check_size
 
 ENDINGS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-HEAD_ROWS = 300
 # A sheet keeps this many digits of a whole number.
 _EXACT = 1e15
 
