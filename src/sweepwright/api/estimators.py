@@ -69,9 +69,23 @@ class _AutoEstimator(BaseEstimator):
         self.pipeline = pipeline
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Runs a sweep. Rows with the same value in `groups` stay in one fold.
+        """Runs a sweep on `X` and `y`, and keeps the winner.
 
-        The columns of `X` that `pipeline` names have the roles that they have on the command line.
+        Parameters
+        ----------
+        X : a data frame, an array or a sparse matrix. The columns that `pipeline` names have the
+            roles that they have on the command line.
+        y : the target of each row.
+        sample_weight : a weight for each row, for every fit and every metric.
+        groups : a value for each row. Rows with the same value stay in one fold.
+
+        Returns
+        -------
+        self : the fitted estimator.
+
+        Examples
+        --------
+        >>> model.fit(X, y, groups=customer_ids)
         """
         budget = Budget()
         settings = self._settings(sample_weight is not None, groups is not None)
@@ -88,7 +102,8 @@ class _AutoEstimator(BaseEstimator):
             )
             task = prepare_task(Table.of(frame, settings.data), settings, options)
             del task.data.schema.header[self.n_features_in_ :]  # the columns that `fit` added
-            runtime = Runtime(Dispatcher(executor, budget), collector := _Collector())
+            collector = _Collector()
+            runtime = Runtime(Dispatcher(executor, budget), collector)
             conclusion = TableSweep(task, runtime).run()
         self.model_: Any = conclusion.model
         self.summary_ = conclusion.summary
@@ -101,6 +116,20 @@ class _AutoEstimator(BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
+        """Predicts the target of each row.
+
+        Parameters
+        ----------
+        X : rows with the columns that `fit` saw, as a data frame, an array or a list of dicts.
+
+        Returns
+        -------
+        predictions : an array with one class label or number for each row.
+
+        Examples
+        --------
+        >>> model.fit(X, y).predict(X_new)
+        """
         rows = self._checked(X)
         return self.model_.predict(rows)
 
@@ -129,16 +158,18 @@ class _AutoEstimator(BaseEstimator):
             "method": None if self.search == "bayes" else self.search,
             "ensemble": None if self.ensemble else False,
         }
+        data = {"target": stated.data.target or _TARGET}
+        if has_weights:
+            data["weight"] = _WEIGHT
         tree: dict[str, Any] = {
             "task": self._task,
             "search": {key: value for key, value in search.items() if value is not None},
-            "data": {"target": stated.data.target or _TARGET}
-            | ({"weight": _WEIGHT} if has_weights else {}),
+            "data": data,
             "validation": {"group": _GROUP} if has_groups else {},
         }
-        return load_pipeline(
-            self.pipeline, tree | ({"algorithms": self.algorithms} if self.algorithms else {})
-        )
+        if self.algorithms:
+            tree["algorithms"] = self.algorithms
+        return load_pipeline(self.pipeline, tree)
 
     def _training_table(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, settings: Pipeline
@@ -180,11 +211,9 @@ class _AutoEstimator(BaseEstimator):
             return X.set_axis(unique_names(X.columns)[0], axis=1) if X.columns.nlevels > 1 else X
         if hasattr(X, "to_pandas"):
             return X.to_pandas()
-        return pd.DataFrame(
-            check_array(
-                dense(X), dtype=object if isinstance(X, list) else None, ensure_all_finite=False
-            )
-        ).infer_objects()
+        dtype = object if isinstance(X, list) else None
+        array = check_array(dense(X), dtype=dtype, ensure_all_finite=False)
+        return pd.DataFrame(array).infer_objects()
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "model_")
@@ -215,7 +244,7 @@ class _AutoEstimator(BaseEstimator):
 
 
 class AutoClassifier(ClassifierMixin, _AutoEstimator):
-    """Searches for the best classifier within a budget.
+    """A scikit-learn classifier that searches for the best model within a budget.
 
     Parameters
     ----------
@@ -230,17 +259,43 @@ class AutoClassifier(ClassifierMixin, _AutoEstimator):
     ensemble : with False, the winner is the best single trial.
     pipeline : a pipeline file or mapping, for any other setting.
 
-    After `fit`, `summary_` holds the estimated score and the audit's findings, `leaderboard_` the
-    trials, and `model_` the winner.
+    Attributes
+    ----------
+    model_ : the winning model.
+    summary_ : the estimated score and the audit's findings.
+    leaderboard_ : the trials, best first.
+    n_features_in_ : the number of columns in `X`.
+    feature_names_in_ : their names, if all are strings.
+    classes_ : the class labels.
+
+    Examples
+    --------
+    >>> model = AutoClassifier(time_budget=30).fit(X, y)
+    >>> model.predict_proba(X_new)
     """
 
     _task = TaskType.MULTICLASS
 
     @property
     def classes_(self) -> Array:
+        """The class labels, in the order of `predict_proba`'s columns."""
         return self.model_.classes_
 
     def predict_proba(self, X: Any) -> Array:
+        """Predicts the probability of each class for each row.
+
+        Parameters
+        ----------
+        X : rows with the columns that `fit` saw, as a data frame, an array or a list of dicts.
+
+        Returns
+        -------
+        probabilities : an array of shape (rows, classes), in the order of `classes_`.
+
+        Examples
+        --------
+        >>> model.predict_proba(X_new)[:, 1]
+        """
         rows = self._checked(X)
         return self.model_.predict_proba(rows)
 
@@ -260,11 +315,52 @@ class AutoClassifier(ClassifierMixin, _AutoEstimator):
 
 
 class AutoRegressor(RegressorMixin, _AutoEstimator):
-    """Searches for the best regressor within a budget. It takes `AutoClassifier`'s parameters."""
+    """A scikit-learn regressor that searches for the best model within a budget.
+
+    Parameters
+    ----------
+    time_budget : seconds, or a text such as "5m". 60 s when `trials` is unset too.
+    metric : a metric's name, ours or scikit-learn's; a scorer; a function of (y_true, y_pred); or
+        the import path of either.
+    trials : how many trials to run. With a count, a fit repeats exactly.
+    search : "bayes", "random" or "grid".
+    algorithms : a list of names, or a mapping from names to spaces as in a pipeline file.
+    n_jobs : worker processes. One for each core by default.
+    random_state : seeds the folds, the search and every fit.
+    ensemble : with False, the winner is the best single trial.
+    pipeline : a pipeline file or mapping, for any other setting.
+
+    Attributes
+    ----------
+    model_ : the winning model.
+    summary_ : the estimated score and the audit's findings.
+    leaderboard_ : the trials, best first.
+    n_features_in_ : the number of columns in `X`.
+    feature_names_in_ : their names, if all are strings.
+
+    Examples
+    --------
+    >>> model = AutoRegressor(time_budget=30).fit(X, y)
+    >>> model.predict(X_new)
+    """
 
     _task = TaskType.REGRESSION
 
     def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
-        """A lower and an upper bound for each row, which hold that share of new values."""
+        """Predicts a lower and an upper bound for each row.
+
+        Parameters
+        ----------
+        X : rows with the columns that `fit` saw, as a data frame, an array or a list of dicts.
+        interval : the share of new values that the bounds should hold.
+
+        Returns
+        -------
+        bounds : an array of shape (rows, 2), with the lower bound first.
+
+        Examples
+        --------
+        >>> lower, upper = model.predict_interval(X_new, interval=0.8).T
+        """
         rows = self._checked(X)
         return self.model_.predict_interval(rows, interval)

@@ -28,6 +28,7 @@ FREE_TO_CHANGE = (
 
 
 def describe_data(path: Path, rows: int, columns: list[str]) -> dict[str, Any]:
+    """Returns a table's file name, SHA-256 digest, row count and column names."""
     from sweepwright.data.files import parts_of
 
     digest = hashlib.sha256()
@@ -39,7 +40,10 @@ def describe_data(path: Path, rows: int, columns: list[str]) -> dict[str, Any]:
 
 
 def digest_rows(data: "Dataset") -> str:
-    """Changes if a release reads the same file as other rows, columns or values."""
+    """Returns a digest of the table as it was parsed.
+
+    It changes if a release reads the same file as other rows, columns or values.
+    """
     arrays = (data.kept, data.y, data.groups, data.times, thinned(data.rows.values, 2000))
     digest = hashlib.sha256(json.dumps([c.name for c in data.schema.inputs]).encode())
     for array in arrays:
@@ -65,14 +69,13 @@ def is_read_as_before(run: RunFolder, data: "Dataset", trust: list[str]) -> bool
 
 
 def refuse_changed_data(run: RunFolder, now: dict[str, Any]) -> None:
+    """Raises `InputError` if the data that `now` describes is not what the run started with."""
     then = run.state()["data"]
     if now["digest"] == then["digest"]:
         return
-    changes = (
-        [f"it had {then['rows']:,} rows and has {now['rows']:,}"]
-        if now["rows"] != then["rows"]
-        else []
-    )
+    changes = []
+    if now["rows"] != then["rows"]:
+        changes.append(f"it had {then['rows']:,} rows and has {now['rows']:,}")
     for verb, first, second in (("lost", then, now), ("gained", now, then)):
         if names := sorted(set(first["columns"]) - set(second["columns"])):
             changes.append(f"it {verb} the column {listed(names)}")
@@ -84,7 +87,10 @@ def refuse_changed_data(run: RunFolder, now: dict[str, Any]) -> None:
 
 
 def refuse_changed_settings(run: RunFolder, pipeline: Pipeline, ignore_source: bool) -> None:
-    """Checks the run's own pipeline file, and the file that it was started from."""
+    """Raises `InputError` if settings that shape the sweep have changed since it started.
+
+    It checks the run's own pipeline file and, unless `ignore_source`, the file it was started from.
+    """
     state = run.state()
     # A key that a later release added had its default.
     then = merged(shareable(Pipeline()), state["pipeline"])
@@ -96,7 +102,7 @@ def refuse_changed_settings(run: RunFolder, pipeline: Pipeline, ignore_source: b
 
 
 def source_settings(source: Path) -> dict[str, Any]:
-    """What the file itself says of the sweep. Its other keys may hold credentials."""
+    """Returns a pipeline file's own settings, less the keys that may hold credentials."""
     tree = json.loads(json.dumps(read_pipeline_file(source), default=str))
     search = tree.get("search")
     search = {k: v for k, v in search.items() if k != "dask"} if isinstance(search, dict) else {}

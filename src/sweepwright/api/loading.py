@@ -16,9 +16,21 @@ if TYPE_CHECKING:
 
 
 def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":
-    """Loads a run folder, an exported model, or an MLflow URI (`runs:/…`, `models:/…`).
+    """Loads a trained model.
 
-    `trust` names classes of your own that the model may hold.
+    Parameters
+    ----------
+    model : a run folder, an exported model, or an MLflow URI (`runs:/…`, `models:/…`).
+    trust : the import paths of classes of your own that the model may hold. Naming a class also
+        trusts the other types of its top-level package.
+
+    Returns
+    -------
+    model : the model, ready to predict.
+
+    Examples
+    --------
+    >>> load("runs/churn").predict(new_rows)
     """
     trust = [trust] if isinstance(trust, str) else trust
     if str(model).startswith(("runs:/", "models:/")):
@@ -49,6 +61,9 @@ def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":
 
 
 def own_classes(pipeline: Pipeline) -> list[str]:
-    """The classes that a pipeline names. Running it imports them anyway."""
+    """Returns the import paths of the custom estimators that a pipeline names.
+
+    They can be trusted, since running the pipeline imports them anyway.
+    """
     named = (str((given or {}).get("class", name)) for name, given in pipeline.algorithms.items())
     return [name for name in named if "." in name or ":" in name]

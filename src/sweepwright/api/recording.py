@@ -24,7 +24,10 @@ from sweepwright.tuning.objective import JobResult
 
 
 class Recorder(Callback):
-    """Passes what it hears to `display`, and reserves the time that its own last steps need."""
+    """The callback that saves a sweep and sends it to MLflow.
+
+    It passes events on to `display`, and reserves the time that its own last steps need.
+    """
 
     def __init__(
         self,
@@ -49,7 +52,7 @@ class Recorder(Callback):
         budget.reserve("tracking", self._seconds_to_track, PACING.backlog_share)
 
     def message(self, text: str) -> None:
-        """Shows it."""
+        """Shows a message on the display."""
         self._display.message(text)
 
     def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
@@ -88,12 +91,12 @@ class Recorder(Callback):
         self._write_summary(summary)
         is_interrupted = summary["status"] == "interrupted"
         self._write_report(conclusion, self._has_charts and not is_interrupted)
-        self.deliver(PACING.interrupt_seconds / 2 if is_interrupted else math.inf)
+        self.finish_export(PACING.interrupt_seconds / 2 if is_interrupted else math.inf)
         self._write_summary(summary)
         return summary
 
-    def deliver(self, most_seconds: float = math.inf) -> None:
-        """Gives MLflow the time that is left, to take the rest of the run."""
+    def finish_export(self, most_seconds: float = math.inf) -> None:
+        """Waits for the MLflow exporter while time is left, and warns if it does not finish."""
         self.checkpointer.flush()
         timer = self._budget.timer(min(most_seconds, self._budget.left - PACING.margin_seconds))
         if self._tracker and not self._tracker.finish(timer):
@@ -101,6 +104,7 @@ class Recorder(Callback):
             self._warn(_refusing(error) if error else "does not have all of this sweep yet")
 
     def close(self) -> None:
+        """Stops the background threads and the MLflow exporter."""
         self._background.shutdown(cancel_futures=True)
         self.checkpointer.close()
         if self._tracker:

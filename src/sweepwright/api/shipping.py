@@ -38,6 +38,10 @@ def export(
     trust: Sequence[str] = (),
     tell: Callable[[str], None] = print,
 ) -> None:
+    """Writes a run's model to `out` in the format `kind`, registers it in MLflow, or both.
+
+    With `trial`, that trial is refitted on all rows and exported instead of the winner.
+    """
     if kind not in FORMATS:
         raise unknown("format", kind, FORMATS)
     if out is None and register is None:
@@ -50,12 +54,18 @@ def export(
         registration = Registration(register)
     if trial is None:
         run.finished_summary()
-    is_copy = trial is None and kind in ("mlflow", "skops")
-    model = None if is_copy else load(run.path, trust) if trial is None else refit_trial(run, trial)
+    model: Any
+    if trial is not None:
+        model = refit_trial(run, trial)
+    elif kind in ("mlflow", "skops"):
+        model = None  # the run's own files are copied
+    else:
+        model = load(run.path, trust)
     with tempfile.TemporaryDirectory() as scratch:
         folder = run.model_folder
         if trial is not None and (register or kind in ("mlflow", "skops")):
-            mlflow_model.save_folder(model, folder := Path(scratch) / "model")
+            folder = Path(scratch) / "model"
+            mlflow_model.save_folder(model, folder)
         if out is not None:
             _write(kind, out, model, folder, run, interval, tell)
         if register is not None:
@@ -63,13 +73,15 @@ def export(
 
 
 def refit_trial(run: RunFolder, number: int) -> Any:
+    """Returns the model of one trial, fitted again on all rows in this process."""
     trial = next((trial for trial in run.trials() if trial.number == number), None)
     if trial is None or trial.state == "failed":
         fault = "does not exist" if trial is None else f"failed ({trial.reason})"
         raise InputError(
             f"Trial {number} {fault}. Choose one from `sweepwright leaderboard {run.path}`."
         )
-    task = stored_task(run, settings := stored_settings(run, as_started=True))
+    settings = stored_settings(run, as_started=True)
+    task = stored_task(run, settings)
 
     def run_here(jobs: list[Job]) -> JobResults:
         results = {job.key: run_job(task.objective, job) for job in jobs}
@@ -84,8 +96,10 @@ def refit_trial(run: RunFolder, number: int) -> Any:
 
 
 def sync(run: RunFolder, uri: str | None = None) -> dict[str, Any]:
-    """Returns what the tracker reported: the parent's `run_id`, and the trials `delivered` and
-    `added`."""
+    """Sends MLflow whatever it lacks of a run.
+
+    Returns the tracker's report: the parent's `run_id`, and the trials `delivered` and `added`.
+    """
     with run.locked():
         uri = resolve_uri(uri) if uri else recorded_uri(run.state())
         tracker = Tracker(run, uri)
@@ -105,9 +119,9 @@ def sync(run: RunFolder, uri: str | None = None) -> dict[str, Any]:
 
 def _refuse_taken(out: Path, run: RunFolder, kind: str, force: bool) -> None:
     refuse_existing(out, force)
-    if run.path.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(
-        run.model_folder.resolve()
-    ):
+    holds_run = run.path.resolve().is_relative_to(out.resolve())
+    is_in_model = out.resolve().is_relative_to(run.model_folder.resolve())
+    if holds_run or is_in_model:
         raise InputError(f"{out} is part of the run, or holds it. Choose another --out.")
     is_replaceable = (
         kind == "mlflow" and out.is_dir() and (not any(out.iterdir()) or (out / "MLmodel").exists())
@@ -155,14 +169,8 @@ def _onnx(model: Any, run: RunFolder, interval: float, tell: Callable[[str], Non
     except NotConvertibleError as error:
         from sweepwright.algorithms.registry import FAMILIES
 
-        best = next(
-            (
-                row
-                for row in run_leaderboard(run)
-                if row["algorithm"] in FAMILIES and row["state"] == "complete"
-            ),
-            None,
-        )
+        complete = (row for row in run_leaderboard(run) if row["state"] == "complete")
+        best = next((row for row in complete if row["algorithm"] in FAMILIES), None)
         advice = (
             f"The best trial that converts is {best['trial']} ({best['algorithm']}): "
             f"add --trial {best['trial']}, or use"

@@ -53,7 +53,21 @@ SHORTHANDS = {
 
 @dataclass(frozen=True)
 class Result:
-    """A finished or interrupted sweep. `summary` is what `tune --json` prints."""
+    """A finished or interrupted sweep, as `tune` and `resume` return it.
+
+    Attributes
+    ----------
+    path : the run folder.
+    summary : what `sweepwright tune --json` prints, such as the winner and its estimated score.
+    trust : the classes of your own that the model may hold.
+    model : the winning model, loaded on first use.
+    leaderboard : the trials, best first.
+
+    Examples
+    --------
+    >>> result = tune(data="churn.csv", target="churned")
+    >>> result.model.predict(new_rows)
+    """
 
     path: Path
     summary: dict[str, Any]
@@ -61,10 +75,12 @@ class Result:
 
     @cached_property
     def model(self) -> "Model":
+        """The winning model, loaded from the run folder on first use."""
         return load(self.path, trust=self.trust)
 
     @property
     def leaderboard(self) -> list[dict[str, Any]]:
+        """One row for each trial, and one for the ensemble if there is one, best first."""
         return run_leaderboard(RunFolder(self.path))
 
 
@@ -78,10 +94,28 @@ def tune(
     budget: Budget | None = None,
     **options: Any,
 ) -> Result:
-    """Does what `sweepwright tune` does.
+    """Searches for the best model and writes a run folder, as `sweepwright tune` does.
 
-    `options` are the command's: data, target, task, metric, time, trials, search, algorithms,
-    workers and seed. `overrides` maps dotted keys to values, as `--set` does.
+    Parameters
+    ----------
+    pipeline : a pipeline file or mapping. `data` and `target` are enough without one.
+    out : the run folder. A new one under runs/ by default.
+    force : replace the run that `out` holds.
+    overrides : a mapping from dotted keys to values, as with `--set`.
+    callback : receives messages, progress and finished trials. Nothing is shown by default.
+    budget : the sweep's clock and stop signal. By default, time counts from this call.
+    **options : the command's options, which override the pipeline: data (a path), target, task,
+        metric, time (or time_budget), trials, search, algorithms, workers and seed. With no
+        `time` or `trials`, the budget is 60 s, and a grid runs to its end.
+
+    Returns
+    -------
+    result : a `Result` with the run folder, the summary, the model and the leaderboard.
+
+    Examples
+    --------
+    >>> result = tune(data="churn.csv", target="churned", time="2m")
+    >>> result.summary["estimate"]
     """
     budget = budget or Budget()
     settings = _settings(pipeline, options, overrides or {})
@@ -137,7 +171,25 @@ def resume(
     callback: Callback | None = None,
     budget: Budget | None = None,
 ) -> Result:
-    """Finishes a sweep or, given a further `time` or number of `trials`, extends it."""
+    """Finishes an interrupted sweep, or extends one, as `sweepwright resume` does.
+
+    Parameters
+    ----------
+    run : the run folder. Its data and search space must not have changed.
+    time : further time, as seconds or a text such as "5m".
+    trials : how many further trials to run.
+    as_started : go on although the original pipeline file was edited.
+    callback : receives messages, progress and finished trials. Nothing is shown by default.
+    budget : the sweep's clock and stop signal. By default, time counts from this call.
+
+    Returns
+    -------
+    result : a `Result` with the run folder, the summary, the model and the leaderboard.
+
+    Examples
+    --------
+    >>> result = resume("runs/churn", trials=20)
+    """
     budget = budget or Budget()
     further = load_pipeline(None, {"search": {"time": time, "trials": trials}}).search
     folder = RunFolder.open(Path(run))
@@ -157,6 +209,10 @@ def resume(
 
 
 def stored_settings(run: RunFolder, as_started: bool) -> Pipeline:
+    """Returns a run's pipeline, and raises `InputError` if its settings have changed.
+
+    With `as_started`, edits to the file that the run was started from are ignored.
+    """
     if not run.pipeline_file.exists():
         run.pipeline_file.write_text(to_yaml(run.state()["pipeline"]), encoding="utf-8")
     settings = load_pipeline(run.pipeline_file, {})
@@ -165,6 +221,7 @@ def stored_settings(run: RunFolder, as_started: bool) -> Pipeline:
 
 
 def stored_task(run: RunFolder, settings: Pipeline) -> "TableTask":
+    """Reads a run's data again and returns its task. Raises `InputError` if the data changed."""
     return _read_task(settings, 1, run)[0]
 
 
@@ -190,7 +247,8 @@ def _settings(source: Any, options: dict[str, Any], overrides: Mapping[str, Any]
         options["algorithms"] = [name.strip() for name in names.split(",") if name.strip()]
     tree: dict[str, Any] = {}
     for key, value in options.items():
-        tree = merged(tree, nested(SHORTHANDS[key], value)) if value is not None else tree
+        if value is not None:
+            tree = merged(tree, nested(SHORTHANDS[key], value))
     further: dict[str, Any] = {}
     for key, value in overrides.items():
         further = overridden(further, nested(key, value))
@@ -230,9 +288,11 @@ def _set_goal(run: RunFolder, further: Search, search: Search) -> float:
         goal = {"trials": None, "seconds": None}
     # The checkpoints and the model that it now writes are of today's format.
     run.update_state(goal=goal, finished=False, format=FORMAT_VERSION, sweepwright=__version__)
-    return further.time or (
-        max(goal["seconds"] - spent, PACING.resume_seconds) if goal["seconds"] else math.inf
-    )
+    if further.time:
+        return further.time
+    if goal["seconds"]:
+        return max(goal["seconds"] - spent, PACING.resume_seconds)
+    return math.inf
 
 
 def _record(
@@ -262,7 +322,7 @@ def _record(
         except InputError:
             recorder.checkpointer.flush()
             if run.trials_file.exists():
-                recorder.deliver()
+                recorder.finish_export()
             raise
         summary = recorder.save(conclusion)
     run.drop_replaced()
