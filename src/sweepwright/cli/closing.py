@@ -7,7 +7,7 @@ from sweepwright.tasks.wording import wording_of
 
 
 def show_summary(summary: dict[str, Any]) -> None:
-    """How the sweep went, how good its result is, and what to do next."""
+    """Prints how the sweep went, how good its result is, and what to do next."""
     trials, wording = summary["trials"], wording_of(summary)
     show(
         f"\n{summary['status'].capitalize()} after {summary['elapsed_s']:.1f} s: "

@@ -8,6 +8,7 @@ from sweepwright.core.garbage import collect_rarely
 
 
 def main() -> None:
+    """Runs the command line, and turns errors into messages and exit codes."""
     collect_rarely()
     from sweepwright.cli.commands import app
     from sweepwright.cli.output import tell

@@ -32,6 +32,7 @@ Trust = Annotated[
 def settings_from(
     sets: list[str] | None, file: Path | None = None, target: str | None = None
 ) -> "Pipeline":
+    """Returns the pipeline that a file, a target and `--set` options describe."""
     from sweepwright.config.loading import load_pipeline, parse_overrides
 
     return load_pipeline(
@@ -40,7 +41,10 @@ def settings_from(
 
 
 def reading_from(sets: list[str] | None) -> "Reading":
-    """For a command that uses a finished model, to which no other setting can apply."""
+    """Returns the file-reading settings in `--set`, and refuses any other.
+
+    It serves commands that use a finished model, to which no other setting can apply.
+    """
     from sweepwright.config.loading import parse_overrides
     from sweepwright.config.pipeline import Reading
     from sweepwright.core.errors import InputError
@@ -59,12 +63,14 @@ def reading_from(sets: list[str] | None) -> "Reading":
 
 
 def open_run(run: Path) -> "RunFolder":
+    """Opens an existing run folder."""
     from sweepwright.store.run import RunFolder
 
     return RunFolder.open(run)
 
 
 def load_model(model: str, trust: str) -> Any:
+    """Loads a model, trusting the comma-separated class names in `trust`."""
     from sweepwright.api.loading import load
 
     return load(model, split_names(trust))

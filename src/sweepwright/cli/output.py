@@ -10,26 +10,32 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str, stream: Any) -> str:
-    """A cell's escape codes must not drive the terminal."""
+    """Escapes control characters, and those that `stream` cannot encode.
+
+    A cell's escape codes must not drive the terminal.
+    """
     text = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
-    return text.encode(stream.encoding or "utf-8", "backslashreplace").decode(
-        stream.encoding or "utf-8"
-    )
+    encoding = stream.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def tell(text: str) -> None:
+    """Prints a message to standard error."""
     print(printable(text, sys.stderr), file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:
+    """Prints a result to standard output."""
     print(printable(text, sys.stdout))
 
 
 def show_json(content: Any) -> None:
+    """Prints `content` as indented JSON."""
     print(json.dumps(content, indent=2))
 
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Prints rows under a header, in aligned columns."""
     cells = [list(header), *([" ".join(str(cell).split("\n")) for cell in row] for row in rows)]
     widths = [max(len(row[index]) for row in cells) for index in range(len(header))]
     for row in cells:
@@ -37,6 +43,7 @@ def show_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
 
 
 def show_findings(findings: list[dict[str, Any]], most: int = 1000) -> None:
+    """Prints up to `most` of the audit's findings, each with its fix."""
     for finding in findings[:most]:
         show(f"- {finding['message']}")
         if finding["fix"]:

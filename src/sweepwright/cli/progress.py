@@ -13,6 +13,8 @@ from sweepwright.tuning.objective import JobResult
 
 
 class Display(Callback):
+    """The callback that shows progress on standard error. Use it as a context manager."""
+
     def __init__(self) -> None:
         self._status: Any = None
         if sys.stderr.isatty():
@@ -32,12 +34,14 @@ class Display(Callback):
             self._status.stop()
 
     def message(self, text: str) -> None:
+        """Prints a message, above the live line if there is one."""
         if self._status:
             self._status.console.print(printable(text, sys.stderr))
         else:
             tell(text)
 
     def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
+        """Prints a line for the trial, unless there is a live line."""
         if not self._status:
             endings = {"failed": trial.reason, "pruned": f"after fold {len(trial.step_scores)}"}
             result = endings.get(trial.state, number(trial.score))
@@ -47,17 +51,15 @@ class Display(Callback):
             )
 
     def tick(self, progress: Progress) -> None:
+        """Updates the live line with the time left, the trial count and the best score."""
         if self._status:
             from rich.text import Text
 
-            parts = (
-                []
-                if math.isinf(progress.seconds_left)
-                else [f"{max(progress.seconds_left, 0):.0f} s left"]
-            )
-            parts.append(
-                f"{progress.finished}{f' of {progress.planned}' if progress.planned else ''} trials"
-            )
+            parts = []
+            if not math.isinf(progress.seconds_left):
+                parts.append(f"{max(progress.seconds_left, 0):.0f} s left")
+            of_planned = f" of {progress.planned}" if progress.planned else ""
+            parts.append(f"{progress.finished}{of_planned} trials")
             if best := progress.best:
                 parts.append(f"best so far {number(best.score)} ({best.candidate.algorithm})")
             self._status.update(Text(" · ".join(parts)))

@@ -15,7 +15,8 @@ def leaderboard(run: Run, as_json: Json = False) -> None:
     from sweepwright.store.leaderboard import run_leaderboard
     from sweepwright.tasks.wording import settings_text
 
-    rows = run_leaderboard(folder := open_run(run))
+    folder = open_run(run)
+    rows = run_leaderboard(folder)
     if as_json:
         return show_json(rows)
     lines = [
@@ -40,11 +41,12 @@ def report(run: Run, trust: Trust = "") -> None:
     from sweepwright.report.page import write_report
     from sweepwright.store import archive
 
-    (folder := open_run(run)).finished_summary()
+    folder = open_run(run)
+    folder.finished_summary()  # refuses a run that has no model
     with folder.locked():
-        write_report(
-            folder, load_model(str(run), trust), archive.load(folder.evidence_file), Timer()
-        )
+        model = load_model(str(run), trust)
+        evidence = archive.load(folder.evidence_file)
+        write_report(folder, model, evidence, Timer())
     show(str(folder.report_file))
 
 

@@ -9,6 +9,7 @@ from sweepwright.metrics.builtin import DEFAULT_METRICS
 
 
 def starter_pipeline(pipeline: Pipeline, found: dict[str, Any]) -> str:
+    """Returns a commented pipeline file for a table, from what inspection `found` in it."""
     data = pipeline.data
     assert data.path is not None
     stated = data.model_dump(mode="json", exclude_defaults=True, exclude={"path", "target"})

@@ -34,20 +34,18 @@ def inspect(file: File, target: Target = None, sets: Sets = None, as_json: Json 
     found = _inspect(settings_from(sets, file, target))
     if as_json:
         return show_json(found)
-    show(
-        f"{found['rows']:,} rows, {len(found['columns']):,} columns"
-        + (f"; the task is {found['task']}" if target else "")
-        + ".\n"
-    )
+    task = f"; the task is {found['task']}" if target else ""
+    show(f"{found['rows']:,} rows, {len(found['columns']):,} columns{task}.\n")
     show_table(
         ("column", "kind", "missing", "values"),
         [list(column.values()) for column in found["columns"]],
     )
-    show(
-        "\nFindings:"
-        if found["findings"]
-        else "\nNo findings." + ("" if target else " Add --target to look for leaks.")
-    )
+    if found["findings"]:
+        show("\nFindings:")
+    elif target:
+        show("\nNo findings.")
+    else:
+        show("\nNo findings. Add --target to look for leaks.")
     show_findings(found["findings"])
     for change in found["changes"]:
         show(change)
@@ -153,7 +151,10 @@ def _sweep(run: Callable[..., Any], as_json: bool) -> None:
         raise OSError(
             f"{error}. Mend that, and `sweepwright resume RUN` goes on from the finished trials."
         ) from error
-    (show_json if as_json else show_summary)(summary)
+    if as_json:
+        show_json(summary)
+    else:
+        show_summary(summary)
     raise typer.Exit(130 if summary["status"] == "interrupted" else 0)
 
 

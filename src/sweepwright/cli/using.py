@@ -59,10 +59,10 @@ def predict(
         with drafted(out) as draft:
             write_table(chunks, draft)
         return
-    with (
-        tempfile.TemporaryDirectory() as folder
-    ):  # a bad row late in the file must not leave half an answer
-        write_table(chunks, whole := Path(folder) / "predictions.csv")
+    # A bad row late in the file must not leave half an answer.
+    with tempfile.TemporaryDirectory() as folder:
+        whole = Path(folder) / "predictions.csv"
+        write_table(chunks, whole)
         with whole.open("rb") as written:
             shutil.copyfileobj(written, sys.stdout.buffer)
 

@@ -43,7 +43,10 @@ _Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.cons
 
 
 def load_pipeline(source: str | Path | Mapping[str, Any] | None, *overrides: Tree) -> Pipeline:
-    """A file or a mapping, with `overrides` on top. Paths in the result are absolute."""
+    """Returns the validated pipeline of a file or a mapping, with `overrides` on top.
+
+    Paths in the result are absolute.
+    """
     if isinstance(source, str | Path):
         tree = read_pipeline_file(Path(source))
     else:
@@ -75,19 +78,21 @@ def parse_overrides(assignments: Iterable[str]) -> Tree:
 
 
 def nested(dotted_key: str, value: Any) -> Tree:
+    """Turns a dotted key and its value into a tree: `a.b` and 1 give `{"a": {"b": 1}}`."""
     for part in reversed(dotted_key.split(".")):
         value = {part: value}
     return value
 
 
 def overridden(base: Tree, over: Tree) -> Tree:
-    """`merged`, where a setting of one algorithm leaves the others in a list of them."""
+    """Merges as `merged` does, but setting one algorithm keeps the others in a list of them."""
     if isinstance(over.get("algorithms"), dict) and "algorithms" in base:
         base = base | {"algorithms": algorithm_table(base["algorithms"])}
     return merged(base, over)
 
 
 def merged(base: Tree, over: Tree) -> Tree:
+    """Returns `base` with `over` merged into it, recursively. `over` wins a conflict."""
     result = dict(base)
     for key, value in over.items():
         # A range replaces a range whole, or its `log` would leak into the new one.
@@ -98,6 +103,10 @@ def merged(base: Tree, over: Tree) -> Tree:
 
 
 def validated(section: type[S], tree: Any, where: str = "") -> S:
+    """Returns `tree` as a `section`, or raises `InputError` with up to five faults.
+
+    `where` is the dotted key of the section, for the messages.
+    """
     try:
         return section.model_validate(tree)
     except ValidationError as error:
@@ -120,6 +129,7 @@ def portable(pipeline: Pipeline) -> Tree:
 
 
 def to_yaml(tree: Tree) -> str:
+    """Returns a tree as block-style YAML, with its keys in their order."""
     yaml = YAML(typ="safe", pure=True)
     yaml.default_flow_style = False
     yaml.representer.sort_base_mapping_type_on_output = False
@@ -129,6 +139,10 @@ def to_yaml(tree: Tree) -> str:
 
 
 def read_pipeline_file(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
+    """Returns a pipeline file's tree, merged over those of the files that it extends.
+
+    `chain` holds the files that led to this one, to detect loops.
+    """
     if path.resolve() in chain or len(chain) > MAX_DEPTH:
         raise InputError(
             f"{path} extends itself, or through over {MAX_DEPTH} files. Break the loop."
@@ -175,9 +189,9 @@ def _parse(text: str | bytes, origin: str) -> Any:
     except (YAMLError, RecursionError) as error:
         # The parser's own message quotes the line, which may hold a password.
         mark = getattr(error, "problem_mark", None)
-        index = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        position = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         problem = getattr(error, "problem", None) or "save it as UTF-8 text, and nest it less"
-        raise InputError(f"{origin} is not valid YAML{index}: {problem}.") from None
+        raise InputError(f"{origin} is not valid YAML{position}: {problem}.") from None
     _refuse_oversized(tree, origin)
     return tree
 
@@ -214,7 +228,6 @@ def _explain(section: type[BaseModel], fault: Any, where: str) -> str:
     if fault["type"] == "missing":
         return f"{key} is not set. Add it to the pipeline file, or pass --set {key}=VALUE."
     message = fault["msg"].removeprefix("Value error, ")
-    found = (
-        "" if isinstance(fault["input"], dict | list) else f" is {public_uri(repr(fault['input']))}"
-    )
+    value = fault["input"]
+    found = "" if isinstance(value, dict | list) else f" is {public_uri(repr(value))}"
     return f"{key}{found}: {message[0].lower()}{message[1:]}."

@@ -62,10 +62,14 @@ Algorithms = Annotated[
 
 
 class Section(BaseModel):
+    """A part of a pipeline file. It is immutable, and refuses unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
 
 class Reading(Section):
+    """How a table's file is parsed."""
+
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     """The character between cells. Detected when unset."""
     decimal: Literal[".", ","] | None = None
@@ -89,6 +93,8 @@ class Reading(Section):
 
 
 class Data(Reading):
+    """The table, how it is parsed, and the roles of its columns."""
+
     path: Path | None = None
     """The table: CSV, TSV, Parquet (a file or a folder), Excel or JSON Lines."""
     target: Text | None = None
@@ -112,6 +118,8 @@ class Data(Reading):
 
 
 class Bounds(Section):
+    """A numeric range to search. `points` is how many values a grid takes from it."""
+
     low: float
     high: float
     log: bool = False
@@ -119,6 +127,8 @@ class Bounds(Section):
 
 
 class Cleaning(Section):
+    """How missing values, synonyms and out-of-range values are treated."""
+
     max_missing: Annotated[float, Field(ge=0, le=1)] = 1.0
     """Drop columns with a larger share of missing values."""
     missing_rows: Literal["impute", "drop"] = "impute"
@@ -139,6 +149,8 @@ class Cleaning(Section):
 
 
 class Search(Section):
+    """The search method, its metric, its budget and the resources that it may use."""
+
     method: Annotated[Literal["bayes", "random", "grid"], BeforeValidator(_lower)] = "bayes"
     """How to choose trials."""
     time: Seconds | None = None
@@ -164,6 +176,7 @@ class Search(Section):
 
     @property
     def seconds(self) -> float | None:
+        """The time budget in seconds, or None if only a trial count or a grid ends the sweep."""
         return self.time or self.pacing_seconds
 
     @property
@@ -179,6 +192,8 @@ class Search(Section):
 
 
 class Validation(Section):
+    """How rows are split to score a trial."""
+
     folds: Annotated[int, Field(ge=2, le=100)] | None = None
     """Folds, or back-tests of a forecast. Follows the table's size and the budget when unset."""
     group: Text | None = None
@@ -198,6 +213,8 @@ class Validation(Section):
 
 
 class Costs(Section):
+    """The costs of the two kinds of error in binary classification."""
+
     false_positive: Annotated[float, Field(gt=0)]
     """What a false alarm costs."""
     false_negative: Annotated[float, Field(gt=0)]
@@ -205,6 +222,8 @@ class Costs(Section):
 
 
 class Forecast(Section):
+    """The time column, horizon and series of a forecasting task."""
+
     time: Text
     """The column of times."""
     horizon: Annotated[int, Field(ge=1, le=10_000)]
@@ -218,6 +237,8 @@ class Forecast(Section):
 
 
 class Tracking(Section):
+    """Whether and where a sweep is logged to MLflow."""
+
     enabled: bool = True
     """With `false`, nothing is sent to MLflow."""
     uri: str | None = None
@@ -227,6 +248,8 @@ class Tracking(Section):
 
 
 class Pipeline(Section):
+    """All settings of a sweep, as a pipeline file states them."""
+
     task: Annotated[TaskType, BeforeValidator(_lower)] | None = None
     """Inferred from the target, when unset."""
     data: Data = Data()
@@ -247,7 +270,10 @@ class Pipeline(Section):
         return TaskType.FORECASTING if self.forecast else self.task
 
     def with_task(self) -> Self:
-        """With `task` filled in where it is implied. A task and its section must come together."""
+        """Returns a copy with `task` filled in where it is implied.
+
+        Raises `InputError` unless the forecasting task and its section come together.
+        """
         task = self.task or self.stated_task
         if (task is TaskType.FORECASTING) != (self.forecast is not None):
             raise InputError(
