@@ -14,12 +14,16 @@ from sweepwright.tasks.wording import wording_of
 
 
 def preload_charts() -> None:
+    """Imports Matplotlib ahead of time, so that the report need not wait for it."""
     import matplotlib.backends.backend_svg
     import matplotlib.figure  # noqa: F401
 
 
 def write_report(run: RunFolder, model: Any, evidence: dict[str, Any], timer: Timer) -> None:
-    """Parts that `timer` leaves no time for are named in the page instead."""
+    """Writes a run's report.html.
+
+    Parts that `timer` leaves no time for are named in the page instead.
+    """
     summary: dict[str, Any] = run.finished_summary() | {"run": str(run.path)}
     trials = sorted(
         (replace(t, details={}) for t in run.trials()),
@@ -31,9 +35,8 @@ def write_report(run: RunFolder, model: Any, evidence: dict[str, Any], timer: Ti
 
     context = Context(summary, trials, model, evidence, timer, details_of)
     sections = task_module(summary["task"], "charts").sections(context)
-    template = Environment(
-        loader=PackageLoader("sweepwright.report"), autoescape=True
-    ).get_template("report.html")
+    environment = Environment(loader=PackageLoader("sweepwright.report"), autoescape=True)
+    template = environment.get_template("report.html")
     page = template.render(
         summary=summary, wording=wording_of(summary), sections=sections, left_out=context.left_out
     )

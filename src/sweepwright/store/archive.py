@@ -36,7 +36,10 @@ def _stamped_versions() -> dict[str, str]:
 
 
 def dump(content: Any, path: Path, extras: Iterable[str] = ()) -> None:
-    """Writes the file whole or not at all. `extras` names further libraries for the stamp."""
+    """Writes `content` to an archive, atomically.
+
+    `extras` names further libraries for the stamp.
+    """
     writer = TreeWriter()
     tree = json.dumps(writer.node(content), separators=(",", ":"))
     stamp = {
@@ -53,6 +56,7 @@ def dump(content: Any, path: Path, extras: Iterable[str] = ()) -> None:
 
 
 def read_stamp(path: Path) -> dict[str, Any]:
+    """Returns an archive's format and library versions. Refuses a damaged or newer file."""
     try:
         with zipfile.ZipFile(path) as archive:
             stamp = json.loads(archive.read(STAMP))
@@ -65,6 +69,7 @@ def read_stamp(path: Path) -> dict[str, Any]:
 
 
 def check_format(stamp: dict[str, Any], path: Path) -> None:
+    """Raises `InputError` if the stamp's format is newer than this release reads."""
     if stamp["format"] > FORMAT_VERSION:
         raise InputError(
             f"{path} has format {stamp['format']}, "
@@ -74,7 +79,10 @@ def check_format(stamp: dict[str, Any], path: Path) -> None:
 
 
 def load(path: Path, trust: Iterable[str] = ()) -> Any:
-    """Naming a class in `trust` also trusts the other types of its top-level package."""
+    """Returns the content of an archive.
+
+    Naming a class in `trust` also trusts the other types of its top-level package.
+    """
     stamp = read_stamp(path)
     _import_parts()
     try:

@@ -22,8 +22,11 @@ _FIX = "Delete it, and the sweep goes on without that trial's models."
 
 
 class Checkpointer(Checkpoints):
-    """Writes in a thread, in order: a trial's models, then its line in the log, and only then
-    calls `on_saved`. So whatever is shown or tracked as finished survives a kill."""
+    """Saves finished trials to the run folder, from a background thread.
+
+    It writes in order: a trial's models, then its line in the log, and only then calls
+    `on_saved`. So whatever is shown or tracked as finished survives a kill.
+    """
 
     def __init__(self, run: RunFolder, trust: Sequence[str]) -> None:
         self._run, self._trust = run, trust
@@ -34,7 +37,10 @@ class Checkpointer(Checkpoints):
         self._thread.start()
 
     def load(self, trials: Iterable[Trial]) -> list[TrialResult]:
-        """Nothing unless some trials have their models, since no winner could come of the rest."""
+        """Returns the stored predictions and fold models of the complete trials.
+
+        The list is empty unless some have their models, since no winner could come of the rest.
+        """
         complete = (trial for trial in trials if trial.state == "complete")
         entries = list(filter(None, map(self._load, complete)))
         return entries if any(entry.folds for entry in entries) else []
@@ -49,7 +55,7 @@ class Checkpointer(Checkpoints):
         self._writes.put(on_saved)
 
     def release(self, models: list[int], predictions: list[int]) -> None:
-        """Queues the deletion of their files."""
+        """Queues the deletion of the models and predictions of the trials with these numbers."""
         paths = [_models_file(self._run, number) for number in models]
         paths += [_predictions_file(self._run, number) for number in predictions]
         for path in paths:
@@ -61,7 +67,7 @@ class Checkpointer(Checkpoints):
         return min(self._by_byte.of(model_bytes), self._by_byte.seconds)
 
     def seconds_needed(self) -> float:
-        """For the writes that are waiting."""
+        """The estimated time to finish the queued writes."""
         return self._by_write.of(self._writes.unfinished_tasks)
 
     def check(self) -> None:

@@ -27,7 +27,7 @@ _SKLEARN_PARTS = {
 
 
 def dump_foreign(objects: list[Any]) -> bytes:
-    """The content of a skops file."""
+    """Returns `objects` as the bytes of a skops file."""
     import skops.io
 
     try:

@@ -134,7 +134,7 @@ def __getattr__(name: str) -> type:
 
 
 def load_format_1(path: Path, trust: Iterable[str]) -> Any:
-    """What the file holds, as today's classes."""
+    """Returns the content of a format 1 file, migrated to the current classes."""
     content = io.BytesIO()
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(content, "w") as new:
         for name in old.namelist():

@@ -10,6 +10,7 @@ from sweepwright.store.run import RunFolder
 def leaderboard(
     trials: Iterable[Trial], summary: dict[str, Any] | None, higher_is_better: bool
 ) -> list[dict[str, Any]]:
+    """Returns a row for each trial, best first. An ensemble's row has None as its `trial`."""
     ranked = [(trial.rank(higher_is_better), _row(trial)) for trial in trials]
     if summary and len(members := summary["members"]) > 1:
         weights = {f"trial {member['trial']}": member["weight"] for member in members}
@@ -22,6 +23,7 @@ def leaderboard(
 
 
 def run_leaderboard(run: RunFolder) -> list[dict[str, Any]]:
+    """Returns the leaderboard of a run folder."""
     return leaderboard(run.trials(), run.summary(), run.state()["higher_is_better"])
 
 

@@ -26,14 +26,17 @@ warnings.filterwarnings("ignore", message=".*Any type hint is inferred as AnyTyp
 
 
 def preload() -> None:
-    """Pays for the slow imports while there is time."""
+    """Imports MLflow and packs this package's code ahead of time, so that saving is quick."""
     import mlflow.pyfunc  # noqa: F401
 
     _code()
 
 
 def save_folder(model: Any, path: Path) -> None:
-    """The folder carries this package's code, since no index has it to install."""
+    """Writes `model` to `path` as an MLflow model folder.
+
+    The folder carries this package's code, since no index has it to install.
+    """
     import mlflow.pyfunc
     from mlflow.models import Model
 
@@ -44,12 +47,14 @@ def save_folder(model: Any, path: Path) -> None:
         tempfile.TemporaryDirectory(dir=draft.parent) as scratch,
         warnings.catch_warnings(action="ignore"),
     ):
-        (placeholder := Path(scratch) / MODEL_FILE.name).touch()
+        placeholder = Path(scratch) / MODEL_FILE.name
+        placeholder.touch()
+        description = Model()
         mlflow.pyfunc.save_model(
             str(draft),
             loader_module=__name__,
             data_path=str(placeholder),
-            mlflow_model=(description := Model()),
+            mlflow_model=description,
             signature=_signature(model),
             conda_env={
                 "name": "model",

@@ -24,6 +24,8 @@ from sweepwright.store.archive import FORMAT_VERSION, check_format
 
 
 class RunFolder:
+    """The folder that holds a sweep's settings, trials, checkpoints, model and report."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.state_file = path / "run.json"
@@ -42,6 +44,7 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: Path) -> "RunFolder":
+        """Returns the run at `path`. Raises `InputError` if there is none, or it is too new."""
         run = cls(path)
         if not run.is_run():
             raise InputError(
@@ -64,15 +67,19 @@ class RunFolder:
                 path = base.with_name(f"{base.name}-{attempt}")
 
     def is_run(self) -> bool:
-        """Other programs write a run.json too."""
+        """Whether the folder holds a Sweepwright run. Other programs write a run.json too."""
         state = self.state() if self.state_file.is_file() else None
         return isinstance(state, dict) and {"format", "sweepwright"} <= state.keys()
 
     def owns(self, path: Path) -> bool:
-        """Whether it is one of the run's own files, or lies in one of its folders."""
+        """Whether `path` is one of the run's own files, or lies in one of its folders."""
         return any(path.resolve().is_relative_to(part.resolve()) for part in self._parts())
 
     def refuse_if_taken(self, force: bool) -> None:
+        """Raises `InputError` unless a new run may be written here.
+
+        `force` allows a folder that is not empty, unless another program's files would be lost.
+        """
         is_run = self.is_run()
         if self.path.is_file() or (not is_run and any(part.exists() for part in self._parts())):
             raise InputError(
@@ -87,7 +94,10 @@ class RunFolder:
 
     @contextmanager
     def begun(self, pipeline_text: str, state: dict[str, Any]) -> Iterator[None]:
-        """An earlier run comes back if this one ends before any trial is complete."""
+        """Starts a new run in this folder, as a context manager.
+
+        An earlier run comes back if this one ends before any trial is complete.
+        """
         if self.model_folder.exists():
             self.drop_replaced()
             self._move_to(self.replaced)
@@ -104,18 +114,22 @@ class RunFolder:
                 shutil.rmtree(self.replaced.path)
 
     def drop_replaced(self) -> None:
-        """Once this run has a model."""
+        """Deletes the run that `--force` put aside. Call it once this run has a model."""
         if self.replaced.model_folder.exists():
             copy_extras(self.replaced.model_folder, self.model_folder)
         shutil.rmtree(self.replaced.path, ignore_errors=True)
 
     def clear_checkpoints(self) -> None:
+        """Deletes the trials' stored models and predictions."""
         for path in self._checkpoint_files():
             path.unlink()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system releases this lock however its holder ends."""
+        """Holds the folder's write lock, or raises `InputError` if another process has it.
+
+        The system releases this lock however its holder ends.
+        """
         from filelock import FileLock, Timeout
 
         try:
@@ -146,17 +160,21 @@ class RunFolder:
             os.truncate(self.trials_file, self.trials_file.read_bytes().rfind(b"\n") + 1)
 
     def state(self) -> dict[str, Any]:
+        """Returns the content of run.json."""
         fix = "Restore it from a copy, or use another folder. A model beside it still predicts."
         return read_json(self.state_file, fix)
 
     def update_state(self, **changes: Any) -> None:
+        """Sets top-level keys in run.json."""
         write_json(self.state_file, self.state() | changes)
 
     def summary(self) -> dict[str, Any] | None:
+        """Returns the sweep's summary, or None if it has none yet."""
         fix = f"Delete it, and `sweepwright resume {self.path}` writes it again."
         return read_json(self.summary_file, fix) if self.summary_file.exists() else None
 
     def finished_summary(self) -> dict[str, Any]:
+        """Returns the sweep's summary, or raises `InputError` if it has none yet."""
         if (summary := self.summary()) is None:
             raise InputError(
                 f"{self.path} has no model yet. Finish it with `sweepwright resume {self.path}`."
@@ -164,11 +182,15 @@ class RunFolder:
         return summary
 
     def append(self, trial: Trial) -> None:
+        """Adds a finished trial to the log."""
         with self.trials_file.open("ab") as log:
             log.write(trial.to_json().encode() + b"\n")
 
     def trials_from(self, offset: int) -> Iterator[tuple[Trial, int]]:
-        """Each whole line past `offset`, with the offset that follows it."""
+        """Yields each logged trial past the byte `offset`, with the offset that follows it.
+
+        A half-written last line is skipped.
+        """
         if self.trials_file.exists():
             with self.trials_file.open("rb") as log:
                 log.seek(offset)
@@ -180,6 +202,7 @@ class RunFolder:
                         yield trial, offset
 
     def trials(self) -> Iterator[Trial]:
+        """Yields the logged trials, in the order in which they were logged."""
         return (trial for trial, _ in self.trials_from(0))
 
     def _parts(self) -> list[Path]:

@@ -15,7 +15,10 @@ Node = Any
 
 
 class TreeWriter:
-    """`buffer` collects the arrays' bytes, and `foreign` the objects that are not ours."""
+    """Encodes values as JSON nodes.
+
+    `buffer` collects the arrays' bytes, and `foreign` the objects that are not ours.
+    """
 
     def __init__(self) -> None:
         self.buffer = io.BytesIO()
@@ -70,7 +73,10 @@ class TreeWriter:
 
 
 class TreeReader:
-    """Makes only arrays, plain containers and tagged parts, so a file cannot name code to run."""
+    """Decodes the nodes that `TreeWriter` made.
+
+    Makes only arrays, plain containers and tagged parts, so a file cannot name code to run.
+    """
 
     def __init__(self, buffer: bytes, foreign: list[Any]) -> None:
         self._buffer, self._foreign = memoryview(buffer), foreign

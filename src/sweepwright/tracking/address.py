@@ -15,7 +15,10 @@ _ESCAPES = re.compile(r"[%?]")
 
 
 def resolve_uri(stated: str | None = None) -> str:
-    """A SQLite path is made absolute, so that the run finds its store from any folder."""
+    """Returns the tracking URI: `stated`, else `MLFLOW_TRACKING_URI`, else the default.
+
+    A SQLite path is made absolute, so that the run finds its store from any folder.
+    """
     uri = stated or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
     path = sqlite_path(uri)
     return uri if path is None else sqlite_uri(path.resolve())
@@ -27,12 +30,12 @@ def recorded_uri(state: dict[str, Any]) -> str:
 
 
 def registry_uri(tracking_uri: str) -> str:
-    """Where registered models are listed."""
+    """Returns the model registry's URI: `MLFLOW_REGISTRY_URI`, else the tracking URI."""
     return resolve_uri(os.environ.get("MLFLOW_REGISTRY_URI") or tracking_uri)
 
 
 def sqlite_path(uri: str) -> Path | None:
-    """None for any other store, and for a URI with options."""
+    """Returns a SQLite URI's file, or None for any other store and for a URI with options."""
     if not uri.startswith(SQLITE) or "?" in uri:
         return None
     if not _ESCAPES.search(uri):
@@ -43,7 +46,7 @@ def sqlite_path(uri: str) -> Path | None:
 
 
 def sqlite_uri(path: Path) -> str:
-    """The inverse of `sqlite_path`."""
+    """Returns the URI of a SQLite file. It is the inverse of `sqlite_path`."""
     if not _ESCAPES.search(path.as_posix()):
         return SQLITE + path.as_posix()
     from sqlalchemy.engine import URL
@@ -57,6 +60,9 @@ def is_server(uri: str) -> bool:
 
 
 def with_credentials(recorded: str) -> str:
-    """A run folder records no credentials. The environment may have them for the same store."""
+    """Returns `MLFLOW_TRACKING_URI` if it names the recorded store, else `recorded`.
+
+    A run folder records no credentials. The environment may have them for the same store.
+    """
     current = os.environ.get("MLFLOW_TRACKING_URI", "")
     return current if public_uri(current) == recorded else recorded

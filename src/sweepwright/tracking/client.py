@@ -40,8 +40,10 @@ def explained(what: str, uri: str) -> Iterator[None]:
 
 
 def find_experiment(client: MlflowClient, name: str) -> tuple[str, str | None]:
-    """The experiment's name, and its id if it exists. A deleted one keeps its name and takes no
-    runs, so `houses-2` follows `houses`."""
+    """Returns the experiment's name, and its id if it exists.
+
+    A deleted one keeps its name and takes no runs, so `houses-2` follows `houses`.
+    """
     for number in count(1):
         candidate = name if number == 1 else f"{name}-{number}"
         experiment = client.get_experiment_by_name(candidate)
@@ -51,7 +53,7 @@ def find_experiment(client: MlflowClient, name: str) -> tuple[str, str | None]:
 
 
 def experiment_id(client: MlflowClient, name: str) -> str:
-    """Makes the experiment if need be."""
+    """Returns the id of the named experiment, which is created if need be."""
     free_name, found = find_experiment(client, name)
     if found is not None:
         return found

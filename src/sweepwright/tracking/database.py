@@ -17,7 +17,10 @@ _DATABASE = re.compile(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?:")
 
 
 def prepare(uri: str) -> None:
-    """Call this before MLflow sees a URI. It does nothing to a server."""
+    """Creates a missing SQLite store, and refuses a database of another MLflow version.
+
+    Call this before MLflow sees a URI. It does nothing to a server.
+    """
     if (path := sqlite_path(uri)) is not None and _is_absent(path):
         _create(path)
     elif _DATABASE.match(uri):
@@ -25,7 +28,10 @@ def prepare(uri: str) -> None:
 
 
 def refuse_absent(uri: str, advice: str) -> None:
-    """For commands that only read, to which a new store is of no use."""
+    """Raises `InputError` if `uri` names a SQLite store that does not exist.
+
+    It serves commands that only read, to which a new store is of no use.
+    """
     if (path := sqlite_path(uri)) is not None and _is_absent(path):
         raise InputError(f"There is no MLflow store at {path}. {advice}")
 

@@ -35,7 +35,9 @@ MOST_COEFFICIENTS = 20
 
 
 class Exporter:
-    """Asks the store what it has already, so a broken exporter is mended by making a new one.
+    """Sends a run folder's trials and results to an MLflow store.
+
+    Asks the store what it has already, so a broken exporter is mended by making a new one.
 
     `tell` takes news for the tracker. With no arguments it says that the store has answered.
     """
@@ -44,7 +46,7 @@ class Exporter:
         self._run, self._state, self._tell = run, run.state(), tell
         self._client = persistent(connect(uri), tell)
         self._experiment = experiment_id(self._client, self._state["experiment"])
-        self._offset = self._delivered = self._added = 0
+        self._offset = self._exported = self._added = 0
         self._seconds, self._quickest = 0.0, math.inf
         self._children: dict[int, str] = {}
         self._ended: set[int] = set()
@@ -64,8 +66,8 @@ class Exporter:
                 timer = Timer()
                 self._send_trial(trial)
                 self._note_added(timer.elapsed)
-            self._offset, self._delivered = offset, self._delivered + 1
-            self._tell(delivered=self._delivered, added=self._added)
+            self._offset, self._exported = offset, self._exported + 1
+            self._tell(delivered=self._exported, added=self._added)
 
     def send_results(self) -> None:
         """Sends what the sweep ended with, and ends the parent."""
@@ -220,9 +222,8 @@ def _curves(trial: Trial, section: str) -> list[Metric]:
 
 def _flattened(tree: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for section, content in tree.items():
-        for key, value in content.items() if isinstance(content, dict) else [("", content)]:
+        items = content.items() if isinstance(content, dict) else [("", content)]
+        for key, value in items:
             if section == "algorithms" or value not in (None, [], {}):
-                yield (
-                    f"{section}.{key}".rstrip("."),
-                    value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
-                )
+                text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                yield f"{section}.{key}".rstrip("."), text

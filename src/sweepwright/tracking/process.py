@@ -1,5 +1,4 @@
-"""A process that follows a run folder and delivers it, until its parent says that the sweep is
-over."""
+"""The MLflow exporter's process. It follows a run folder until its parent ends the sweep."""
 
 import json
 import threading
@@ -16,6 +15,11 @@ RETRY_SECONDS = 2.0
 
 
 def follow(requests: IO[bytes], answers: IO[bytes]) -> None:
+    """Exports a run folder to MLflow as it grows, retrying after errors.
+
+    The first line of `requests` names the folder and the store, and the second ends the sweep.
+    Progress goes to `answers` as JSON lines.
+    """
     from sweepwright.tracking.exporter import Exporter
 
     order = json.loads(requests.readline())

@@ -44,10 +44,13 @@ class Registration:
         self._name, self._alias = match.groups()
 
     def register(self, model_folder: Path, run: RunFolder, trial: int | None) -> str:
-        """Each version gets a copy of its own, which extending the sweep cannot change. Returns
-        what to tell the user."""
+        """Registers a model folder as a new version, and returns a message for the user.
+
+        Each version gets a copy of its own, which extending the sweep cannot change.
+        """
         state = run.state()
-        registry = registry_uri(tracking := recorded_uri(state))
+        tracking = recorded_uri(state)
+        registry = registry_uri(tracking)
         settings, figures, description = _facts(run, trial)
         with explained(f"Cannot register {self._name!r}", registry):
             client = connect(_model_store(tracking, registry), registry)

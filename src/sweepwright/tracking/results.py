@@ -1,4 +1,4 @@
-"""What MLflow shows of a sweep's outcome: its figures, its winner, and both in words."""
+"""What MLflow shows of a sweep's results: its figures, its winner, and both in words."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,10 @@ MOST_FINDINGS, MOST_MEMBERS = 20, 8
 
 @dataclass(frozen=True)
 class SweepResults:
-    """If the model is an ensemble, `winner` is the best single trial."""
+    """A sweep's summary, winner and ensemble members, as MLflow shows them.
+
+    If the model is an ensemble, `winner` is the best single trial.
+    """
 
     summary: Summary
     winner: Trial
@@ -21,13 +24,14 @@ class SweepResults:
 
     @classmethod
     def of(cls, run: RunFolder, summary: Summary) -> "SweepResults":
+        """Looks up the summary's winner and members among the run's trials."""
         trials = {trial.number: trial for trial in run.trials()}
         best = min(trials.values(), key=lambda trial: trial.rank(summary["higher_is_better"]))
         members = [(trials[member["trial"]], member["weight"]) for member in summary["members"]]
         return cls(summary, trials.get(summary["winner"]["trial"], best), members)
 
     def figures(self) -> dict[str, float | None]:
-        """How good the model is."""
+        """Returns the estimate with its bounds, the baseline, and any holdout or test score."""
         summary = self.summary
         figures = {summary["metric"]: summary["estimate"]["value"], "baseline": summary["baseline"]}
         figures |= {f"estimate_{end}": summary["estimate"][end] for end in ("low", "high")}
@@ -43,7 +47,10 @@ class SweepResults:
         return {f"best.{name}": value for name, value in settings.items()}
 
     def tags(self) -> dict[str, Any]:
-        """Not params, which a sweep that is extended could not change."""
+        """Returns the winner, its settings and the findings as MLflow tags.
+
+        They are not params, which a sweep that is extended could not change.
+        """
         findings = {
             f"finding.{index}.{finding['kind']}": finding["message"]
             for index, finding in enumerate(self.summary["findings"][:MOST_FINDINGS], 1)
@@ -80,7 +87,7 @@ def trial_settings(trial: Trial) -> dict[str, Any]:
 
 
 def trial_scores(trial: Trial, metric: str) -> dict[str, float | None]:
-    """Its score, also under the metric's name."""
+    """Returns a trial's score, both as `score` and under the metric's name."""
     return dict.fromkeys(("score", metric), trial.final_score)
 
 

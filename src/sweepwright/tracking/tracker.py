@@ -23,8 +23,11 @@ QUICK_TO_FAIL = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TI
 
 
 class Tracker:
-    """`news` holds the latest `run_id`, `delivered`, `added`, `error` and `done`. With `refused`,
-    the error is one that only the user can mend."""
+    """Starts the MLflow exporter's process for a run, and follows its progress.
+
+    `news` holds the latest `run_id`, `delivered`, `added`, `error` and `done`. With `refused`,
+    the error is one that only the user can mend.
+    """
 
     def __init__(self, run: RunFolder, uri: str) -> None:
         self.news: dict[str, Any] = {}
@@ -39,7 +42,10 @@ class Tracker:
         self._reader.start()
 
     def seconds_needed(self, trials: int) -> float:
-        """At the store's pace so far. One that fails or is silent gets no time from the search."""
+        """Estimates the time to export the rest of `trials` and the sweep's results.
+
+        It assumes the pace so far. A store that fails or is silent gets no time from the search.
+        """
         news, behind = self.news, trials - self.news.get("delivered", 0)
         if news.get("error") or (behind and self._heard.elapsed > SILENT_SECONDS):
             return 0.0
@@ -47,7 +53,7 @@ class Tracker:
         return results + behind * news.get("mean_trial", 0.0)
 
     def finish(self, deadline: Timer) -> bool:
-        """Returns whether everything was delivered."""
+        """Waits for the exporter until `deadline`, stops it, and returns whether it sent all."""
         self._send("over")
         self._heard = Timer()
         while (
@@ -60,6 +66,7 @@ class Tracker:
         return self.news.get("done", False)
 
     def close(self) -> None:
+        """Stops the exporter's process without waiting for what is unsent."""
         stop_child(self._process)
         self._reader.join()
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):

@@ -31,7 +31,10 @@ LOOPBACK = "127.0.0.1"
 
 
 def start_ui(run: RunFolder | None, port: int, tell: Callable[[str], None]) -> None:
-    """Tells the address of the run's experiment, or of the latest sweep's, and serves it."""
+    """Serves MLflow's UI, and tells the address of the run's experiment or the latest sweep's.
+
+    If the store is a server with its own UI, it only tells the address.
+    """
     uri = recorded_uri(run.state()) if run else resolve_uri()
     if is_server(uri):
         for name, value in QUICK_TO_FAIL.items():

@@ -11,6 +11,8 @@ from sweepwright.core.trial import Params
 
 @dataclass(frozen=True)
 class Choice:
+    """A dimension with a fixed set of values."""
+
     values: tuple[Any, ...]
 
     def __contains__(self, value: Any) -> bool:
@@ -22,11 +24,14 @@ class Choice:
         return len(self.values)
 
     def grid(self) -> list[Any]:
+        """Returns every value."""
         return list(self.values)
 
 
 @dataclass(frozen=True)
 class Range:
+    """A numeric dimension from `low` to `high`, both included."""
+
     low: float
     high: float
     log: bool = False
@@ -44,6 +49,7 @@ class Range:
         return self.high - self.low + 1 if self.integer else math.inf
 
     def grid(self) -> list[Any]:
+        """Returns `points` values (3 by default), evenly spaced on its scale, less duplicates."""
         count = self.points or 3
         shares = [index / max(1, count - 1) for index in range(count)]
         if self.log:
@@ -76,6 +82,7 @@ def grid_of(space: Space) -> Iterator[Params]:
 
 
 def choice(*values: Any) -> Choice:
+    """Returns a `Choice` among the arguments."""
     return Choice(values)
 
 
@@ -89,6 +96,7 @@ class Hyperparameter:
     words: tuple[Any, ...] = ()
 
     def allows(self, value: Any) -> bool:
+        """Whether `value` is one of `words`, or lies in the accepted range."""
         return value in self.words or (self.accepts is not None and value in self.accepts)
 
     def __str__(self) -> str:

@@ -9,7 +9,9 @@ from sweepwright.tuning.objective import Job, JobResult, Objective
 
 
 class Executor(ABC):
-    """Each submitted job comes back from `collect` once, unless the executor closes or is lost.
+    """Runs jobs on workers, and returns their results.
+
+    Each submitted job comes back from `collect` once, unless the executor closes or is lost.
 
     `lost` says why it can run no more jobs, which is no fault of the trials that it had.
     """
@@ -20,7 +22,7 @@ class Executor(ABC):
 
     @property
     def start_seconds(self) -> float:
-        """What it takes to replace a worker whose job was aborted, as measured so far."""
+        """The time to replace a worker whose job was aborted, as measured so far."""
         return 0.0
 
     @property
@@ -34,28 +36,34 @@ class Executor(ABC):
         return True
 
     @abstractmethod
-    def load(self, objective: Objective) -> None: ...
+    def load(self, objective: Objective) -> None:
+        """Sets the objective that the workers evaluate. Call it before `submit`."""
 
     @abstractmethod
-    def submit(self, job: Job) -> None: ...
+    def submit(self, job: Job) -> None:
+        """Starts a job without waiting for it. A slot must be free."""
 
     @abstractmethod
     def seconds_running(self, job: Job) -> float:
-        """How long its fit has run. It is 0 while the job waits for a worker or travels."""
+        """How long the job's fit has run. It is 0 while the job is queued or in transit."""
 
     @abstractmethod
     def abort(self, job: Job, reason: str) -> None:
         """Stops a running job, which then comes back with `reason` as its error."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Releases the workers, and abandons any running jobs."""
 
     def running_processes(self) -> list[list[int]]:
         """For each fit that is running on this machine, the ids of its processes."""
         return []
 
     def make_room(self, objective_bytes: int) -> None:  # noqa: B027
-        """A chance to give up slots whose copies of the data would not fit in memory."""
+        """Gives up any slots whose copies of the data would not fit in memory.
+
+        By default it does nothing.
+        """
 
     def collect(self, timeout: float) -> list[tuple[Job, JobResult]]:
         """Waits up to `timeout` for a job to finish, and returns all that have."""

@@ -26,7 +26,10 @@ STUCK_SECONDS = 600
 
 
 class DaskExecutor(Executor):
-    """Dask cannot stop a running task, so an aborted fit keeps its thread until it returns."""
+    """Runs jobs on a Dask cluster.
+
+    Dask cannot stop a running task, so an aborted fit keeps its thread until it returns.
+    """
 
     def __init__(
         self, address: str, local_workers: int, most: int | None, preload: Sequence[str]
@@ -64,6 +67,7 @@ class DaskExecutor(Executor):
 
     @property
     def slots(self) -> int:
+        """The cluster's usable threads, capped by `search.workers`, and at least 1."""
         self._recount()
         threads = self._usable_threads().total()
         # With no worker yet, one job waits at the scheduler for the first to join.
@@ -71,11 +75,13 @@ class DaskExecutor(Executor):
 
     @property
     def has_workers(self) -> bool:
+        """Whether the cluster had a worker when it was last asked."""
         return bool(self._threads)
 
     def load(self, objective: Objective) -> None:
+        """Sends the objective to every worker, including those that join later."""
         try:
-            self._client.subscribe_topic(self._name, self._hear)
+            self._client.subscribe_topic(self._name, self._on_event)
             self._client.register_plugin(Releaser(self._name, self._client.id), name=self._name)
             self._client.register_plugin(Holder(objective, self._preload), name=self._name)
         except Exception as error:
@@ -88,6 +94,7 @@ class DaskExecutor(Executor):
             ) from error
 
     def submit(self, job: Job) -> None:
+        """Submits a job, preferring workers that aborted fits do not hold."""
         task, usable = f"fit-{uuid.uuid4().hex}", self._usable_threads()
         # The scheduler takes the thread of an aborted fit for free, and would queue this behind it.
         workers = list(usable) if 0 < len(usable) < len(self._threads) else None
@@ -107,17 +114,20 @@ class DaskExecutor(Executor):
         future.add_done_callback(partial(self._report, job))
 
     def seconds_running(self, job: Job) -> float:
+        """How long the job's fit has run, or 0 until a worker reports its start."""
         future = self._futures.get(job.key)
         fitting = self._fitting.get(future.key) if future else None
         return fitting[1].elapsed if fitting else 0.0
 
     def abort(self, job: Job, reason: str) -> None:
+        """Cancels a job and reports it as failed. A fit that has begun runs on."""
         if future := self._futures.pop(job.key, None):
             self._aborted.add(future.key)
             future.release()  # cancels it, without waiting for the scheduler
             self._finished.put((job, JobResult(error=reason)))
 
     def collect(self, timeout: float) -> list[tuple[Job, JobResult]]:
+        """Returns the finished jobs, and sets `lost` if the cluster is gone or stuck."""
         self._recount()
         fitting = set(self._fitting.copy())
         if self._client.status != "running":
@@ -130,6 +140,7 @@ class DaskExecutor(Executor):
         return super().collect(timeout)
 
     def close(self) -> None:
+        """Disconnects, and stops the cluster if this executor started it."""
         self._futures.clear()
         # A client that is trying to reconnect logs its own closing as an error, with a traceback.
         log = logging.getLogger("distributed.client")
@@ -164,7 +175,7 @@ class DaskExecutor(Executor):
         held = Counter(fitting[task][0] for task in fitting if task in self._aborted)
         return Counter(self._threads) - held
 
-    def _hear(self, event: tuple[float, dict[str, Any]]) -> None:
+    def _on_event(self, event: tuple[float, dict[str, Any]]) -> None:
         news, self._heard = event[1], Timer()
         if news["fitting"]:
             self._fitting[news["task"]] = news["worker"], self._heard

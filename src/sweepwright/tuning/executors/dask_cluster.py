@@ -20,6 +20,7 @@ class Holder(WorkerPlugin):
         self.objective: Objective | None = None
 
     def setup(self, worker: Any) -> None:
+        """Unpacks the objective on a worker, and limits native libraries to one thread."""
         from threadpoolctl import threadpool_limits
 
         for module in self.preload:  # only libraries that are loaded can be limited
@@ -28,6 +29,7 @@ class Holder(WorkerPlugin):
         self._limits = threadpool_limits(1)
 
     def teardown(self, worker: Any) -> None:
+        """Restores the worker's thread limits."""
         self._limits.restore_original_limits()
 
 
@@ -38,6 +40,7 @@ class Releaser(SchedulerPlugin):
         self._sweep, self._client = sweep, client
 
     def remove_client(self, scheduler: Any, client: str) -> None:
+        """Starts the clean-up if the client that left is this sweep's."""
         if client == self._client:
             self._releasing = asyncio.create_task(self._release(scheduler))
 
@@ -50,7 +53,10 @@ class Releaser(SchedulerPlugin):
 
 
 def run_task(sweep: str, task: str, job: Job) -> JobResult:
-    """Tells the client when the fit begins and ends, since it may have waited in a queue."""
+    """Runs a job on a Dask worker, and returns its result.
+
+    Tells the client when the fit begins and ends, since it may have waited in a queue.
+    """
     worker = get_worker()
     holder: Any = worker.plugins.get(sweep)
     if holder is None:

@@ -113,11 +113,15 @@ class _Slot:
     def _close_pipes(self) -> None:
         for pipe in (self.process.stdin, self.process.stdout):
             with contextlib.suppress(OSError):
-                pipe and pipe.close()
+                if pipe is not None:
+                    pipe.close()
 
 
 class LocalExecutor(Executor):
-    """Kills the largest running fit when all processes together pass `memory` bytes."""
+    """Runs jobs in worker processes on this machine.
+
+    Kills the largest running fit when all processes together pass `memory` bytes.
+    """
 
     def __init__(
         self,
@@ -136,6 +140,7 @@ class LocalExecutor(Executor):
 
     @property
     def slots(self) -> int:
+        """The number of worker processes."""
         return len(self._slots)
 
     @property
@@ -144,6 +149,7 @@ class LocalExecutor(Executor):
         return max(slot.start_seconds for slot in self._slots)
 
     def make_room(self, objective_bytes: int) -> None:
+        """Stops the workers whose data would not fit in memory, if `may_shrink`. One stays."""
         affordable = self._memory // (WORKER_BYTES + COPIES_OF_THE_DATA * objective_bytes)
         if self._may_shrink:
             kept = max(1, affordable)
@@ -151,31 +157,38 @@ class LocalExecutor(Executor):
             del self._slots[kept:]
 
     def load(self, objective: Objective) -> None:
+        """Sets the objective, which each worker receives with its first job."""
         for slot in self._slots:
             slot.objective = objective
 
     def submit(self, job: Job) -> None:
+        """Gives a job to an idle worker. There must be one."""
         next(slot for slot in self._slots if slot.job is None).run(job)
 
     def seconds_running(self, job: Job) -> float:
+        """How long the job's fit has run, or 0 if it is not running."""
         timer = next((slot.fitting for slot in self._slots if slot.job is job), None)
         return timer.elapsed if timer else 0.0
 
     def running_processes(self) -> list[list[int]]:
+        """For each running fit, the process ids of its worker and that worker's children."""
         workers = (slot.process.pid for slot in self._slots if slot.fitting)
         return [[member.pid for member in self._families.get(pid, [])] for pid in workers]
 
     def abort(self, job: Job, reason: str) -> None:
+        """Kills the job's worker, which is replaced. The job fails with `reason`."""
         for slot in self._slots:
             slot.abort(job, reason)
 
     def collect(self, timeout: float) -> list[tuple[Job, JobResult]]:
+        """Enforces the memory limit, waits briefly, and returns the finished jobs."""
         if self._last_check.expired:
             self._last_check = Timer(MEMORY_CHECK_SECONDS)
             self._enforce_memory()
         return super().collect(min(timeout, MEMORY_CHECK_SECONDS))
 
     def close(self) -> None:
+        """Kills all workers."""
         _Slot.close_all(self._slots)
 
     def _enforce_memory(self) -> None:

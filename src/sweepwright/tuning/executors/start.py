@@ -14,7 +14,10 @@ MEMORY_SHARE = 0.9
 
 
 def start_executor(search: Search, preload: Sequence[str], clock: Clock = SYSTEM_CLOCK) -> Executor:
-    """Its workers begin by importing the modules in `preload`."""
+    """Starts the local or Dask executor that `search` asks for.
+
+    Its workers begin by importing the modules in `preload`.
+    """
     memory = search.memory or int(MEMORY_SHARE * memory_limit())
     workers = search.workers or default_workers(memory)
     if search.dask is None:

@@ -15,7 +15,10 @@ from sweepwright.tuning.objective import Job, JobResult, run_job
 
 
 def serve(requests: IO[bytes], answers: IO[bytes], preload: list[str]) -> None:
-    """Imports the modules in `preload` while its parent is still reading the data."""
+    """Runs the jobs in `requests` until that stream ends.
+
+    Imports the modules in `preload` while its parent is still reading the data.
+    """
     for module in preload:
         import_module(module)
     objective = None
