@@ -38,7 +38,9 @@ class Audit:
         chosen = np.random.default_rng(0).permutation(sample_rows(len(self._kept), most))
         self._rows = self._kept[chosen]
         self._has_classes = target is not None and len(target.classes) > 0
-        self._truth = None if y is None else y[chosen] if self._has_classes else _ranks(y[chosen])
+        self._truth: Array | None = None
+        if y is not None:
+            self._truth = y[chosen] if self._has_classes else _ranks(y[chosen])
         self.copies = self._find_copies()
 
     def findings(self) -> list[Finding]:
@@ -92,16 +94,14 @@ class Audit:
             first, second = np.delete(first, changes), np.delete(second, changes)
         if _agreement(first, second, self._has_classes) < (0.95 if self._has_classes else 0.99):
             return None
-        return (
-            "through the order of the rows"
-            if _is_sorted(column.values[self._kept])
-            else "by its values"
-        )
+        if _is_sorted(column.values[self._kept]):
+            return "through the order of the rows"
+        return "by its values"
 
     def _group(self) -> Iterator[Finding]:
         if "group" in self._profile.roles:
             return
-        candidates = [t for t in self._profile.features if t.categories or has_id_name(t.name)]
+        candidates = [c for c in self._profile.features if c.categories or has_id_name(c.name)]
         scored = [(self._likeness_within(column), column) for column in candidates[:50]]
         likeness, column = max(scored, key=lambda pair: pair[0], default=(0, None))
         if column is not None and column.values is not None and likeness >= 0.4:
@@ -112,9 +112,8 @@ class Audit:
                 "several rows that resemble one another. The score holds for new rows of known "
                 "entities, and may be lower for new entities."
             )
-            yield Finding(
-                "group", column.name, message, pipeline_line("validation", "group", column.name)
-            )
+            fix = pipeline_line("validation", "group", column.name)
+            yield Finding("group", column.name, message, fix)
 
     def _likeness_within(self, column: ColumnProfile) -> float:
         """The share of other columns in which a value's rows are alike. An id's name adds to it."""
@@ -149,21 +148,16 @@ class Audit:
                     f"{fact} {column.name!r}. Shuffled folds let the model see the future, so the "
                     "score may be lower on later rows."
                 )
-                yield Finding(
-                    "time_order",
-                    column.name,
-                    message,
-                    pipeline_line("validation", "time", column.name),
-                )
+                fix = pipeline_line("validation", "time", column.name)
+                yield Finding("time_order", column.name, message, fix)
                 return
 
     def _follows(self, times: Array) -> bool:
         if self._truth is None:
             return False
         ordered = self._truth[np.argsort(times, kind="stable")]
-        return (
-            _agreement(ordered[:-1], ordered[1:], self._has_classes) > 0.3 + 2 / len(times) ** 0.5
-        )
+        agreement = _agreement(ordered[:-1], ordered[1:], self._has_classes)
+        return agreement > 0.3 + 2 / len(times) ** 0.5
 
     def _find_copies(self) -> Array | None:
         """A number for each set of copied rows, where the likeness is not chance."""
@@ -182,20 +176,17 @@ class Audit:
         generator, shuffled = np.random.default_rng(0), np.zeros(len(self._rows), dtype=np.uint64)
         for column in self._profile.features:
             values = self._rows if column.values is None else column.values[self._rows]
-            shuffled = shuffled * np.uint64(1_000_003) + pd.util.hash_array(
-                generator.permutation(values)
-            )
+            column_hashes = pd.util.hash_array(generator.permutation(values))
+            shuffled = shuffled * np.uint64(1_000_003) + column_hashes
         by_chance = len(shuffled) - len(pd.unique(shuffled))
         in_sample = len(self._rows) - len(pd.unique(hashes[self._rows]))
         if self._y is not None:
-            conflicts = len(pd.DataFrame({"row": codes, "y": self._y}).drop_duplicates()) - len(
-                different
-            )
+            labelled = pd.DataFrame({"row": codes, "y": self._y}).drop_duplicates()
+            conflicts = len(labelled) - len(different)
             if conflicts > 0.1 * repeats:
                 return None
-        is_one_varied_column = len(self._profile.features) == 1 and len(different) > 0.1 * len(
-            codes
-        )
+        is_varied = len(different) > 0.1 * len(codes)
+        is_one_varied_column = len(self._profile.features) == 1 and is_varied
         return codes if by_chance < 0.5 * in_sample or is_one_varied_column else None
 
     def _duplicates(self) -> Iterator[Finding]:
@@ -215,9 +206,8 @@ class Audit:
         if self._target is None or self._y is None or not self._has_classes:
             return
         labels, counts = self._target.labels, np.bincount(self._y)
-        if rare := [
-            label for label, count in zip(labels, counts, strict=True) if count < RARE_CLASS
-        ]:
+        rare = [label for label, count in zip(labels, counts, strict=True) if count < RARE_CLASS]
+        if rare:
             message = (
                 f"Rare classes, with under {RARE_CLASS} rows each: {listed(rare)}. They get a "
                 "probability, but the model and the score say little about them."

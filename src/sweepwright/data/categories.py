@@ -29,14 +29,19 @@ def learn_categories(
     """
     key_of = folded if ignores_case else str
     renamed = {key_of(spelling): level for spelling, level in synonyms.items()}
-    missing_spellings, keys, totals, shown = ["", *missing], {}, dict[str, int](), dict[str, str]()
+    missing_spellings = ["", *missing]
+    keys: dict[str, str] = {}
+    totals: dict[str, int] = {}
+    shown: dict[str, str] = {}
     for text, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         key = key_of(text)
         if not text.strip() or text.strip().lower() in missing:
             missing_spellings.append(text)
             continue
         level = renamed.get(key)
-        keys[text] = key = key if level is None else key_of(level)
+        if level is not None:
+            key = key_of(level)
+        keys[text] = key
         totals[key] = totals.get(key, 0) + count
         shown.setdefault(key, level or (text.strip() if ignores_case else text))
     order = sorted(totals, key=lambda key: (-totals[key], key))[:MAX_LEVELS]
@@ -45,11 +50,8 @@ def learn_categories(
     for spelling, level in synonyms.items():
         keys |= dict.fromkeys((spelling, key_of(spelling)), key_of(level))
     lookup |= {text: codes[key] for text, key in keys.items() if key in codes}
-    lookup = {
-        t: c
-        for t, c in (lookup | dict.fromkeys(missing_spellings, MISSING)).items()
-        if "\0" not in t
-    }
+    lookup |= dict.fromkeys(missing_spellings, MISSING)
+    lookup = {text: code for text, code in lookup.items() if "\0" not in text}
     levels = [shown[key].replace("\0", "") or "?" for key in order]
     return CategoryColumn(
         name, levels, "\0".join(lookup), np.array(list(lookup.values())), ignores_case

@@ -38,7 +38,9 @@ def as_text(value: Any) -> str:
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else str(int(value)) if value.is_integer() else str(value)
+        if np.isnan(value):
+            return ""
+        return str(int(value)) if value.is_integer() else str(value)
     if isinstance(value, bytes):
         text = value.decode(errors="replace")
         return value.hex() if "\ufffd" in text else text

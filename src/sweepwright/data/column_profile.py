@@ -17,7 +17,7 @@ from sweepwright.data.cells import MISSING_WORDS, as_text, folded, spellings_of,
 from sweepwright.data.columns import MISSING, CategoryColumn, NumberColumn
 from sweepwright.data.dates import EARLIEST, LATEST, show_date, shown_order, split_date
 from sweepwright.data.limits import MAX_CELL_CHARACTERS, cell_too_long
-from sweepwright.data.parse_options import ANY_NOTATION, ParseOptions, Style
+from sweepwright.data.parse_options import ANY_OPTIONS, ParseOptions, Style
 from sweepwright.data.parsing import LARGEST, Parsed, read_column
 
 
@@ -59,7 +59,8 @@ class ColumnProfile:
     def number_column(self, kept: Array) -> NumberColumn:
         """The model's input column for these numbers or dates, with the `kept` rows' range."""
         assert self.values is not None and self.style is not None
-        low, high = (float(f.reduce(self.values[kept])) for f in (np.fmin, np.fmax))
+        values = self.values[kept]
+        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
         learned = replace(self.style, low=low, high=high, unit=self.style.unit or "")
         return NumberColumn(**vars(learned))
 
@@ -138,7 +139,8 @@ class ColumnProfiler:
         # So that a workbook's -999.0, or its date, is missing as the text is.
         as_values = replace(style, missing_words=[], unit=style.unit or "")
         for word in self.missing_words:
-            if np.isfinite(marker := read_column([word], as_values, ANY_NOTATION).values[0]):
+            marker = read_column([word], as_values, ANY_OPTIONS).values[0]
+            if np.isfinite(marker):
                 column.blank_out(float(marker))
         if style.kind == "datetime" and self.pipeline.data.detect_markers:
             _blank_far_dates(column)
@@ -204,7 +206,8 @@ def _shows_an_order(text: str) -> bool:
 
 def _blank_far_dates(column: ColumnProfile) -> None:
     assert column.values is not None
-    if (far := (column.values <= EARLIEST) | (column.values >= LATEST)).any():
+    far = (column.values <= EARLIEST) | (column.values >= LATEST)
+    if far.any():
         message = (
             f"{show_date(column.values[far][0])} is far from any real date, so {far.sum():,} such "
             f"cells of {column.name!r} are treated as missing."
@@ -223,7 +226,7 @@ def _note_strays(column: ColumnProfile, parsed: Parsed) -> None:
 
 
 def _note_century(column: ColumnProfile, seconds: Array) -> None:
-    first, last = (show_date(end(seconds))[:4] for end in (np.nanmin, np.nanmax))
+    first, last = show_date(np.nanmin(seconds))[:4], show_date(np.nanmax(seconds))[:4]
     message = f"{column.name!r} has years of two digits, which are read as {first} to {last}."
     other = 2099 if int(first) < 2000 else 1999
     column.note("century", message, pipeline_line("data", "last_year", other))

@@ -147,9 +147,8 @@ class CategoryColumn:
         ONNX cannot fold case, so the usual variants of each level are listed.
         """
         variants = {v for level in self.levels for v in (level.upper(), level.title())}
-        missing = {v for word in self.missing_words for v in (word, word.upper(), word.title())} | {
-            "NaN"
-        }
+        missing = {v for word in self.missing_words for v in (word, word.upper(), word.title())}
+        missing.add("NaN")
         known = {text: self._code(text) for text in sorted(variants | missing)} | self.lookup
         return x.lookup(list(known), list(known.values()), self.unseen)
 

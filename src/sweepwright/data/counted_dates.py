@@ -43,14 +43,17 @@ def numbers_as_dates(numbers: Array, counting: str | None, low: float, high: flo
     by_size = np.full(len(numbers), np.nan)
     sizes = np.abs(numbers)
     for name, least, most in _SIZES:
-        rows = np.flatnonzero(((sizes if name in _TICKS else numbers) >= least) & (sizes < most))
+        compared = sizes if name in _TICKS else numbers  # only Unix time may be negative
+        rows = np.flatnonzero((compared >= least) & (sizes < most))
         if len(rows):
             seconds = counted(numbers[rows], name)
             by_size[rows] = np.where(np.isnan(seconds), by_size[rows], seconds)
     if counting is None:
         return by_size
     trained = counted(numbers, counting)
-    is_near, could_be = ((s > low - 30 * YEAR) & (s < high + 30 * YEAR) for s in (trained, by_size))
+    earliest, latest = low - 30 * YEAR, high + 30 * YEAR
+    is_near = (trained > earliest) & (trained < latest)
+    could_be = (by_size > earliest) & (by_size < latest)
     return np.where(could_be & ~is_near, by_size, trained)
 
 

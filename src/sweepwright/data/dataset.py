@@ -139,18 +139,18 @@ def assemble(profile: TableProfile, task: TaskType, target: Target | None, y: Ar
             "Add columns, or set a column's kind in data.types."
         )
     kept = np.flatnonzero(profile.kept)
-    tabular = [profiled for profiled in profile.features if profiled.values is not None]
+    tabular = [feature for feature in profile.features if feature.values is not None]
     values = np.empty((len(kept), len(tabular)), order="F")
-    for index, profiled in enumerate(tabular):
-        values[:, index] = take(profiled.values, kept)
-    cells = {t.name: t.cells.iloc[kept] for t in profile.features if t.cells is not None}
+    for index, feature in enumerate(tabular):
+        values[:, index] = take(feature.values, kept)
+    cells = {f.name: f.cells.iloc[kept] for f in profile.features if f.cells is not None}
     step = max(1, len(kept) // VOCABULARY_ROWS)
     texts = [
         learn_text(name, [as_text(c) for c in column.iloc[::step]])
         for name, column in cells.items()
     ]
-    columns = [profiled.categories or profiled.number_column(profile.kept) for profiled in tabular]
-    used = {profiled.name for profiled in [*profile.features, *profile.roles.values()]}
+    columns = [feature.categories or feature.number_column(profile.kept) for feature in tabular]
+    used = {column.name for column in [*profile.features, *profile.roles.values()]}
     paths = {name: path for name, path in profile.paths.items() if name in used}
     schema = Schema(columns, texts, profile.header, profile.stored_options, paths)
     rows = Rows(
@@ -196,6 +196,7 @@ def _keep_labelled(profile: TableProfile, target: ColumnProfile) -> None:
 
 def _weights(column: ColumnProfile) -> Array:
     assert column.values is not None
-    if len(bad := np.flatnonzero(~(column.values >= 0))):
+    bad = np.flatnonzero(~(column.values >= 0))
+    if len(bad):
         raise CellError(column.name, int(bad[0]), "a weight must be a number of zero or more.")
     return column.values

@@ -116,11 +116,13 @@ def split_date(text: str) -> Stamp | None:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
     if iso := _ISO.fullmatch(text):
-        day, (clock, zone) = _day(iso[1]), _iso_clock(iso[2])
+        day = _day(iso[1])
+        clock, zone = _iso_clock(iso[2])
         if day and zone:
             return day, clock, zone
     if not (timed := _WITH_TIME.fullmatch(text)):
-        return (day, 0.0, UTC) if (day := _day(text)) else None
+        day = _day(text)
+        return (day, 0.0, UTC) if day else None
     day, since, zone = _day(timed[1] + (timed[4] or "")), _clock(timed[2]), _zone(timed[3])
     return (day, since, zone) if day and zone and since is not None else None
 
@@ -199,7 +201,12 @@ def _day_from(parts: dict[str, Any]) -> Day | None:
             year, month, day = start.year, start.month, start.day
     elif "first" in parts:
         month, day = int(parts["first"]), int(parts["second"])
-        order = "day_first" if month > 12 else "month_first" if day > 12 else EITHER
+        if month > 12:
+            order = "day_first"
+        elif day > 12:
+            order = "month_first"
+        else:
+            order = EITHER
     as_month, as_day = (day, month) if order == "day_first" else (month, day)
     if not (1 <= as_month <= 12 and 1 <= as_day <= 31):
         return None

@@ -154,7 +154,9 @@ def read_chunks(
             frame = pd.DataFrame(arrays, index=indices + done, copy=False)
             frame.columns, done = pd.Index(header.names), done + count
             if width == 1 and len(frame):  # there, an empty line between rows is a missing value
-                frame = frame.reindex(range(answered, answered := frame.index[-1] + 1))
+                end = frame.index[-1] + 1
+                frame = frame.reindex(range(answered, end))
+                answered = end
             yield frame
 
 
@@ -227,9 +229,8 @@ def read_any(
         taken.clear()
         if left <= 0:
             break
-    columns = [
-        pa.array(cells, pa.string()) for cells in list(zip(*rows, strict=True)) or [()] * width
-    ]
+    by_column = list(zip(*rows, strict=True)) or [()] * width
+    columns = [pa.array(cells, pa.string()) for cells in by_column]
     return [_without_blanks(column) for column in columns], np.array(indices, dtype=int), index + 1
 
 

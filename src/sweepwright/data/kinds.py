@@ -12,7 +12,7 @@ from sweepwright.data import units
 from sweepwright.data.cells import MISSING_WORDS, as_text, spellings_of, text_series
 from sweepwright.data.counted_dates import COMPACT, SPREADSHEET, counted, likely_counting
 from sweepwright.data.dates import YEAR, split_date
-from sweepwright.data.parse_options import ANY_NOTATION, Style
+from sweepwright.data.parse_options import ANY_OPTIONS, Style
 from sweepwright.data.parsing import Parsed, read_column
 from sweepwright.data.tables import holds_nested
 
@@ -43,7 +43,7 @@ def apparent_kind(name: str, cells: pd.Series, missing_words: list[str]) -> str:
     if holds_nested(cells):
         return "nested"
     sample = thinned(cells.dropna() if cells.hasnans else cells, SAMPLE)
-    numbers = read_column(sample, Style(name, "numeric", missing_words=missing_words), ANY_NOTATION)
+    numbers = read_column(sample, Style(name, "numeric", missing_words=missing_words), ANY_OPTIONS)
     if not (len(numbers.bad_rows) or numbers.style.unit or np.isnan(numbers.values).all()):
         return "numeric"
     counts = spellings_of(sample)[2]

@@ -37,7 +37,8 @@ class Expected:
 
     def find(self, grid: Grid) -> int | None:
         """The index of the row that names the columns, or None."""
-        header, uses = ({name_key(name) for name in names} for names in (self.header, self.uses))
+        header = {name_key(name) for name in self.header}
+        uses = {name_key(name) for name in self.uses}
         complete = None
         for index, row in enumerate(grid[:100]):
             cells = {name_key(cell) for cell in row if cell}
@@ -80,7 +81,8 @@ def find_separator(text: str, expected: Expected | None) -> str:
 
     def regularity(separator: str) -> tuple[bool, float, bool]:
         grid = [row for row in split_rows(text, separator, 100) if row]
-        names = grid[index] if expected and (index := expected.find(grid)) is not None else None
+        header_row = expected.find(grid) if expected else None
+        names = None if header_row is None else grid[header_row]
         split = Counter(len(row) for row in grid if len(row) > 1)
         if sum(split.values()) * 3 < len(grid) or not split:
             return bool(names), 0, separator == ","
@@ -117,7 +119,8 @@ def find_header(grid: Grid, reading: Reading, expected: Expected | None) -> Head
                 "data.header=false, which names the columns column_1, column_2 and so on, or "
                 "--set data.header=true if that line does hold the names."
             )
-    given, first_row, has_units = [""] * len(top), skipped if expected else start, False
+    given, has_units = [""] * len(top), False
+    first_row = skipped if expected else start
     if present:
         given, first_row, has_units = _read_names(grid, start, reading.detect_notes)
     if reading.names:
@@ -147,7 +150,8 @@ def shown(row: Iterable[Any]) -> str:
 
 def _read_names(grid: Grid, start: int, detects: bool) -> tuple[list[str], int, bool]:
     """The names, the index of the row after them, and whether that may hold units."""
-    names, below = grid[start], grid[start + 1] if start + 1 < len(grid) else []
+    names = grid[start]
+    below = grid[start + 1] if start + 1 < len(grid) else []
     if not detects:
         return names, start + 1, False
     words = {index: word for index, word in enumerate(below) if word.lower() not in MISSING_WORDS}
@@ -169,7 +173,10 @@ def _read_names(grid: Grid, start: int, detects: bool) -> tuple[list[str], int, 
 
 def _is_heading(above: list[str], names: list[str]) -> bool:
     """Whether the row above is needed to tell the names apart, or to fill them in."""
-    if _filled(above) < 2 or len(above) != len(names) or _repeats(joined := _joined(above, names)):
+    if _filled(above) < 2 or len(above) != len(names):
+        return False
+    joined = _joined(above, names)
+    if _repeats(joined):
         return False
     return _repeats(names) or (_filled(joined) > _filled(names) and not _holds_values(above))
 

@@ -27,14 +27,14 @@ def clear_markers(
         for marker in _far_markers(column):
             far_in[marker].append(name)
     findings = []
-    for marker in _far_markers(target) if target and target.kind == "numeric" else []:
-        assert target is not None
-        message = (
-            f"{marker:g} is far from the other values of the target {target.name!r}, in "
-            f"{np.sum(target.values == marker):,} rows. If it means 'missing', the model is "
-            "wrong until you say so."
-        )
-        findings.append(_open_finding(target.name, marker, message))
+    if target and target.kind == "numeric":
+        for marker in _far_markers(target):
+            message = (
+                f"{marker:g} is far from the other values of the target {target.name!r}, in "
+                f"{np.sum(target.values == marker):,} rows. If it means 'missing', the model is "
+                "wrong until you say so."
+            )
+            findings.append(_open_finding(target.name, marker, message))
     for marker, names in far_in.items():
         if len(names) == 1 or not act:
             message = f"{marker:g} is far from the other values of {listed(names)}. "

@@ -82,9 +82,8 @@ def plain_numbers(texts: pa.ChunkedArray, decimal: str) -> Array:
                 _cast(chunk[:FEW], decimal)  # a cast is slow to fail, so words are found early
                 parts.append(_cast(chunk, decimal))
                 continue
-        parts.append(
-            _cast(pc.if_else(pc.match_substring_regex(chunk, plain), chunk, None), decimal)
-        )
+        is_plain = pc.match_substring_regex(chunk, plain)
+        parts.append(_cast(pc.if_else(is_plain, chunk, None), decimal))
     return np.concatenate(parts) if parts else np.empty(0)
 
 

@@ -63,10 +63,7 @@ class Style:
         """The end of a century that has training's dates in its middle."""
         if not self.low <= self.high:
             return None
-        first, last = (
-            int(np.datetime64(int(end), "s").astype("datetime64[Y]").astype(int)) + 1970
-            for end in (self.low, min(self.high, 120 * YEAR))
-        )
+        first, last = _year_of(self.low), _year_of(min(self.high, 120 * YEAR))
         return last + ((99 - (last - first)) // 2 if last - first < 100 else 10)
 
 
@@ -201,7 +198,11 @@ class ParseOptions:
 
 
 # For asking whether cells can be read at all.
-ANY_NOTATION = ParseOptions(Reading(decimal=".", date_order="day_first"))
+ANY_OPTIONS = ParseOptions(Reading(decimal=".", date_order="day_first"))
+
+
+def _year_of(seconds: float) -> int:
+    return int(np.datetime64(int(seconds), "s").astype("datetime64[Y]").astype(int)) + 1970
 
 
 def _texts(cells: Any) -> list[str]:
@@ -212,12 +213,12 @@ def _decimal_votes(cells: Any) -> Votes:
     def marked() -> Iterator[str]:
         if (array := text_array(cells)) is None:
             texts = (cell for cell in distinct(cells)[1] if isinstance(cell, str))
-            yield from thinned(
-                list(dict.fromkeys(t for t in texts if "." in t or "," in t)), SAMPLE
-            )
+            different = dict.fromkeys(text for text in texts if "." in text or "," in text)
+            yield from thinned(list(different), SAMPLE)
             return
         # The first few cells mostly settle it, which spares a search of the others.
-        yield from (head := dict.fromkeys(filter(None, array[:FEW].to_pylist())))
+        head = dict.fromkeys(filter(None, array[:FEW].to_pylist()))
+        yield from head
         has_mark = pc.or_(pc.match_substring(array, "."), pc.match_substring(array, ","))
         rest = thinned(array.filter(has_mark), SAMPLE).unique().to_pylist()
         yield from (text for text in rest if text not in head)

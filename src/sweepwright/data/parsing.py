@@ -72,11 +72,12 @@ def read_column(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed
     One cell bears on another only through `parse_options`.
     """
     cells = compact(cells)
-    return (_read_dates if style.kind == "datetime" else _read_numbers)(cells, style, parse_options)
+    read = _read_dates if style.kind == "datetime" else _read_numbers
+    return read(cells, style, parse_options)
 
 
 def _read_numbers(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed:
-    if (column := _typed_numbers(cells)) is not None:
+    if (column := _native_numbers(cells)) is not None:
         return Parsed(column, replace(style, unit=style.unit or ""), _NO_ROWS)
     decimal = parse_options.decimal(style, cells)
     values, rest = np.full(len(cells), np.nan), np.arange(len(cells))
@@ -96,9 +97,9 @@ def _read_numbers(cells: Any, style: Style, parse_options: ParseOptions) -> Pars
     return Parsed(values, replace(style, unit=unit, decimal=decimal), rest[bad], words)
 
 
-def _typed_numbers(cells: Any) -> Array | None:
-    is_typed = getattr(cells, "dtype", np.dtype(object)).kind in "fiub"
-    return cells.to_numpy(dtype=float, na_value=np.nan) if is_typed else None
+def _native_numbers(cells: Any) -> Array | None:
+    is_numeric = getattr(cells, "dtype", np.dtype(object)).kind in "fiub"
+    return cells.to_numpy(dtype=float, na_value=np.nan) if is_numeric else None
 
 
 def _amount(cell: Any, style: Style, decimal: str) -> tuple[float, str]:
@@ -125,7 +126,8 @@ def _unit(amounts: list[tuple[float, str]], codes: Array, plain_cells: int) -> s
     cells = counts.total() + plain_cells
     del counts[""]
     if counts.keys() == {units.CLOCK, units.ELAPSED}:
-        short, long = (max(n for n, u in amounts if u == k) for k in (units.CLOCK, units.ELAPSED))
+        short = max(number for number, unit in amounts if unit == units.CLOCK)
+        long = max(number for number, unit in amounts if unit == units.ELAPSED)
         # Beside 1:02:33, a 20:12 counts minutes.
         if short > min(3 * long, 24 * 3600):
             return units.LAP
@@ -149,7 +151,8 @@ def _read_dates(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed
     is_counted = np.array([_DIGITS.fullmatch(text) is not None for text in texts], dtype=bool)
     counted, written = np.flatnonzero(is_counted).tolist(), np.flatnonzero(~is_counted).tolist()
     stamps = [split_date(texts[index]) for index in written]
-    order = parse_options.date_order(style, zip((texts[p] for p in written), stamps, strict=True))
+    written_texts = (texts[index] for index in written)
+    order = parse_options.date_order(style, zip(written_texts, stamps, strict=True))
     last_year = None
     if short_years := {stamp[0].year for stamp in stamps if stamp and stamp[0].has_short_year}:
         last_year = parse_options.stated.last_year or style.last_year()
@@ -177,10 +180,11 @@ def _strays(
     different: list[Any], values: Array, codes: Array, style: Style
 ) -> tuple[Array, tuple[str, ...]]:
     """The rows that hold neither a value nor a word for "missing", and what they hold."""
-    unread = {p: as_text(different[p]).strip().lower() for p in np.flatnonzero(np.isnan(values))}
-    words = {
-        p: w for p, w in unread.items() if w not in MISSING_WORDS and w not in style.missing_words
-    }
+    words = {}
+    for code in np.flatnonzero(np.isnan(values)):
+        word = as_text(different[code]).strip().lower()
+        if word not in MISSING_WORDS and word not in style.missing_words:
+            words[code] = word
     if not words:
         return _NO_ROWS, ()
     return np.flatnonzero(np.isin(codes, list(words))), tuple(dict.fromkeys(words.values()))

@@ -121,7 +121,8 @@ def _profiled_columns(
 ) -> dict[str, ColumnProfile]:
     names, synonyms = list(table.columns), _synonyms(pipeline, table.columns)
     stated = dict.fromkeys(synonyms, "categorical") | stated
-    stated |= {roles["weight"]: "numeric"} if "weight" in roles else {}
+    if "weight" in roles:
+        stated[roles["weight"]] = "numeric"
     peers = [(Style(n, "numeric"), cells) for n, cells in table.samples.items() if n in names]
     profiler = ColumnProfiler(table.parse_options.beside(lambda: peers), pipeline, stated, synonyms)
     kinds = {
@@ -136,7 +137,8 @@ def _profiled_columns(
     ]
 
     def profiled(name: str) -> ColumnProfile:
-        column = profiler.feature(name, cells := table.columns.pop(name), kinds[name])
+        cells = table.columns.pop(name)
+        column = profiler.feature(name, cells, kinds[name])
         return replace(column, cells=cells) if name == roles.get("group") else column
 
     target = roles.get("target")
@@ -175,10 +177,10 @@ def _settle(column: ColumnProfile, find_ids: bool) -> None:
 
 def _stored_options(table: Table, columns: Iterable[ColumnProfile]) -> StoredParseOptions:
     styles = [column.style for column in columns if column.style]
-    decimal, date_order = (
-        mode([choice for style in styles if (choice := getattr(style, key))] or [None])
-        for key in ("decimal", "date_order")
-    )
+    decimals = [style.decimal for style in styles if style.decimal]
+    date_orders = [style.date_order for style in styles if style.date_order]
+    decimal = mode(decimals) if decimals else None
+    date_order = mode(date_orders) if date_orders else None
     return StoredParseOptions(
         decimal, date_order, table.is_headerless, table.parse_options.separator
     )
@@ -218,11 +220,15 @@ def _describe(profile: TableProfile, stated: Iterable[str], merged_by_user: Iter
         if column.kind == "nested":
             message = f"{name!r} holds lists, records or bytes of no fixed form, so it is left out."
             column.note("nested", message, column.as_kind("text"))
-        others = [(s, level, n) for level, found in column.merged.items() for s, n in found.items()]
-        if others := [(s, level, n) for s, level, n in others if s != level]:
-            change = (
-                f"Merged {sum(n for *_, n in others):,} cells of {name!r} into another spelling"
-            )
+        others = [
+            (spelling, level, count)
+            for level, spellings in column.merged.items()
+            for spelling, count in spellings.items()
+            if spelling != level
+        ]
+        if others:
+            total = sum(count for _, _, count in others)
+            change = f"Merged {total:,} cells of {name!r} into another spelling"
             profile.changes.append(f"{change}.")
             if name not in merged_by_user:
                 pairs = ", ".join(f"{s[:30]!r} into {level[:30]!r}" for s, level, _ in others[:6])

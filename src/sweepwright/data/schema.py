@@ -40,9 +40,8 @@ class Rows:
 
     def take(self, rows: Array | slice) -> "Rows":
         """These rows alone, without the counts of `strays`."""
-        texts, raw_texts = (
-            tuple(part[rows] for part in parts) for parts in (self.texts, self.raw_texts)
-        )
+        texts = tuple(counts[rows] for counts in self.texts)
+        raw_texts = tuple(cells[rows] for cells in self.raw_texts)
         return Rows(self.values[rows], texts, raw_texts)
 
     @staticmethod
@@ -50,13 +49,10 @@ class Rows:
         """The parts' rows in order, without the counts of `strays`."""
         from scipy import sparse
 
-        texts = tuple(
-            sparse.vstack(counts, format="csr")
-            for counts in zip(*(p.texts for p in parts), strict=True)
-        )
-        raw_texts = tuple(
-            map(np.concatenate, zip(*(part.raw_texts for part in parts), strict=True))
-        )
+        counts_by_column = zip(*(part.texts for part in parts), strict=True)
+        texts = tuple(sparse.vstack(counts, format="csr") for counts in counts_by_column)
+        cells_by_column = zip(*(part.raw_texts for part in parts), strict=True)
+        raw_texts = tuple(map(np.concatenate, cells_by_column))
         return Rows(np.concatenate([part.values for part in parts]), texts, raw_texts)
 
 
@@ -147,9 +143,8 @@ class Schema:
 
         With `lenient`, no cell is refused: one that cannot be read is missing.
         """
-        parse_options = (parse_options or ParseOptions(trained=self.stored_options)).beside(
-            lambda: self.peers(cells)
-        )
+        parse_options = parse_options or ParseOptions(trained=self.stored_options)
+        parse_options = parse_options.beside(lambda: self.peers(cells))
         count, strays = len(next(iter(cells.values()))), Counter[str]()
         values = np.empty((count, len(self.columns)))
         for index, column in enumerate(self.columns if count else []):
@@ -173,17 +168,16 @@ class Schema:
 
     def novelty_notes(self, counts: Array, rows: int) -> list[str]:
         """Messages for up to five columns in which over a fifth of the rows are novel."""
-        return [
-            f"{count:,} of {rows:,} rows hold "
-            + (
-                "an unseen category"
-                if column.kind == "categorical"
-                else "a value outside the training range"
-            )
-            + f" in {column.name!r}, so their predictions are less sure."
-            for column, count in zip(self.columns, counts, strict=True)
-            if count > 0.2 * rows
-        ][:5]
+        notes = []
+        for column, count in zip(self.columns, counts, strict=True):
+            if count > 0.2 * rows:
+                is_category = column.kind == "categorical"
+                what = "an unseen category" if is_category else "a value outside the training range"
+                notes.append(
+                    f"{count:,} of {rows:,} rows hold {what} in {column.name!r}, "
+                    "so their predictions are less sure."
+                )
+        return notes[:5]
 
     def to_onnx(self, graph: Graph) -> GraphRows:
         """Adds an input for each column to the graph, and the nodes that encode them."""
@@ -198,13 +192,11 @@ class Schema:
         texts = tuple(column.to_onnx(inputs[column.name]) for column in self.texts)
         parts = []
         if numbers:
-            parts.append(
-                numbers_to_onnx(numbers, graph.side_by_side([inputs[c.name] for c in numbers]))
-            )
+            raw_numbers = graph.side_by_side([inputs[c.name] for c in numbers])
+            parts.append(numbers_to_onnx(numbers, raw_numbers))
         if categories:
-            parts.append(
-                graph.side_by_side([c.to_onnx(inputs[c.name]) for c in categories]).astype(float)
-            )
+            codes = graph.side_by_side([c.to_onnx(inputs[c.name]) for c in categories])
+            parts.append(codes.astype(float))
         if not parts:
             return GraphRows(texts[0].columns([0]).astype(float), texts)
         ordered: list[Any] = [*numbers, *categories]
@@ -218,12 +210,10 @@ class Schema:
             column.name: texts[:, None]
             for column, texts in zip(self.texts, rows.raw_texts, strict=True)
         }
-        for column, values in zip(
-            self.columns, np.ascontiguousarray(rows.values.T)[:, :, None], strict=True
-        ):
-            feed[column.name] = (
-                column.spellings_by_code[values.astype(int)]
-                if isinstance(column, CategoryColumn)
-                else values
-            )
+        by_column = np.ascontiguousarray(rows.values.T)[:, :, None]
+        for column, values in zip(self.columns, by_column, strict=True):
+            if isinstance(column, CategoryColumn):
+                feed[column.name] = column.spellings_by_code[values.astype(int)]
+            else:
+                feed[column.name] = values
         return feed

@@ -128,11 +128,12 @@ def _paths(path: CellPath, values: list[Any]) -> list[CellPath]:
 def holds_nested(cells: pd.Series) -> bool:
     """Whether its cells are mostly lists, records, or bytes that are no text."""
     sample = thinned(cells.dropna(), 100).tolist() if cells.dtype == object else []
-    return len(sample) < 2 * sum(
+    nested = sum(
         isinstance(cell, (Mapping, *LISTS))
         or (isinstance(cell, bytes) and as_text(cell).encode() != cell)
         for cell in sample
     )
+    return 2 * nested > len(sample)
 
 
 def inner_cell(cell: Any, path: CellPath) -> Any:

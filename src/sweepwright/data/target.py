@@ -38,7 +38,8 @@ class Target:
         values = self.column.encode(cells, parse_options)
         if not isinstance(self.column, CategoryColumn):
             return values
-        if len(unseen := np.flatnonzero(values == self.column.unseen)):
+        unseen = np.flatnonzero(values == self.column.unseen)
+        if len(unseen):
             label = as_text(np.asarray(cells, dtype=object)[unseen[0]])
             problem = f"{label!r} is not among the model's classes ({listed(self.labels)})."
             raise CellError(self.name, int(unseen[0]), problem)

@@ -11,7 +11,7 @@ from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.data.cells import as_text, text_series
 from sweepwright.data.layout import Header, shown
-from sweepwright.data.parse_options import ANY_NOTATION, Style
+from sweepwright.data.parse_options import ANY_OPTIONS, Style
 from sweepwright.data.parsing import read_column
 
 _FOOTER_ROWS = 10
@@ -77,7 +77,8 @@ def blank_rows(frame: pd.DataFrame, header: Header) -> Array:
     for index, name in enumerate(frame.columns):
         cells = frame.iloc[:, index]
         cells = cells if len(rows) == len(frame) else cells.iloc[rows]
-        if not len(rows := rows[~has_content(cells, name in header.unnamed)]):
+        rows = rows[~has_content(cells, name in header.unnamed)]
+        if not len(rows):
             break
     blank = np.zeros(len(frame), dtype=bool)
     blank[rows] = True
@@ -98,15 +99,17 @@ def _whole_ending(
         held = frame
     if held is not None:
         filled = np.flatnonzero(~blank_rows(held, header))
-        yield held[: filled[-1] + 1] if len(filled) and held.shape[1] > 1 else held, True
+        if len(filled) and held.shape[1] > 1:
+            held = held[: filled[-1] + 1]
+        yield held, True
 
 
 def _repeats_header(frame: pd.DataFrame, header: Header) -> Array:
     named = [(index, n) for index, n in enumerate(header.names) if n not in header.unnamed]
     can_repeat = header.present and len(named) > 1
-    can_repeat = can_repeat and all(
-        frame.dtypes.iloc[[p for p, _ in named]].map(lambda d: d.kind in "OU")
-    )
+    if can_repeat:
+        dtypes = frame.dtypes.iloc[[index for index, _ in named]]
+        can_repeat = all(dtype.kind in "OU" for dtype in dtypes)
     repeats = np.full(len(frame), can_repeat)
     for index, name in reversed(named):
         if repeats.any():
@@ -136,7 +139,7 @@ def _footer_start(frame: pd.DataFrame, header: Header) -> int:
 def _holds_a_sum(frame: pd.DataFrame) -> bool:
     """Whether a number in the last row adds up those above, or some that are elsewhere."""
     for name, cells in frame.items():
-        values = read_column(cells, Style(str(name), "numeric"), ANY_NOTATION).values
+        values = read_column(cells, Style(str(name), "numeric"), ANY_OPTIONS).values
         total, above = abs(values[-1]), values[:-1][np.isfinite(values[:-1])]
         if len(above) and total > 0:
             towers = total >= max(np.abs(above).max(), 5 * np.median(np.abs(above)))

@@ -54,9 +54,9 @@ def unit_name(word: str) -> str:
 
 def in_words(unit: str | None) -> str:
     """What follows an amount in a message."""
-    return (
-        "" if unit in (SCALED, FRACTION) else " seconds" if unit in (ELAPSED, LAP) else f" {unit}"
-    )
+    if unit in (SCALED, FRACTION):
+        return ""
+    return " seconds" if unit in (ELAPSED, LAP) else f" {unit}"
 
 
 def factor(unit: str, wanted: str) -> float:
@@ -71,7 +71,9 @@ def common_unit(units: Counter[str], cells: int) -> str:
     """The unit that nine in ten of the `units` convert to, or "" if there is none."""
     # Among plain numbers, a few others are slips, unless they are such as 1.2K or 15%.
     is_known = bool(units.keys() & (KNOWN - {ELAPSED, CLOCK, "b"}))
-    needed = 0 if units.keys() & {"k", "mn", PERCENT, FRACTION} else 0.1 if is_known else 0.5
+    needed = 0.1 if is_known else 0.5
+    if units.keys() & {"k", "mn", PERCENT, FRACTION}:
+        needed = 0
     if units.total() <= needed * cells:
         return ""
     candidates = [unit for unit, _ in units.most_common(1)]

@@ -26,10 +26,10 @@ def read_sheet(
     check_size(0 if expected else sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=False)
     left = sheet.start[1] if sheet.start and reading.skip_rows is None else 0
-    head = rows[: (reading.skip_rows or (sheet.start or [0])[0]) + HEAD_ROWS]
-    header = find_header(
-        [[as_text(c).strip() for c in row[left:]] for row in head], reading, expected
-    )
+    first_filled = sheet.start[0] if sheet.start else 0
+    head = rows[: (reading.skip_rows or first_filled) + HEAD_ROWS]
+    grid = [[as_text(cell).strip() for cell in row[left:]] for row in head]
+    header = find_header(grid, reading, expected)
     merged = [] if path.suffix.lower() == ".ods" else sheet.merged_cell_ranges
     for (top, column), (bottom, _) in merged:
         if header.first_row <= top < len(rows) and column < len(rows[top]):

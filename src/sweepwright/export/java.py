@@ -57,26 +57,25 @@ def string_literal(text: str) -> str:
     """
     encoded = text.encode("utf-16-be", "surrogatepass")
     units = (int.from_bytes(encoded[index : index + 2]) for index in range(0, len(encoded), 2))
-    parts = (
-        chr(unit)
-        if 32 <= unit < 127 and chr(unit) not in '"\\'
-        else f"\\{unit:03o}"
-        if unit < 128
-        else f"\\u{unit:04x}"
-        for unit in units
-    )
-    return '"' + "".join(parts) + '"'
+    return '"' + "".join(map(_escaped, units)) + '"'
+
+
+def _escaped(unit: int) -> str:
+    if 32 <= unit < 127 and chr(unit) not in '"\\':
+        return chr(unit)
+    return f"\\{unit:03o}" if unit < 128 else f"\\u{unit:04x}"
 
 
 def _identifier(name: str, taken: set[str]) -> str:
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    first, *rest = [
-        word.lower() if word.isupper() else word for word in re.findall(r"[A-Za-z0-9]+", plain)
-    ] or ["column"]
-    base = (first[0].lower() + first[1:] + "".join(word[0].upper() + word[1:] for word in rest))[
-        :60
-    ]
-    base = f"column{base}" if base[0].isdigit() else f"{base}Value" if base in _RESERVED else base
+    words = re.findall(r"[A-Za-z0-9]+", plain) or ["column"]
+    first, *rest = [word.lower() if word.isupper() else word for word in words]
+    camel_case = first[0].lower() + first[1:] + "".join(word[0].upper() + word[1:] for word in rest)
+    base = camel_case[:60]
+    if base[0].isdigit():
+        base = f"column{base}"
+    elif base in _RESERVED:
+        base = f"{base}Value"
     identifier, number = base, 1
     while identifier in taken:
         number += 1

@@ -64,15 +64,16 @@ def _trial_rows(schema: Schema, real_values: Array | None, graph: bytes) -> Rows
     count = ROWS_OF_EACH_KIND
     if real_values is None:
         real_values = np.empty((count, len(schema.columns)))
-        for index, c in enumerate(schema.columns):
-            real_values[:, index] = (
-                generator.integers(c.unseen, size=count)
-                if isinstance(c, CategoryColumn)
-                else np.linspace(c.low, c.high, count)[generator.permutation(count)]
-            )
-    real, with_missing, unseen, on_thresholds = (
-        real_values[generator.integers(len(real_values), size=count)] for _ in range(4)
-    )
+        for index, column in enumerate(schema.columns):
+            if isinstance(column, CategoryColumn):
+                real_values[:, index] = generator.integers(column.unseen, size=count)
+            else:
+                evenly_spaced = np.linspace(column.low, column.high, count)
+                real_values[:, index] = evenly_spaced[generator.permutation(count)]
+    real = real_values[generator.integers(len(real_values), size=count)]
+    with_missing = real_values[generator.integers(len(real_values), size=count)]
+    unseen = real_values[generator.integers(len(real_values), size=count)]
+    on_thresholds = real_values[generator.integers(len(real_values), size=count)]
     for index, column in enumerate(schema.columns):
         is_category = isinstance(column, CategoryColumn)
         with_missing[generator.random(count) < 0.3, index] = MISSING if is_category else np.nan
@@ -83,17 +84,10 @@ def _trial_rows(schema: Schema, real_values: Array | None, graph: bytes) -> Rows
     raw = []
     for text in schema.texts:
         pieces = np.array([*text.lookup, "never-seen", ""], dtype=object)
-        raw.append(
-            np.array(
-                [" ".join(generator.choice(pieces, generator.integers(30))) for _ in values],
-                dtype=object,
-            )
-        )
-    return Rows(
-        values,
-        tuple(text.encode(cells) for text, cells in zip(schema.texts, raw, strict=True)),
-        tuple(raw),
-    )
+        sentences = [" ".join(generator.choice(pieces, generator.integers(30))) for _ in values]
+        raw.append(np.array(sentences, dtype=object))
+    counts = tuple(text.encode(cells) for text, cells in zip(schema.texts, raw, strict=True))
+    return Rows(values, counts, tuple(raw))
 
 
 def _put_on_thresholds(
@@ -113,7 +107,6 @@ def _put_on_thresholds(
         column: Any = schema.columns[index]
         if thresholds := [t for f, t in splits if f == feature and column.low <= t <= column.high]:
             chosen = generator.choice(thresholds, len(values)).astype(np.float32)
-            nudged = np.nextafter(
-                chosen, chosen + generator.integers(-1, 2, len(values)).astype(np.float32)
-            )
+            directions = generator.integers(-1, 2, len(values)).astype(np.float32)
+            nudged = np.nextafter(chosen, chosen + directions)
             values[:, index] = np.where(np.isin(nudged, column.markers), np.nan, nudged)

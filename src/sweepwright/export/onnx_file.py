@@ -42,18 +42,20 @@ def build_graph(model: Any, interval: float) -> bytes:
     model.to_onnx(graph, interval)
     with tempfile.TemporaryDirectory() as folder:
         # What reads raw cells, so that `predict` and `serve` can use the file as they do any model.
-        archive.dump(
-            model.with_engine(None),
-            reader := Path(folder) / "reader.skops",
-        )
+        reader = Path(folder) / "reader.skops"
+        archive.dump(model.with_engine(None), reader)
         metadata = {READER_KEY: base64.b64encode(reader.read_bytes()).decode()}
-    description = {
+    description: dict[str, Any] = {
         "format": archive.FORMAT_VERSION,
         "sweepwright": __version__,
         "task": model.task_name,
         "target": model.target.name,
         "columns": [_described(column) for column in model.schema.inputs],
-    } | ({"classes": model.target.labels} if model.task.has_classes else {"interval": interval})
+    }
+    if model.task.has_classes:
+        description["classes"] = model.target.labels
+    else:
+        description["interval"] = interval
     metadata["sweepwright.schema"] = json.dumps(description, ensure_ascii=False)
     return graph.model(metadata).SerializeToString()
 
@@ -111,7 +113,8 @@ def load_onnx(path: Path) -> Any:
             f"{path} is not an ONNX file from Sweepwright, or is damaged. Export it again."
         ) from error
     with tempfile.TemporaryDirectory() as folder:
-        (reader := Path(folder) / path.name).write_bytes(packed)
+        reader = Path(folder) / path.name
+        reader.write_bytes(packed)
         return through_runtime(archive.load(reader), session)
 
 

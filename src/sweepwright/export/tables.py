@@ -49,7 +49,8 @@ def predictions(
         if chunk.doubt == tidy.HEADER:
             skipped += chunk.described()
             continue
-        doubted += chunk.described() if chunk.doubt else []
+        if chunk.doubt:
+            doubted += chunk.described()
         empty += int(file.blank_rows(chunk.rows).sum())
         size = 1 if chunk.doubt else chunk_rows(len(schema.inputs) + len(model.output_names()))
         for start in range(0, len(chunk.rows), size):
@@ -99,10 +100,9 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> None:
             opened.handle.writelines(lines)
             opened.handle.write("\n]\n")
         else:
+            separator = "\t" if ".tsv" in suffixes else ","
             for index, chunk in enumerate(chunks):
-                _write_separated(
-                    chunk, opened.handle, "\t" if ".tsv" in suffixes else ",", not index
-                )
+                _write_separated(chunk, opened.handle, separator, header=index == 0)
 
 
 def _records(chunk: pd.DataFrame) -> Iterator[str]:
@@ -154,10 +154,8 @@ def _write_separated(chunk: pd.DataFrame, file: Any, separator: str, header: boo
         if column.dtype.kind in "OUM":
             codes, values = distinct(column)
             texts = [as_shown(value) for value in values]
-            column, has_return = (
-                np.array(texts, dtype=object)[codes],
-                has_return or "\r" in "".join(texts),
-            )
+            column = np.array(texts, dtype=object)[codes]
+            has_return = has_return or "\r" in "".join(texts)
         shown[as_shown(name)] = column
     # Left to itself, the writer quotes a line feed but not a carriage return.
     quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL

@@ -48,9 +48,10 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
     expected = f"Bearer {token}".encode()
 
     def turned_away(request: Request) -> Response | None:
-        if token is None or hmac.compare_digest(
-            request.headers.get("authorization", "").encode("latin-1"), expected
-        ):
+        if token is None:
+            return None
+        given = request.headers.get("authorization", "").encode("latin-1")
+        if hmac.compare_digest(given, expected):
             return None
         return JSONResponse(
             {"detail": "Send the token as `Authorization: Bearer TOKEN`."},
@@ -86,12 +87,10 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
                 {"detail": f"The body is over {MAX_BODY_BYTES // 2**20} MB. Split it."}, 413
             )
         try:
-            is_quick = len(body) < QUICK_BODY_BYTES
-            rows, interval = (
-                read_request(model, body)
-                if is_quick
-                else await asyncio.to_thread(read_request, model, body)
-            )
+            if len(body) < QUICK_BODY_BYTES:
+                rows, interval = read_request(model, body)
+            else:
+                rows, interval = await asyncio.to_thread(read_request, model, body)
             return await answer(rows, interval)
         except InputError as error:
             return JSONResponse(refusal(error), 422)
@@ -142,9 +141,8 @@ def serve(model: Any, host: str, port: int, token: str | None, tell: Callable[[s
         except (NotConvertibleError, InputError):
             tell("This model does not convert to ONNX, so it is served through Python.")
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-        )
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
         raise InputError(
             f"Cannot listen on {host}:{port} ({error}). Choose another --port."

@@ -38,31 +38,29 @@ class Batcher:
             while self._waiting and self._waiting[0][1] == interval and size < MOST_ROWS:
                 batch.append(self._waiting.popleft())
                 size += len(batch[-1][0])
-            results = await asyncio.to_thread(
-                self._answer_each, [rows for rows, _, _ in batch], interval
-            )
+            parts = [rows for rows, _, _ in batch]
+            results = await asyncio.to_thread(self._answer_each, parts, interval)
             for (_, _, future), result in zip(batch, results, strict=True):
-                if not future.done():
-                    future.set_exception(result) if isinstance(
-                        result, Exception
-                    ) else future.set_result(result)
+                if future.done():
+                    continue
+                if isinstance(result, Exception):
+                    future.set_exception(result)
+                else:
+                    future.set_result(result)
 
     def _answer_each(self, parts: list[Rows], interval: float | None) -> list[Answers | Exception]:
         try:
-            answers = self._model.answer(
-                parts[0] if len(parts) == 1 else Rows.joined(parts), interval
-            )
+            rows = parts[0] if len(parts) == 1 else Rows.joined(parts)
+            answers = self._model.answer(rows, interval)
         except Exception as error:
-            if len(parts) > 1 and isinstance(
-                error, InputError
-            ):  # one bad request must not fail the others
+            # One bad request must not fail the others.
+            if len(parts) > 1 and isinstance(error, InputError):
                 return [self._answer_each([part], interval)[0] for part in parts]
             return [error] * len(parts)
         results: list[Answers | Exception] = []
         start = 0
         for part in parts:
-            results.append(
-                {name: column[start : start + len(part)] for name, column in answers.items()}
-            )
-            start += len(part)
+            end = start + len(part)
+            results.append({name: column[start:end] for name, column in answers.items()})
+            start = end
         return results

@@ -54,11 +54,9 @@ def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
                     "a value is a number, null, "
                     f"or a text of up to {MAX_CELL_CHARACTERS:,} characters.",
                 )
-            column.append(
-                cell.encode(errors="replace").decode()
-                if isinstance(cell, str) and not cell.isascii()
-                else cell
-            )
+            if isinstance(cell, str) and not cell.isascii():
+                cell = cell.encode(errors="replace").decode()  # JSON allows lone surrogates
+            column.append(cell)
     return model.schema.encode(cells), interval
 
 
@@ -76,12 +74,14 @@ def refusal(error: InputError) -> dict[str, Any]:
     if not isinstance(error, CellError):
         return {"detail": [{"loc": ["body"], "msg": str(error), "type": "value_error"}]}
     message = f"Column {error.column!r} of rows[{error.row}]: {error.problem}"
-    index = {
+    detail = {
         "loc": ["body", "rows", error.row, error.column],
         "row": error.row,
         "column": error.column,
+        "msg": message,
+        "type": "value_error",
     }
-    return {"detail": [index | {"msg": message, "type": "value_error"}]}
+    return {"detail": [detail]}
 
 
 def openapi_operation(model: Model) -> dict[str, Any]:
@@ -131,4 +131,6 @@ def _column_schema(column: Any) -> dict[str, Any]:
     }
     if column.kind == "categorical":
         schema["examples"] = column.levels[:10]
-    return schema | ({"format": "date-time"} if column.kind == "datetime" else {})
+    if column.kind == "datetime":
+        schema["format"] = "date-time"
+    return schema
