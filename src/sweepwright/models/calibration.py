@@ -13,9 +13,11 @@ class Calibration:
     floor: float
 
     def apply(self, probabilities: Array) -> Array:
+        """The probabilities, raised to `power` and scaled to sum to one."""
         raised = (probabilities + self.floor) ** self.power
         return raised / raised.sum(axis=-1, keepdims=True)
 
     def to_onnx(self, probabilities: Tensor) -> Tensor:
+        """Adds the temperature scaling to the graph."""
         raised = (probabilities + self.floor).op("Pow", self.power)
         return raised / raised.sum(axis=-1)

@@ -9,7 +9,10 @@ from sweepwright.models.target_scale import TargetScale
 
 @storable("fold_model")
 class FoldModel:
-    """`key` names the fold, the sample of rows and the recipe of `preprocessor`."""
+    """One candidate's fitted preprocessor, predictor and target scale.
+
+    `key` names the fold, the sample of rows and the recipe of `preprocessor`.
+    """
 
     key: str
     preprocessor: Preprocessor | None
@@ -17,5 +20,6 @@ class FoldModel:
     scale: TargetScale | None
 
     def predict_matrix(self, x: Array) -> Array:
+        """Predictions for a preprocessed matrix, with numbers in the target's own units."""
         output = self.predictor.predict(x)
         return output if self.scale is None else self.scale.back(output)

@@ -10,6 +10,7 @@ from sweepwright.core.storable import storable
 
 
 def check_level(level: float) -> None:
+    """Raises `InputError` unless an interval's level lies strictly between 0 and 1."""
     if not 0 < level < 1:
         raise InputError(f"The interval is {level:g}, but must lie between 0 and 1, such as 0.9.")
 
@@ -27,10 +28,12 @@ class Conformal:
         return cls(np.quantile(ratios, np.linspace(0, 1, 1001)), len(ratios))
 
     def factor(self, level: float) -> float:
+        """The multiple of a row's expected error that covers the share `level` of true values."""
         check_level(level)
         share = min(1, level * (self.rows + 1) / self.rows)
         return float(np.quantile(self.ratios, share))
 
 
 def with_interval(prediction: Any, reach: Any) -> dict[str, Any]:
+    """The columns `prediction`, `lower` and `upper`, with `reach` on either side."""
     return {"prediction": prediction, "lower": prediction - reach, "upper": prediction + reach}

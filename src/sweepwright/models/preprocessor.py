@@ -12,23 +12,28 @@ from sweepwright.models.steps import Step
 
 @storable("preprocessor")
 class Preprocessor:
-    """Steps work in doubles, and the result is cast to float32 once, in Python and in ONNX."""
+    """Fitted encoders and steps, which make a matrix of `width` columns from typed rows.
+
+    Steps work in doubles, and the result is cast to float32 once, in Python and in ONNX.
+    """
 
     encoders: list[Encoder]
     steps: list[Step]
     width: int
 
     def transform(self, rows: Rows) -> Array:
-        return as_float32(
-            self.apply_steps(side_by_side([e.transform(rows) for e in self.encoders]))
-        )
+        """The float32 matrix for these rows."""
+        x = self.apply_steps(side_by_side([encoder.transform(rows) for encoder in self.encoders]))
+        return as_float32(x)
 
     def apply_steps(self, x: Array) -> Array:
+        """Runs the encoders' output through each step in turn."""
         for step in self.steps:
             x = step.transform(x)
         return x
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
+        """Adds the encoders, the steps and the final cast to the graph."""
         x = rows.values.graph.side_by_side([encoder.to_onnx(rows) for encoder in self.encoders])
         for step in self.steps:
             x = step.to_onnx(x)
@@ -36,8 +41,10 @@ class Preprocessor:
 
 
 def side_by_side(blocks: list[Array]) -> Array:
+    """Joins blocks of columns. A single block is not copied."""
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
 
 
 def as_float32(x: Array) -> Array:
+    """A row-major float32 copy, as predictors take it."""
     return x.astype(np.float32, order="C")

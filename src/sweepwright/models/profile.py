@@ -21,7 +21,10 @@ class ColumnDistribution:
 
 @storable("profile")
 class TrainingProfile:
-    """`columns` is in the order of the model's inputs."""
+    """The size of the training data, and the distribution of each input and the target.
+
+    `columns` is in the order of the model's inputs.
+    """
 
     rows: int
     columns: list[ColumnDistribution]

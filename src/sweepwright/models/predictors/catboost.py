@@ -11,7 +11,7 @@ from sweepwright.models.predictors.base import link
 
 @storable("predict.catboost")
 class CatBoostTrees:
-    """Holds CatBoost's own binary format."""
+    """A CatBoost model, held in its own binary format."""
 
     blob: bytes
     classes: int
@@ -19,14 +19,17 @@ class CatBoostTrees:
 
     @cached_property
     def model(self) -> Any:
+        """The CatBoost object, loaded on first use."""
         from catboost import CatBoost
 
         return CatBoost().load_model(blob=self.blob)
 
     def predict(self, x: Array) -> Array:
+        """Probabilities or numbers from CatBoost's raw scores, on one thread."""
         return link(self.model.predict(x, thread_count=1).reshape(len(x), -1), self.classes)
 
     def to_onnx(self, x: Tensor) -> Tensor:
+        """Embeds the graph that CatBoost's own converter makes."""
         from catboost.utils import convert_to_onnx_object
 
         model = convert_to_onnx_object(self.model)
@@ -37,4 +40,5 @@ class CatBoostTrees:
         return x.graph.embed(model, x)[1].astype(float)
 
     def cost(self) -> float:
+        """Microseconds per row, as estimated from the number of trees."""
         return self.work

@@ -10,7 +10,7 @@ from sweepwright.models.predictors.embedding import PeriodicEmbedding
 
 
 def activate(z: Array, activation: str) -> Array:
-    """May overwrite `z`."""
+    """Applies ReLU or SiLU. May overwrite `z`."""
     if activation == "relu":
         return np.maximum(z, 0, out=z)
     return z * sigmoid(z)
@@ -18,7 +18,10 @@ def activate(z: Array, activation: str) -> Array:
 
 @storable("predict.dense")
 class Dense:
-    """`terms` lists, for each input, the columns whose product it is; -1 stands for a one."""
+    """Fully connected layers: a network, or with one layer a linear model.
+
+    `terms` lists, for each input, the columns whose product it is; -1 stands for a one.
+    """
 
     weights: list[Array]
     biases: list[Array]
@@ -28,6 +31,7 @@ class Dense:
     embedding: PeriodicEmbedding | None = None
 
     def scores(self, x: Array) -> Array:
+        """The last layer's output: logits, or numbers."""
         z = x if self.terms is None else products(x, self.terms)
         z = self.embedding.transform(z) if self.embedding else z
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
@@ -36,13 +40,14 @@ class Dense:
         return z
 
     def predict(self, x: Array) -> Array:
+        """Probabilities or numbers from a forward pass."""
         # Blocks keep the hidden layers in the processor's cache.
         blocks = [self.scores(x[start : start + 1024]) for start in range(0, len(x), 1024)]
-        return link(
-            (blocks[0] if len(blocks) == 1 else np.vstack(blocks)).astype(float), self.classes
-        )
+        scores = blocks[0] if len(blocks) == 1 else np.vstack(blocks)
+        return link(scores.astype(float), self.classes)
 
     def to_onnx(self, x: Tensor) -> Tensor:
+        """Adds the products, the embedding and the layers to the graph."""
         z = x.astype(self.weights[0].dtype)
         if self.terms is not None:
             padded = z.op("Pad", [0, 0, 0, 1], 1.0)
@@ -55,11 +60,13 @@ class Dense:
         return link_onnx(z.astype(float), self.classes)
 
     def cost(self) -> float:
+        """Microseconds per row, as estimated from the layers' sizes."""
         embedding = self.embedding.phases.size / 300 if self.embedding else 0
         return embedding + sum(w.size / 20_000 + w.shape[1] / 500 for w in self.weights)
 
 
 def products(x: Array, terms: Array) -> Array:
+    """A column for each row of `terms`: the product of the columns that it lists."""
     padded = np.hstack([x.astype(float), np.ones((len(x), 1))])
     result = padded[:, terms[:, 0]]
     for factor in terms.T[1:]:

@@ -18,7 +18,7 @@ ZERO = float(np.float32(1e-35))
 
 @storable("predict.lightgbm")
 class LightGBMTrees:
-    """Holds LightGBM's own text format, which its later versions read."""
+    """A LightGBM model, held compressed in its own text format, which later versions read."""
 
     text: bytes
     classes: int
@@ -26,24 +26,29 @@ class LightGBMTrees:
 
     @cached_property
     def booster(self) -> Any:
+        """The LightGBM booster, loaded on first use."""
         import lightgbm
 
         return lightgbm.Booster(model_str=zlib.decompress(self.text).decode())
 
     def predict(self, x: Array) -> Array:
+        """The booster's probabilities or numbers. A small batch runs on one thread."""
         return as_columns(
             self.booster.predict(x, num_threads=1 if len(x) < 1000 else 0), self.classes
         )
 
     def to_onnx(self, x: Tensor) -> Tensor:
-        """onnxmltools takes many seconds, which `serve` would spend before its first answer,
-        and it rounds thresholds to the nearest float32, which can be the wrong side."""
-        trees, missing_left = _as_trees(
-            zlib.decompress(self.text).decode(), self.classes if self.classes > 2 else 1
-        )
+        """Adds the trees to the graph, read straight from the text.
+
+        onnxmltools takes many seconds, which `serve` would spend before its first answer, and it
+        rounds thresholds to the nearest float32, which can be the wrong side.
+        """
+        outputs = self.classes if self.classes > 2 else 1
+        trees, missing_left = _as_trees(zlib.decompress(self.text).decode(), outputs)
         return link_onnx(trees.to_onnx(x, missing_left), self.classes)
 
     def cost(self) -> float:
+        """Microseconds per row, as estimated from the trees' number and size."""
         return self.work
 
 
@@ -66,14 +71,13 @@ def _as_trees(text: str, outputs: int) -> tuple[Trees, Array]:
             child < 0, first_leaves[is_split] + ~child, roots[tree_of[is_split]] + child
         )
     features, thresholds, decisions = np.zeros((3, len(nodes)))
-    features[is_split], thresholds[is_split], decisions[is_split] = map(
-        joined, ("split_feature", "threshold", "decision_type")
-    )
+    features[is_split] = joined("split_feature")
+    thresholds[is_split] = joined("threshold")
+    decisions[is_split] = joined("decision_type")
     # Bit 3 says that training saw missing values, and bit 1 that they go left.
     # Other missing values count as zero.
-    missing_left = np.where(
-        decisions.astype(int) & 8, decisions.astype(int) & 2 > 0, thresholds >= 0
-    )
+    bits = decisions.astype(int)
+    missing_left = np.where(bits & 8, (bits & 2) > 0, thresholds >= 0)
     # LightGBM reads a value this small as zero, so one on such a threshold lies to its right.
     thresholds[thresholds == -ZERO] *= 1 + 1e-9
     starts, values = np.r_[0, (~is_split).cumsum()], joined("leaf_value").astype(np.float32)

@@ -11,9 +11,10 @@ BLOCK_CELLS = 2_000_000
 
 @storable("predict.neighbours")
 class Neighbours:
-    """`lengths` holds each row's squared length, plus a trace that grows with its position.
+    """A vote among the `count` nearest training rows.
 
-    That settles ties, which scikit-learn and its ONNX converter settle differently.
+    `lengths` holds each row's squared length, plus a trace that grows with its index. That settles
+    ties, which scikit-learn and its ONNX converter settle differently.
     """
 
     rows: Array
@@ -24,6 +25,7 @@ class Neighbours:
     by_distance: bool
 
     def predict(self, x: Array) -> Array:
+        """The weighted mean of each row's neighbours' targets."""
         step, rows = max(1, BLOCK_CELLS // len(self.rows)), self.rows.T * np.float64(-2)
         return np.vstack(
             [self._vote(x[i : i + step].astype(float), rows) for i in range(0, len(x), step)]
@@ -34,15 +36,14 @@ class Neighbours:
         nearest = squares.argpartition(self.count - 1, axis=1)[:, : self.count]
         votes = self.weight[nearest]
         if self.by_distance:
-            squares = np.take_along_axis(squares, nearest, axis=1) + (x * x).sum(
-                axis=1, keepdims=True
-            )
+            own_lengths = (x * x).sum(axis=1, keepdims=True)
+            squares = np.take_along_axis(squares, nearest, axis=1) + own_lengths
             votes = votes / np.sqrt(np.abs(squares))
-        return np.einsum(
-            "ij,ijk->ik", votes / votes.sum(axis=1, keepdims=True), self.targets[nearest]
-        )
+        shares = votes / votes.sum(axis=1, keepdims=True)
+        return np.einsum("ij,ijk->ik", shares, self.targets[nearest])
 
     def to_onnx(self, x: Tensor) -> Tensor:
+        """Adds the search and the vote, with the training rows, to the graph."""
         graph, x = x.graph, x.astype(float)
         squares = x @ (self.rows.T * np.float64(-2)) + self.lengths
         squares, nearest = graph.op_with_outputs("TopK", 2, squares, [self.count], largest=0)
@@ -50,9 +51,9 @@ class Neighbours:
         if self.by_distance:
             votes = votes / (squares + (x * x).sum()).op("Abs").op("Sqrt")
         shares = (votes / votes.sum()).op("Unsqueeze", [2])
-        return (shares * graph.op("Gather", self.targets, nearest).astype(float)).sum(
-            keepdims=False
-        )
+        targets = graph.op("Gather", self.targets, nearest).astype(float)
+        return (shares * targets).sum(keepdims=False)
 
     def cost(self) -> float:
+        """Microseconds per row, as estimated from the size of the training matrix."""
         return self.rows.size / 5000

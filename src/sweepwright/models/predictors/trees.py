@@ -10,7 +10,10 @@ BLOCK_CELLS = 100_000
 
 
 def floor_to_float32(thresholds: Array) -> Array:
-    """Rounding a threshold up would send the float32 just above it down the wrong branch."""
+    """The thresholds, rounded down to float32.
+
+    Rounding a threshold up would send the float32 just above it down the wrong branch.
+    """
     narrow = thresholds.clip(-3e38, 3e38).astype(np.float32)
     return np.where(narrow > thresholds, np.nextafter(narrow, np.float32(-np.inf)), narrow)
 
@@ -33,6 +36,7 @@ class Trees:
     depth: int
 
     def predict(self, x: Array) -> Array:
+        """The sum of the leaves that each row reaches."""
         step = max(1, BLOCK_CELLS // len(self.roots))
         return np.vstack(
             [self._predict(x[start : start + step]) for start in range(0, len(x), step)]
@@ -61,6 +65,7 @@ class Trees:
         return np.bincount(indices, self.values[entries], len(x) * self.width).reshape(len(x), -1)
 
     def to_onnx(self, x: Tensor, missing_left: Array | None = None) -> Tensor:
+        """Adds one tree-ensemble node. `missing_left` marks where missing values go left."""
         nodes = np.arange(len(self.features))
         trees = np.searchsorted(self.roots, nodes, side="right") - 1
         bases = self.roots[trees]
@@ -91,4 +96,5 @@ class Trees:
         )
 
     def cost(self) -> float:
+        """Microseconds per row, as estimated from the trees' number and depth."""
         return len(self.roots) * self.depth * 0.005

@@ -12,7 +12,10 @@ from sweepwright.core.storable import storable
 
 @storable("predict.estimator")
 class WrappedEstimator:
-    """The estimator knows the classes that its fold had, `seen`, as 0, 1, 2 and so on."""
+    """A fitted estimator with scikit-learn's interface, as a predictor.
+
+    The estimator knows the classes that its fold had, `seen`, as 0, 1, 2 and so on.
+    """
 
     estimator: Any
     classes: int
@@ -21,6 +24,7 @@ class WrappedEstimator:
     work: float
 
     def predict(self, x: Array) -> Array:
+        """Numbers, or probabilities from the most informative method that the estimator has."""
         x = x.astype(float)
         if not self.classes:
             return np.asarray(self.estimator.predict(x), dtype=float).reshape(len(x), 1)
@@ -35,13 +39,16 @@ class WrappedEstimator:
 
     @property
     def placement(self) -> Array:
+        """The 0-or-1 matrix that maps the `seen` classes to their columns among all classes."""
         return (self.seen[:, None] == np.arange(self.classes)).astype(float)
 
     def to_onnx(self, x: Tensor) -> Tensor:
+        """Embeds the converted estimator in the graph."""
         output = x.graph.embed(self.converted(), x)[-1].astype(float)
         return output @ self.placement if self.classes else output.op("Reshape", [-1, 1])
 
     def converted(self) -> Any:
+        """The estimator converted by skl2onnx. Raises `NotConvertibleError` if that fails."""
         from skl2onnx import to_onnx
 
         kind = type(self.estimator)
@@ -57,6 +64,7 @@ class WrappedEstimator:
             raise NotConvertibleError(f"{kind.__module__}.{kind.__qualname__}") from error
 
     def cost(self) -> float:
+        """Microseconds per row, as stated when it was fitted."""
         return self.work
 
 
@@ -68,15 +76,17 @@ class SupportVectorClassifier(WrappedEstimator):
     limit: float = 2.0
 
     def scores(self, x: Array) -> Array:
+        """For each seen class, the sum of its clipped margins against the others."""
         margins = self.estimator.decision_function(x.astype(float)).reshape(len(x), -1)
-        return (margins * (-1 if len(self.seen) == 2 else 1)).clip(
-            -self.limit, self.limit
-        ) @ self._votes()
+        sign = -1 if len(self.seen) == 2 else 1
+        return (margins * sign).clip(-self.limit, self.limit) @ self._votes()
 
     def predict(self, x: Array) -> Array:
+        """The softmax of the scores, multiplied by `sharpness`."""
         return softmax(self.scores(x) * self.sharpness) @ self.placement
 
     def to_onnx(self, x: Tensor) -> Tensor:
+        """Embeds skl2onnx's graph as far as the margins, and adds the softmax."""
         from skl2onnx import to_onnx
 
         model = to_onnx(

@@ -11,7 +11,7 @@ from sweepwright.models.predictors.base import as_columns
 
 @storable("predict.xgboost")
 class XGBoostTrees:
-    """Holds XGBoost's own binary format, which its later versions read."""
+    """An XGBoost model, held in its own binary format, which later versions read."""
 
     blob: bytes
     classes: int
@@ -20,14 +20,17 @@ class XGBoostTrees:
 
     @cached_property
     def booster(self) -> Any:
+        """The XGBoost booster, loaded on first use."""
         import xgboost
 
         return xgboost.Booster(model_file=bytearray(self.blob))
 
     def predict(self, x: Array) -> Array:
+        """The booster's probabilities or numbers, as doubles."""
         return as_columns(self.booster.inplace_predict(x).astype(float), self.classes)
 
     def to_onnx(self, x: Tensor) -> Tensor:
+        """Embeds the graph that onnxmltools makes."""
         from onnxmltools import convert_xgboost
         from onnxmltools.convert.common.data_types import FloatTensorType
 
@@ -37,4 +40,5 @@ class XGBoostTrees:
         return x.graph.embed(model, x)[-1].astype(float)
 
     def cost(self) -> float:
+        """Microseconds per row, as estimated from the trees' number and depth."""
         return self.work
