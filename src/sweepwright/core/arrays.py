@@ -13,12 +13,13 @@ LEAST_PROBABILITY = 1e-7
 
 
 def softmax(scores: Array) -> Array:
+    """Each row of scores as probabilities."""
     shifted = np.exp(scores - scores.max(axis=1, keepdims=True))
     return shifted / shifted.sum(axis=1, keepdims=True)
 
 
 def sample_rows(count: int, most: int, seed: int = 0) -> Array:
-    """Sorted positions of at most `most` of `count` rows."""
+    """The sorted indices of a random sample of at most `most` of `count` rows."""
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
@@ -30,8 +31,10 @@ def thinned(array: Sliced, most: int) -> Sliced:
 
 
 def take(array: Array | None, rows: Array | slice) -> Array | None:
+    """These rows of an optional array, or None if there is none."""
     return None if array is None else array[rows]
 
 
 def at_least(values: Array, least: float | None) -> Array:
+    """The values, raised to `least` if there is such a floor."""
     return values if least is None else np.maximum(values, least)

@@ -29,6 +29,10 @@ KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": s
 def start_child(
     module: str, environment: dict[str, str] | None = None, arguments: Iterable[str] = ()
 ) -> "subprocess.Popen[bytes]":
+    """Runs `module` in a new Python process, with pipes to and from it.
+
+    Its first argument is this process's id, for `adopt_parent`.
+    """
     search_path = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, str(os.getpid()), *arguments],
@@ -61,7 +65,9 @@ def families(children: Iterable["subprocess.Popen[bytes]"]) -> dict[int, list[ps
 def kill_children(*children: "subprocess.Popen[bytes]") -> None:
     """Kills them and all that they have started, without waiting."""
     living = [child for child in children if child.returncode is None]
-    for family in families(living).values() if living else ():
+    if not living:
+        return
+    for family in families(living).values():
         for member in family:
             with contextlib.suppress(psutil.Error):
                 member.kill()

@@ -79,6 +79,7 @@ class Cost:
 
 
 def too_little_time(budget: float, needed: float, details: str = "") -> InputError:
+    """The error for a time budget that fits no model, which suggests a longer one."""
     least = math.ceil(max(needed, 1.5 * budget))
     return InputError(
         f"The time budget of {budget:g} s is too short for any model on this table. "

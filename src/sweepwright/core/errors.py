@@ -34,10 +34,12 @@ def suggestion(name: object, known: Iterable[object]) -> str:
 
 
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among the `known` ones, with a suggestion."""
     return InputError(f"Unknown {what} {name!r}. {suggestion(name, known)}")
 
 
 def listed(items: Iterable[object], most: int = 5) -> str:
+    """The first `most` items, quoted for a message, and a count of the rest."""
     names = [repr(item) for item in items]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

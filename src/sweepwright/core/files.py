@@ -35,9 +35,10 @@ def drafted(path: Path) -> Iterator[Path]:
 
 
 def copy_extras(old: Path, new: Path) -> None:
-    """A folder that we write anew keeps what its user had put into it."""
+    """Copies what only `old` holds, so that a rewritten folder keeps its user's own files."""
     for extra in old.iterdir():
-        if not (copy := new / extra.name).exists():
+        copy = new / extra.name
+        if not copy.exists():
             if extra.is_dir() and not extra.is_symlink():
                 shutil.copytree(extra, copy, symlinks=True)
             else:
@@ -45,22 +46,25 @@ def copy_extras(old: Path, new: Path) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Writes a UTF-8 file whole or not at all."""
     with drafted(path) as draft:
         draft.write_text(text, encoding="utf-8")
 
 
 def write_json(path: Path, content: Any) -> None:
+    """Writes indented JSON whole or not at all."""
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
 def read_json(path: Path, fix: str = "Restore it from a copy.") -> Any:
+    """The content of a JSON file. If it is damaged, the `InputError` advises `fix`."""
     with reading(path, fix):
         return json.loads(path.read_text(encoding="utf-8"))
 
 
 @contextmanager
 def reading(path: Path, fix: str) -> Iterator[None]:
-    """Names a file of ours that was cut short or edited."""
+    """Turns a failure to parse one of our files into an `InputError` that advises `fix`."""
     try:
         yield
     except (ValueError, EOFError) as error:
@@ -68,5 +72,6 @@ def reading(path: Path, fix: str) -> Iterator[None]:
 
 
 def refuse_existing(path: Path, force: bool) -> None:
+    """Raises `InputError` if `path` exists, unless `force` allows replacing it."""
     if path.exists() and not force:
         raise InputError(f"{path} already exists. Choose another --out, or add --force.")

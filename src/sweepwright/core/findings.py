@@ -17,5 +17,6 @@ class Finding:
 
 
 def pipeline_line(section: str, key: str, value: Any) -> str:
+    """A line of pipeline YAML that sets `key` in `section`."""
     # JSON is valid YAML, and quotes any column name safely.
     return f"{section}: {{{key}: {json.dumps(value, ensure_ascii=False)}}}"

@@ -7,4 +7,5 @@ OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def collect_rarely() -> None:
+    """Makes the garbage collector run less often in this process."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

@@ -23,6 +23,7 @@ class Tensor:
     name: str
 
     def op(self, kind: str, *others: Any, **attributes: Any) -> "Tensor":
+        """Applies the ONNX operator `kind`, with this as its first input."""
         return self.graph.op(kind, self, *others, **attributes)
 
     def __add__(self, other: Any) -> "Tensor":
@@ -41,18 +42,23 @@ class Tensor:
         return self.op("MatMul", other)
 
     def astype(self, dtype: Any) -> "Tensor":
+        """Casts to a NumPy type."""
         return self.op("Cast", to=_element_type(dtype))
 
     def columns(self, positions: Any) -> "Tensor":
+        """The columns at these indices."""
         return self.op("Gather", np.asarray(positions, dtype=np.int64), axis=1)
 
     def clip(self, low: float, high: float) -> "Tensor":
+        """Limits the values to the range from `low` to `high`."""
         return self.op("Clip", float(low), float(high))
 
     def sum(self, axis: int = 1, keepdims: bool = True) -> "Tensor":
+        """Sums along an axis, which by default is kept, unlike in NumPy."""
         return self.op("ReduceSum", [axis], keepdims=int(keepdims))
 
     def where(self, then: Any, otherwise: Any) -> "Tensor":
+        """`then` where this is true, and `otherwise` elsewhere."""
         return self.op("Where", then, otherwise)
 
     def lookup(self, keys: Sequence[Any], values: Sequence[int], default: int) -> "Tensor":
@@ -65,6 +71,8 @@ class Tensor:
 
 
 class Graph:
+    """An ONNX graph that is being built."""
+
     def __init__(self) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
@@ -73,24 +81,29 @@ class Graph:
         self._names = 0
 
     def input(self, name: str, dtype: Any) -> Tensor:
+        """Declares an input of one column, and returns it."""
         self.inputs.append(_declared(name, dtype, ["N", 1]))
         return Tensor(self, name)
 
     def output(self, name: str, value: Tensor, dtype: Any, width: int = 1) -> None:
+        """Declares `value` as an output of `width` columns."""
         self._add("Identity", [value.name], [name])
         self.outputs.append(_declared(name, dtype, ["N", width]))
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> Tensor:
+        """Adds a node of the ONNX operator `kind`, and returns its one output."""
         return self.op_with_outputs(kind, 1, *inputs, **attributes)[0]
 
     def op_with_outputs(
         self, kind: str, count: int, *inputs: Any, **attributes: Any
     ) -> list[Tensor]:
+        """Adds a node of the ONNX operator `kind`, and returns its `count` outputs."""
         outputs = [self._new_name() for _ in range(count)]
         self._add(kind, [self.tensor(value).name for value in inputs], outputs, **attributes)
         return [Tensor(self, name) for name in outputs]
 
     def tensor(self, value: Any) -> Tensor:
+        """`value` itself if it is a tensor, and otherwise a new constant that holds it."""
         from onnx import numpy_helper
 
         if isinstance(value, Tensor):
@@ -100,6 +113,7 @@ class Graph:
         return Tensor(self, name)
 
     def side_by_side(self, parts: Sequence[Tensor]) -> Tensor:
+        """Joins tensors along their second axis."""
         return parts[0] if len(parts) == 1 else self.op("Concat", *parts, axis=1)
 
     def embed(self, model: Any, x: Tensor) -> list[Tensor]:
@@ -113,6 +127,7 @@ class Graph:
         return [Tensor(self, output.name) for output in graph.output]
 
     def model(self, metadata: dict[str, str]) -> Any:
+        """The finished ONNX model, with `metadata` as its properties."""
         from onnx import helper
 
         graph = helper.make_graph(

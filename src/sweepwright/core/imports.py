@@ -10,12 +10,16 @@ from sweepwright.core.errors import InputError
 
 
 def include_working_folder() -> None:
-    """A console script, unlike `python`, does not look for modules there."""
+    """Lets modules be imported from the working folder.
+
+    A console script, unlike `python`, does not look for modules there.
+    """
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
 
 
 def import_object(path: str) -> Any:
+    """The object at a path such as `package.module.Name`. Raises `InputError` if there is none."""
     include_working_folder()
     try:
         return pkgutil.resolve_name(path)
@@ -27,6 +31,7 @@ def import_object(path: str) -> Any:
 
 
 def require_extra(extra: str, module: str) -> None:
+    """Raises `InputError`, with how to install `extra`, if `module` is not installed."""
     if find_spec(module) is None:
         raise InputError(
             f"{extra} is not installed. Install Sweepwright with its extra: "

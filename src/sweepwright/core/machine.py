@@ -39,7 +39,7 @@ def cpu_limit() -> int:
 
 
 def default_workers(memory: int) -> int:
-    """One for each core, if `memory` holds them and the main process."""
+    """The number of workers: one for each core, if `memory` holds them and the main process."""
     return max(1, min(cpu_limit(), memory // WORKER_BYTES - 1))
 
 

@@ -9,7 +9,10 @@ T = TypeVar("T")
 
 @dataclass
 class OptionalSteps:
-    """`skipped` has a sentence for each step that failed."""
+    """Runs steps whose failure is noted instead of raised.
+
+    `skipped` has a sentence for each step that failed.
+    """
 
     skipped: list[str] = field(default_factory=list)
 

@@ -8,6 +8,7 @@ _SECRET_OPTION = re.compile(r"(?i)[?&;][\w-]*(?:password|pwd|token|secret|key|si
 
 
 def public_uri(uri: str) -> str:
+    """`uri` without its user, password and secret options."""
     if uri.startswith(("sqlite:", "file:")):
         return uri
     return _SECRET_OPTION.sub("", _USER_INFO.sub("", uri))

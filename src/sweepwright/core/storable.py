@@ -46,7 +46,7 @@ def storable(
 
 
 def stored_fields(instance: Any) -> Fields:
-    """Leaves out cached properties, which are rebuilt on first use."""
+    """An object's fields by name, without cached properties, which are rebuilt on first use."""
     return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class TaskType(StrEnum):
+    """The kind of task that a sweep solves."""
+
     BINARY = "binary"
     MULTICLASS = "multiclass"
     REGRESSION = "regression"
@@ -12,6 +14,7 @@ class TaskType(StrEnum):
 
     @property
     def has_classes(self) -> bool:
+        """Whether it is binary or multiclass classification."""
         return self in CLASSIFICATION
 
 

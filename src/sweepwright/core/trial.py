@@ -23,7 +23,7 @@ class Candidate:
 
     @property
     def key(self) -> str:
-        """Equal for candidates that would run alike."""
+        """A string that is equal for candidates that would run alike."""
         return json.dumps([self.algorithm, self.params, self.steps, self.rows], sort_keys=True)
 
     @property
@@ -55,13 +55,15 @@ class Trial:
     adapted: Params = field(default_factory=dict)
 
     def rank(self, higher_is_better: bool) -> tuple[int, float, int]:
-        """Sorts the best first. A pruned trial's score covers fewer steps, so it comes later."""
-        loss = math.inf if self.score is None else -self.score if higher_is_better else self.score
+        """A sort key, best first. A pruned trial's score covers fewer steps, so it comes later."""
+        loss = math.inf
+        if self.score is not None:
+            loss = -self.score if higher_is_better else self.score
         return get_args(State).index(self.state), loss, self.number
 
     @property
     def final_score(self) -> float | None:
-        """None unless it is complete, since a score of fewer steps would mislead."""
+        """The score if it is complete, else None, since a score of fewer steps would mislead."""
         return self.score if self.state == "complete" else None
 
     def as_fitted(self) -> "Trial":

@@ -17,11 +17,17 @@ Loss = Literal["log", "squared", "absolute", "relative"]
 
 @dataclass(frozen=True)
 class Metric:
-    """`function` takes the truth, the predictions and the row weights (or None).
+    """A way to score predictions, with its direction and range.
 
-    The truth of a classification is class numbers; of two classes, 1 is the positive one.
-    `loss` is the smooth stand-in that stops fits and weighs an ensemble.
-    A user's own metric gets the classes in their sorted order, and has its own `positive` one.
+    Attributes
+    ----------
+    function : takes the truth, the predictions and the row weights (or None). The truth of a
+        classification is class numbers; of two classes, 1 is the positive one. A built-in metric
+        that reads classes takes a confusion matrix instead.
+    loss : the smooth stand-in that stops fits and weighs an ensemble.
+    tunes_threshold : whether the decision threshold is tuned for it.
+    is_custom : whether it is a user's own, which gets the classes in their sorted order.
+    positive : the positive class of a user's own metric.
     """
 
     name: str
@@ -36,11 +42,15 @@ class Metric:
     positive: int | None = None
 
     def as_loss(self, score: float) -> float:
+        """The score, signed so that lower is better."""
         return -score if self.higher_is_better else score
 
 
 def row_losses(loss: Loss, truth: Array, values: Array) -> Array:
-    """`values` holds predicted numbers or, for log loss, the probability of each true class."""
+    """The loss of each row.
+
+    `values` holds predicted numbers or, for log loss, the probability of each true class.
+    """
     if loss == "log":
         return -np.log(np.maximum(values, LEAST_PROBABILITY))
     if loss == "squared":
@@ -50,7 +60,10 @@ def row_losses(loss: Loss, truth: Array, values: Array) -> Array:
 
 
 def relative_weights(truth: Array) -> Array:
-    """A percentage of zero is undefined, so rows whose truth is zero do not count."""
+    """The factors that turn absolute errors into relative ones.
+
+    A percentage of zero is undefined, so rows whose truth is zero do not count.
+    """
     counted = truth != 0
     return counted / np.where(counted, np.abs(truth), 1) / max(float(counted.mean()), 1e-12)
 
@@ -123,6 +136,8 @@ def _f1(counts: Array) -> Any:
 
 
 def cost_metric(false_positive: float, false_negative: float) -> Metric:
+    """The mean cost per row of a binary classifier's mistakes, at these prices."""
+
     def cost(counts: Array) -> Any:
         total = false_positive * counts[..., 0, 1] + false_negative * counts[..., 1, 0]
         return total / counts.sum(axis=(-2, -1))

@@ -11,16 +11,21 @@ THRESHOLDS = 200
 
 
 def floor_of(truth: Array) -> float | None:
-    """A target that was never negative is not predicted to be."""
+    """The least prediction allowed: 0 for a target that was never negative, else None."""
     return 0.0 if truth.min() >= 0 else None
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """Predictions have a column for each class, or one column of numbers.
+    """A metric, bound to the true values of some rows.
 
-    Rows with the same number in `groups` are not independent, and are resampled together.
-    A number below `least` is scored as `least`, which is what the model would give.
+    Predictions have a column for each class, or one column of numbers.
+
+    Attributes
+    ----------
+    positive : which of two classes is the positive one.
+    groups : rows with the same number are not independent, and are resampled together.
+    least : a number below it is scored as `least`, which is what the model would give.
     """
 
     metric: Metric
@@ -34,6 +39,7 @@ class Scorer:
         return len(self.truth)
 
     def take(self, rows: Array | slice) -> "Scorer":
+        """A scorer for these rows only."""
         weight, groups = take(self.weight, rows), take(self.groups, rows)
         return replace(self, truth=self.truth[rows], weight=weight, groups=groups)
 
@@ -46,6 +52,7 @@ class Scorer:
         return np.arange(len(self))
 
     def values(self, predictions: Array) -> Array:
+        """Each row's predicted number or, for log loss, the probability of its true class."""
         return judged_values(self.metric.loss, self.truth, predictions)
 
     def losses(self, values: Array) -> Array:
@@ -54,19 +61,23 @@ class Scorer:
         return losses if self.weight is None else losses * self.weight
 
     def loss(self, predictions: Array) -> float:
+        """The mean of the metric's smooth stand-in loss."""
         return float(self.losses(self.values(predictions)).mean())
 
     def score(self, predictions: Array, class_weights: Array | None = None) -> float:
-        """`class_weights` multiply the probabilities before a class is chosen. None tunes them."""
+        """The metric's value for these predictions.
+
+        `class_weights` multiply the probabilities before a class is chosen. None tunes them.
+        """
         if self.metric.reads == "numbers":
             numbers = at_least(predictions[:, 0].astype(float), self.least)
             return self.metric.function(self.truth, numbers, self.weight)
         if self.metric.is_custom:  # it knows its own positive class
             return self.metric.function(self.truth, predictions, self.weight)
         if self.metric.reads == "classes":
-            predictions = predictions * (
-                self.class_weights(predictions) if class_weights is None else class_weights
-            )
+            if class_weights is None:
+                class_weights = self.class_weights(predictions)
+            predictions = predictions * class_weights
         truth, predictions = self._positive_last(predictions)
         if self.metric.reads == "probabilities":
             return self.metric.function(truth, predictions, self.weight)
