@@ -14,7 +14,15 @@ from sweepwright.models.encoders import Encoder
 
 @dataclass(frozen=True)
 class TrainingData:
-    """A fold's training rows. `classes` is 0 for a numeric target, and `y` None for no target."""
+    """A fold's training rows, which are all that its preprocessing may learn from.
+
+    Attributes
+    ----------
+    y : the target, or None if there is none.
+    classes : the number of classes, or 0 for a numeric target.
+    groups : each row's group, which inner folds keep whole.
+    chosen : the indices of the columns that screening has kept, or None for all.
+    """
 
     schema: Schema
     rows: Rows
@@ -26,7 +34,8 @@ class TrainingData:
 
     def indices(self, kind: str) -> list[int]:
         """The columns of this kind that screening has kept."""
-        return [p for p in self.schema.indices(kind) if self.chosen is None or p in self.chosen]
+        indices = self.schema.indices(kind)
+        return [index for index in indices if self.chosen is None or index in self.chosen]
 
     @cached_property
     def signals(self) -> Array:
@@ -34,24 +43,24 @@ class TrainingData:
         if self.y is None:
             return np.empty((len(self.rows), 0))
         if self.classes > 2:
-            signals = (
-                self.y[:, None]
-                == np.argsort(-np.bincount(self.y), kind="stable")[: PREPROCESSING.most_signals]
-            )
+            commonest = np.argsort(-np.bincount(self.y), kind="stable")
+            signals = self.y[:, None] == commonest[: PREPROCESSING.most_signals]
         else:
             signals = self.y[:, None]
         return signals - np.average(signals, axis=0, weights=self.weight)
 
     @cached_property
     def inner_fold(self) -> Array:
-        """Cross-fitting encodes each row from the other inner folds, never from its own target."""
+        """The inner fold of each row.
+
+        Cross-fitting encodes each row from the other inner folds, never from its own target.
+        """
         owners = np.arange(len(self.rows)) if self.groups is None else self.groups
-        return (
-            np.random.default_rng(0).permutation(owners.max() + 1)[owners]
-            % PREPROCESSING.inner_folds
-        )
+        order = np.random.default_rng(0).permutation(owners.max() + 1)
+        return order[owners] % PREPROCESSING.inner_folds
 
     def inner_splits(self) -> Iterator[tuple[Array, Array]]:
+        """For each usable inner fold, the rows outside it and the rows in it."""
         for fold in range(PREPROCESSING.inner_folds):
             held = self.inner_fold == fold
             if held.any() and not held.all():

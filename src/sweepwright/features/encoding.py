@@ -17,6 +17,7 @@ Statistic = Callable[[TrainingData, Array, int], tuple[Array, Array]]
 
 
 def level_count(training: TrainingData, index: int) -> int:
+    """The number of levels of the categorical column at `index`."""
     column: Any = training.schema.columns[index]
     return len(column.levels)
 
@@ -38,7 +39,10 @@ def one_hot(training: TrainingData, indices: Sequence[int], most: int = 100) -> 
 def tabulate(
     training: TrainingData, pairs: Sequence[tuple[int, int]], name: str, statistic: Statistic
 ) -> list[Encoded]:
-    """A pair of one column with itself stands for that column alone."""
+    """Fits one `LevelTable` that holds `statistic` for the levels of each pair of columns.
+
+    A pair of one column with itself stands for that column alone.
+    """
     if not pairs:
         return []
     values = training.rows.values
@@ -90,12 +94,15 @@ def target_means(training: TrainingData, levels: Array, count: int) -> tuple[Arr
     sums = sums.reshape(count, PREPROCESSING.inner_folds, -1)
     whole = sums.sum(axis=1)
     others = whole[levels] - sums[levels, training.inner_fold]
-    frequencies = _frequency(training, levels, count)
-    table, column = (
-        np.hstack([totals[:, 1:] / (totals[:, :1] + PREPROCESSING.prior_rows), frequency])
-        for totals, frequency in zip((whole, others), frequencies, strict=True)
-    )
+    level_frequency, row_frequency = _frequency(training, levels, count)
+    table = np.hstack([_smoothed_means(whole), level_frequency])
+    column = np.hstack([_smoothed_means(others), row_frequency])
     return table, column
+
+
+def _smoothed_means(totals: Array) -> Array:
+    """`totals` has the sum of the weights first, then the weighted sum of each signal."""
+    return totals[:, 1:] / (totals[:, :1] + PREPROCESSING.prior_rows)
 
 
 def _each(

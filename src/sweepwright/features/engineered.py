@@ -13,6 +13,7 @@ from sweepwright.models.encoders import ArithmeticPairs
 
 
 def arithmetic_pairs(training: TrainingData) -> list[Encoded]:
+    """Differences, products and ratios of the most useful numeric columns."""
     indices = training.indices("numeric")
     if len(indices) < 2:
         return []
@@ -22,6 +23,7 @@ def arithmetic_pairs(training: TrainingData) -> list[Encoded]:
 
 
 def category_crosses(training: TrainingData) -> list[Encoded]:
+    """Cross-fitted target means for pairs of the most useful categorical columns."""
     indices = training.indices("categorical")
     if len(indices) > PREPROCESSING.paired_columns:
         codes = (training.rows.values[:, index].astype(int) for index in indices)
@@ -43,12 +45,10 @@ def _most_useful(
     for seed in range(4):
         rows = sample_rows(len(training.rows), 2000, seed)
         tree = DecisionTreeRegressor(min_samples_leaf=10, max_features=0.4, random_state=seed)
-        importance += tree.fit(
-            np.nan_to_num(columns(rows)), training.signals[rows]
-        ).feature_importances_
-    return [
-        indices[i] for i in np.argsort(-importance, kind="stable")[: PREPROCESSING.paired_columns]
-    ]
+        tree.fit(np.nan_to_num(columns(rows)), training.signals[rows])
+        importance += tree.feature_importances_
+    best = np.argsort(-importance, kind="stable")[: PREPROCESSING.paired_columns]
+    return [indices[i] for i in best]
 
 
 ENGINEERED = {

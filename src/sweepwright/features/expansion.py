@@ -17,9 +17,8 @@ MOST_RAMP_CELLS = 20_000_000
 def _piecewise(x: Array, training: TrainingData) -> list[Step]:
     ordered = np.sort(thinned(x, PREPROCESSING.statistic_rows), axis=0)
     varied = np.flatnonzero((np.diff(ordered, axis=0) != 0).sum(axis=0) > 1)
-    affordable = min(PREPROCESSING.most_ramps, MOST_RAMP_CELLS // len(training.rows)) // max(
-        1, len(varied)
-    )
+    most_ramps = min(PREPROCESSING.most_ramps, MOST_RAMP_CELLS // len(training.rows))
+    affordable = most_ramps // max(1, len(varied))
     bins = min(int(np.clip(len(x) // 300, 8, 32)), affordable)
     if bins < 2 or not len(varied):
         return []

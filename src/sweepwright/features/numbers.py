@@ -7,6 +7,7 @@ from sweepwright.models.encoders import DATE_PARTS, DateParts, Numbers
 
 
 def encode_numbers(training: TrainingData, dates: str) -> list[Encoded]:
+    """Encoders for numbers and dates. A date is split up if `dates` is "parts"."""
     encoders: list[Numbers | DateParts] = []
     if indices := training.indices("numeric"):
         encoders.append(Numbers(np.array(indices)))

@@ -1,5 +1,6 @@
 """The steps that a pipeline can fix or search, and the fitting of their chain."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array
 from sweepwright.core.trial import Params
-from sweepwright.features.base import TrainingData
+from sweepwright.features.base import Encoded, TrainingData
 from sweepwright.features.encoding import ENCODINGS
 from sweepwright.features.engineered import ENGINEERED
 from sweepwright.features.expansion import EXPANSIONS
@@ -50,32 +51,48 @@ def feature_steps(stated: Params, takes_missing: bool) -> Params:
 
 
 def fit_preprocessor(options: Params, training: TrainingData) -> tuple[Preprocessor, Array]:
-    """Returns the fitted steps and the training matrix."""
+    """Fits the steps that `options` names. Returns them, and the training matrix."""
     training = SCREENINGS[options["screening"]](training)
-    encoded = [
-        *encode_numbers(training, options["dates"]),
-        *ENCODINGS[options["encoding"]](training, training.indices("categorical")),
-        *encode_texts(training, options["text"]),
-        *(made for engineer in ENGINEERED[options["engineered"]] for made in engineer(training)),
-    ]
-
-    def encode(rows: slice) -> Array:
-        chosen = training.rows.take(rows)
-        return side_by_side(
-            [e.transform(chosen) if own is None else own[rows] for e, own in encoded]
-        ).astype(float, copy=False)
+    encoded = _fit_encoders(options, training)
 
     # A large table's steps are fitted on an even sample, and applied in blocks.
     count = len(training.rows)
-    x, steps = encode(slice(None, None, -(-count // PREPROCESSING.fitted_rows))), []
+    stride = math.ceil(count / PREPROCESSING.fitted_rows)
+    x = _encode(encoded, training, slice(None, None, stride))
+    steps = []
     for name, fitters in MATRIX_STEPS.items():
-        for step in fitters[options[name]](x, training):
+        fit_steps = fitters[options[name]]
+        for step in fit_steps(x, training):
             steps.append(step)
             x = step.transform(x)
     preprocessor = Preprocessor([encoder for encoder, _ in encoded], steps, x.shape[1])
     if len(x) == count:
         return preprocessor, as_float32(x)
+
     matrix = np.empty((count, preprocessor.width), np.float32)
-    for rows in (slice(start, start + BLOCK_ROWS) for start in range(0, count, BLOCK_ROWS)):
-        matrix[rows] = preprocessor.apply_steps(encode(rows))
+    for start in range(0, count, BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        matrix[rows] = preprocessor.apply_steps(_encode(encoded, training, rows))
     return preprocessor, matrix
+
+
+def _fit_encoders(options: Params, training: TrainingData) -> list[Encoded]:
+    encode_categories = ENCODINGS[options["encoding"]]
+    encoded = [
+        *encode_numbers(training, options["dates"]),
+        *encode_categories(training, training.indices("categorical")),
+        *encode_texts(training, options["text"]),
+    ]
+    for engineer in ENGINEERED[options["engineered"]]:
+        encoded += engineer(training)
+    return encoded
+
+
+def _encode(encoded: list[Encoded], training: TrainingData, rows: slice) -> Array:
+    """These training rows as doubles, with an encoder's cross-fitted columns where it has them."""
+    chosen = training.rows.take(rows)
+    blocks = [
+        encoder.transform(chosen) if cross_fitted is None else cross_fitted[rows]
+        for encoder, cross_fitted in encoded
+    ]
+    return side_by_side(blocks).astype(float, copy=False)

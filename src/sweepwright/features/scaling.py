@@ -11,11 +11,13 @@ from sweepwright.models.steps import Rescale, SignedLog, SoftClip, Step, UnitLen
 
 
 def rescale(center: Array, spread: Array) -> Rescale:
+    """A `Rescale` step that does not scale the columns that are all but constant."""
     varies = spread > 1e-13 * np.abs(center)
     return Rescale(np.nan_to_num(center), np.where(varies, spread, 1.0))
 
 
 def standardise(x: Array) -> Rescale:
+    """The step that gives each column of `x` a mean of 0 and a standard deviation of 1."""
     return rescale(x.mean(axis=0), x.std(axis=0))
 
 

@@ -15,7 +15,7 @@ BLOCK = 512
 
 
 def principal_axes(x: Array, most: int) -> tuple[Array, Array]:
-    """The axes as columns, and the share of the variance along each."""
+    """The principal axes as columns, and the share of the variance along each."""
     from sklearn.decomposition import PCA
 
     pca = PCA(min(most, *x.shape), random_state=0).fit(x)

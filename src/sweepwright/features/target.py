@@ -10,6 +10,7 @@ TARGET_TRANSFORMS = ("none", "log", "sqrt")
 
 
 def fit_target_scale(y: Array, transform: str) -> TargetScale:
+    """Fits the shift, standardisation and limits for one of `TARGET_TRANSFORMS`."""
     least, shift = float(y.min()), 0.0
     if transform == "sqrt":
         shift = max(0.0, -least)
@@ -17,15 +18,9 @@ def fit_target_scale(y: Array, transform: str) -> TargetScale:
         shift = 0.1 * float(np.mean(y - least) or 1) - least
     transformed = transform_target(y + shift, transform)
     spread = float(transformed.std()) or 1.0
-    low, high = (
-        float(transformed.min()) - PREPROCESSING.target_reach * spread,
-        float(transformed.max()) + PREPROCESSING.target_reach * spread,
-    )
-    return TargetScale(
-        transform,
-        shift,
-        float(transformed.mean()),
-        spread,
-        max(low, 0.0) if transform == "sqrt" else low,
-        high,
-    )
+    reach = PREPROCESSING.target_reach * spread
+    low = float(transformed.min()) - reach
+    high = float(transformed.max()) + reach
+    if transform == "sqrt":
+        low = max(low, 0.0)
+    return TargetScale(transform, shift, float(transformed.mean()), spread, low, high)

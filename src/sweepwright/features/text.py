@@ -11,6 +11,7 @@ from sweepwright.models.encoders import TextProjection
 
 
 def encode_texts(training: TrainingData, terms: str) -> list[Encoded]:
+    """An encoder for each text column. `terms` is "ngrams", or "words" for words alone."""
     return [_encode(training, index, terms) for index in range(len(training.schema.texts))]
 
 
@@ -21,7 +22,7 @@ def _encode(training: TrainingData, index: int, terms: str) -> Encoded:
     counts = training.rows.texts[index]
     rows_with_term = np.bincount(counts.indices, minlength=counts.shape[1])
     rarity = np.log((len(training.rows) + 1) / (rows_with_term + 1)) + 1
-    # A term's place in the vocabulary must not tell what the held-out rows contain.
+    # A term's presence in the vocabulary must not tell what the held-out rows contain.
     rarity[rows_with_term < 2] = 0
     if terms == "words":
         rarity[training.schema.texts[index].words :] = 0
@@ -29,18 +30,16 @@ def _encode(training: TrainingData, index: int, terms: str) -> Encoded:
     shrink = sparse.diags_array(1 / np.sqrt(counts.sum(axis=1) + 1))
     tfidf = (shrink @ counts @ sparse.diags_array(rarity)).tocsr()
     sample = tfidf[sample_rows(len(training.rows), PREPROCESSING.statistic_rows // 4)]
-    topics = randomized_svd(
-        sample, min(PREPROCESSING.topics, *sample.shape), n_iter=2, n_oversamples=4, random_state=0
-    )[2].T
+    topic_count = min(PREPROCESSING.topics, *sample.shape)
+    topics = randomized_svd(sample, topic_count, n_iter=2, n_oversamples=4, random_state=0)[2].T
     weights = np.hstack([_ridge(tfidf, training, slice(None)), topics]) * rarity[:, None]
     table = np.hstack([np.ones((len(weights), 1)), weights]).astype(np.float32)
     table[0] = 0
     encoder = TextProjection(index, table)
     columns = encoder.transform(training.rows)
     for seen, held in training.inner_splits():
-        columns[held, 1 : 1 + training.signals.shape[1]] = tfidf[held] @ _ridge(
-            tfidf, training, seen
-        )
+        coefficients = _ridge(tfidf, training, seen)
+        columns[held, 1 : 1 + training.signals.shape[1]] = tfidf[held] @ coefficients
     return encoder, columns
 
 
