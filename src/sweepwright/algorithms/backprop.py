@@ -14,10 +14,17 @@ WINDOWS = 1 << 16
 
 
 class Network:
-    """One flat vector lets an optimizer update every layer in a few NumPy calls.
+    """A multilayer perceptron in training, with its parameters in one flat vector.
 
-    With `gated`, each input has a learned factor, which quickly mutes columns that do not matter.
-    `noise` is the spread of what is added to the inputs in training, which smooths the fit.
+    That lets an optimizer update every layer in a few NumPy calls.
+
+    Parameters
+    ----------
+    sizes : the widths of the input, of each hidden layer and of the output.
+    classes : the number of classes, or 0 for a numeric target.
+    gated : gives each input a learned factor, which quickly mutes columns that do not matter.
+    embedding : a periodic embedding, whose outputs are appended to the inputs.
+    noise : the spread of what is added to the inputs in training, which smooths the fit.
     """
 
     def __init__(
@@ -46,32 +53,35 @@ class Network:
         self.gradient = np.zeros_like(self.params)
         self.weights, self.biases, self._gates = self._views(self.params)
         self._weight_slopes, self._bias_slopes, self._gate_slopes = self._views(self.gradient)
-        for weight in self.weights if len(sizes) > 2 else []:
-            weight[:] = generator.standard_normal(weight.shape) / np.sqrt(len(weight))
+        if len(sizes) > 2:  # a linear model starts from zero
+            for weight in self.weights:
+                weight[:] = generator.standard_normal(weight.shape) / np.sqrt(len(weight))
         self.weights[-1] *= 0.1
         if embedding:
             embedding.start(self.params[self._layer_count :], generator)
 
     def model(self, params: Array) -> Dense:
+        """A predictor with a copy of `params`, and the gates folded into its first layer."""
         weights, biases, gates = self._views(params.copy())
         if self._gated:
             weights[0] *= self._gate_factors(gates)
+        embedding = None
+        if self._embedding:
+            embedding = self._embedding.embedding(params[self._layer_count :])
         return Dense(
             [w.copy() for w in weights],
             [b.copy() for b in biases],
             self._classes,
             self._activation,
-            embedding=self._embedding.embedding(params[self._layer_count :])
-            if self._embedding
-            else None,
+            embedding=embedding,
         )
 
     def backward(self, x: Array, y: Array, weight: Array | None) -> float:
         """Fills `gradient` for one batch, and returns its mean loss (half the squared error)."""
-        factors = self._gate_factors(self._gates) if self._gated else None
-        weights = (
-            self.weights if factors is None else [self.weights[0] * factors, *self.weights[1:]]
-        )
+        weights, factors = self.weights, None
+        if self._gated:
+            factors = self._gate_factors(self._gates)
+            weights = [weights[0] * factors, *weights[1:]]
         if self._noise:
             x = x + self._jitter(x)
         if self._embedding:

@@ -19,6 +19,8 @@ SCALED_STEPS = {"encoding": "mixed", "scaling": "standard"}
 
 @dataclass(frozen=True)
 class Samples:
+    """A preprocessed matrix, with its target and any row weights."""
+
     x: Array
     y: Array
     weight: Array | None = None
@@ -26,10 +28,16 @@ class Samples:
 
 @dataclass(frozen=True)
 class FitRequest:
-    """One fit. A numeric target is standardised, and `classes` is then 0.
+    """The data and the limits of one fit.
 
-    Every fit stops when `timer` runs out. A `paced` one may also change its settings to fit in.
-    A refit has no `valid` part, and is told the `rounds` that its folds found best.
+    Attributes
+    ----------
+    train : the rows to fit. A numeric target is standardised.
+    valid : the rows for early stopping. A refit has none.
+    classes : the number of classes, or 0 for a numeric target.
+    timer : every fit stops when it runs out.
+    paced : whether the fit may also change its settings to end in time.
+    rounds : for a refit, the number of rounds that its folds found best.
     """
 
     train: Samples
@@ -43,15 +51,22 @@ class FitRequest:
 
     @property
     def outputs(self) -> int:
-        """Two classes need only one score."""
+        """The number of scores per row. Two classes need only one."""
         return self.classes if self.classes > 2 else 1
 
 
 @dataclass(frozen=True)
 class Fit:
-    """`held_out` replaces the predictor's own output for the validation rows. See `EarlyStopping`.
+    """A fitted predictor, and what was learned about it in training.
 
-    `adapted` has each hyperparameter that pacing may change, as asked for and as used.
+    Attributes
+    ----------
+    held_out : replaces the predictor's own output for the validation rows. See `EarlyStopping`.
+    rounds : the best round, or the number that were run.
+    curves : learning curves by name, as pairs of round and loss.
+    weight_path : a linear model's coefficients after each epoch.
+    cut_short : whether the timer stopped it.
+    adapted : each hyperparameter that pacing may change, as asked for and as used.
     """
 
     predictor: Any
@@ -65,11 +80,16 @@ class Fit:
 
 @dataclass(frozen=True)
 class Family:
-    """`steps` are the family's default steps, and `searched_steps` the ones that it searches.
+    """An algorithm, with its search space and the preprocessing that suits it.
 
-    A grid over the built-in space takes the first two searched settings. `first_rows` is the
-    sample that a timed sweep starts the family on. `extra` names the optional install it needs.
-    A user's own estimator `is_own`, and is given its target in the data's own units.
+    Attributes
+    ----------
+    hyperparameters : a grid over the built-in space takes the first two that are searched.
+    steps : its default preprocessing steps.
+    searched_steps : the steps that it searches, with their options.
+    first_rows : the size of the sample that a timed sweep starts it on.
+    extra : the optional install that it needs.
+    is_own : whether it is a user's own estimator, which gets its target in the data's own units.
     """
 
     name: str
@@ -84,9 +104,9 @@ class Family:
     is_own: bool = False
 
     def with_defaults(self, params: Params) -> Params:
-        return {
-            name: hyperparameter.default for name, hyperparameter in self.hyperparameters.items()
-        } | params
+        """`params`, with the default for each hyperparameter that it leaves out."""
+        defaults = {name: setting.default for name, setting in self.hyperparameters.items()}
+        return defaults | params
 
 
 class EarlyStopping:
@@ -106,6 +126,7 @@ class EarlyStopping:
         self._best_without = np.full(len(request.valid.y), math.inf)
 
     def improved(self, round_number: int, predictions: Array) -> bool:
+        """Records a round's validation predictions, and tells whether it is the best so far."""
         y = self._valid.y
         losses = row_losses(self._loss, y, judged_values(self._loss, y, predictions)).astype(float)
         if self._valid.weight is not None:
@@ -124,6 +145,7 @@ class EarlyStopping:
 
 
 def stopped_fit(predictor: Any, stopping: EarlyStopping | None, cut_short: bool) -> Fit:
+    """A `Fit` with the best round, curve and held-out predictions of `stopping`, if any."""
     if stopping is None:
         return Fit(predictor, cut_short=cut_short)
     curves = {"validation_loss": stopping.curve}

@@ -26,6 +26,7 @@ class _Deadline:
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
+    """Boosts until early stopping or the timer ends it, and keeps the best number of trees."""
     from catboost import CatBoost
 
     model = CatBoost(
@@ -58,16 +59,14 @@ def fit(params: Params, request: FitRequest) -> Fit:
     cut_short, stopping = not deadline.after_iteration(None), None
     if request.valid:
         stopping, period = EarlyStopping(request), max(1, model.tree_count_ // CHECKS)
-        for stage, scores in enumerate(
-            model.staged_predict(request.valid.x, eval_period=period, thread_count=1), 1
-        ):
-            stopping.improved(
-                min(stage * period, model.tree_count_),
-                link(scores.reshape(len(scores), -1), request.classes),
-            )
+        stages = model.staged_predict(request.valid.x, eval_period=period, thread_count=1)
+        for stage, scores in enumerate(stages, 1):
+            trees = min(stage * period, model.tree_count_)
+            stopping.improved(trees, link(scores.reshape(len(scores), -1), request.classes))
         model.shrink(stopping.round)
     with tempfile.TemporaryDirectory() as folder:
-        model.save_model(str(path := Path(folder) / "model.cbm"))
+        path = Path(folder) / "model.cbm"
+        model.save_model(str(path))
         fitted = CatBoostTrees(path.read_bytes(), request.classes, model.tree_count_ * 0.005)
     return stopped_fit(fitted, stopping, cut_short)
 

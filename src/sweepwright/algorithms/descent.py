@@ -22,44 +22,50 @@ SHARED_HYPERPARAMETERS = {
 
 
 def patience_hyperparameter(default: int | str) -> Hyperparameter:
+    """The `patience` setting: how many epochs may pass without improvement, or "auto"."""
     return Hyperparameter(default, COUNT, words=("auto",))
 
 
 class Descent:
-    """Trains `network`. With `keeps_best`, the result is the running average of the weights at
-    the epoch that validated best; without, it is the last weights."""
+    """Trains a network by gradient descent.
+
+    With `keeps_best`, the result is the running average of the weights at the epoch that validated
+    best; without, it is the last weights.
+    """
 
     def __init__(
         self, network: Network, params: dict, request: FitRequest, keeps_best: bool
     ) -> None:
-        self._network, self._params, self._request, self._keeps_best = (
-            network,
-            params,
-            request,
-            keeps_best,
-        )
+        self._network = network
+        self._params = params
+        self._request = request
+        self._keeps_best = keeps_best
         self._generator = np.random.default_rng(request.seed + 1)
         self._optimizer = OPTIMIZERS[params["optimizer"]](network, params)
         rows = len(request.train.y)
-        self._batch = _batch_size(params["batch_size"], rows)
-        self._batches = max(1, rows // self._batch)
-        self._total = params["epochs"] * self._batches
+        self._batches = max(1, rows // _batch_size(params["batch_size"], rows))
+        self._planned_steps = params["epochs"] * self._batches
         self._steps = 0
         self._timer = Timer(min(request.timer.left, params["max_seconds"] or math.inf))
         self._y = request.train.y if request.classes > 2 else request.train.y.astype(np.float32)
-        self._weight = (
-            None if request.train.weight is None else request.train.weight.astype(np.float32)
-        )
+        weight = request.train.weight
+        self._weight = None if weight is None else weight.astype(np.float32)
         network.biases[-1][:] = _untrained_scores(request)
         self._average = network.params.copy()
         self._ceiling = TRAINING.diverged * max(1.0, math.log(max(request.classes, 1)))
 
     def run(self) -> Fit:
+        """Trains until the epochs, the patience or the time run out.
+
+        Raises `TrialError` if the loss diverges.
+        """
         network, params, request = self._network, self._params, self._request
         stopping = EarlyStopping(request) if request.valid else None
         patience = params["patience"]
-        patience = max(8, params["epochs"] // 4) if patience == "auto" else patience
-        best, losses, path = None, list[float](), []
+        if patience == "auto":
+            patience = max(8, params["epochs"] // 4)
+        best, path = None, []
+        losses: list[float] = []
         epochs = request.rounds if self._keeps_best and request.rounds else params["epochs"]
         for epoch in range(1, epochs + 1):
             with np.errstate(all="ignore"):
@@ -67,35 +73,36 @@ class Descent:
             model = network.model(self._average if self._keeps_best else network.params)
             if not self._keeps_best and epochs * network.params.size <= MOST_PATH_CELLS:
                 path.append((epoch, np.vstack([model.weights[0], model.biases[0]])))
-            if (
-                stopping
-                and request.valid
-                and stopping.improved(epoch, model.predict(request.valid.x))
-            ):
-                best = model
+            if stopping and request.valid:
+                predictions = model.predict(request.valid.x)
+                if stopping.improved(epoch, predictions):
+                    best = model
             is_stale = self._keeps_best and stopping and epoch - stopping.round >= patience
-            if (
-                is_stale
-                or self._timer.expired
-                or _has_settled(losses, params["min_improvement"], patience)
-            ):
+            if is_stale or self._timer.expired:
+                break
+            if _has_settled(losses, params["min_improvement"], patience):
                 break
         if not self._keeps_best and losses[-1] > 2 * losses[0] + 1:
             raise TrialError("learning rate too high")
-        scale = 1 if request.classes else 2
-        curves = {"train_loss": [(epoch, scale * loss) for epoch, loss in enumerate(losses, 1)]}
-        curves |= {"validation_loss": stopping.curve} if stopping else {}
+        curves = self._curves(losses, stopping)
+        cut_short = request.timer.expired
         if self._keeps_best and stopping:
             return Fit(
-                best or model,
-                stopping.held_out,
-                stopping.round,
-                curves,
-                cut_short=request.timer.expired,
+                best or model, stopping.held_out, stopping.round, curves, cut_short=cut_short
             )
-        return Fit(model, None, len(losses), curves, path, request.timer.expired)
+        return Fit(model, None, len(losses), curves, path, cut_short)
+
+    def _curves(
+        self, losses: list[float], stopping: EarlyStopping | None
+    ) -> dict[str, list[tuple[int, float]]]:
+        scale = 1 if self._request.classes else 2  # the network reports half the squared error
+        curves = {"train_loss": [(epoch, scale * loss) for epoch, loss in enumerate(losses, 1)]}
+        if stopping:
+            curves["validation_loss"] = stopping.curve
+        return curves
 
     def _epoch(self) -> float:
+        """One pass over the rows. Returns the mean loss of its batches."""
         network, x = self._network, self._request.train.x
         schedule, rate = SCHEDULES[self._params["schedule"]], self._params["learning_rate"]
         batches: list[Array] | list[slice] = [slice(None)]
@@ -106,20 +113,17 @@ class Descent:
             losses.append(network.backward(x[rows], self._y[rows], take(self._weight, rows)))
             if not (losses[-1] < 1e4 * self._ceiling):
                 break
-            done, timed = (
-                self._steps / self._total,
-                self._timer.elapsed / max(self._timer.seconds, 1e-9),
-            )
-            self._optimizer.step(
-                rate * schedule(min(1, max(done, timed)) if self._request.paced else done)
-            )
+            progress = self._steps / self._planned_steps
+            time_used = self._timer.elapsed / max(self._timer.seconds, 1e-9)
+            if self._request.paced:
+                progress = min(1, max(progress, time_used))
+            self._optimizer.step(rate * schedule(progress))
             self._steps += 1
             if self._keeps_best and self._steps % TRAINING.steps_between_averages == 0:
                 # The average reaches back over about a tenth of the steps so far.
-                self._average += (network.params - self._average) * min(
-                    1, 10 * TRAINING.steps_between_averages / self._steps
-                )
-            if timed >= 1:
+                share = min(1, 10 * TRAINING.steps_between_averages / self._steps)
+                self._average += (network.params - self._average) * share
+            if time_used >= 1:
                 break
         loss = sum(losses) / len(losses)
         if not (loss < self._ceiling and np.isfinite(network.params).all()):

@@ -19,25 +19,32 @@ class EmbeddingLayer:
         self.size = len(indices) * TRAINING.embedding_frequencies * (2 + TRAINING.embedding_outputs)
 
     def start(self, params: Array, generator: np.random.Generator) -> None:
+        """Fills `params` with random initial values."""
         frequencies, phases, mix = self._views(params)
         frequencies[:] = generator.standard_normal(frequencies.shape) * self._frequency
         phases[:] = generator.uniform(-np.pi, np.pi, phases.shape)
         mix[:] = generator.standard_normal(mix.shape) / np.sqrt(TRAINING.embedding_frequencies)
 
     def embedding(self, params: Array) -> PeriodicEmbedding:
+        """The fitted form, with a copy of `params`."""
         frequencies, phases, mix = self._views(params)
         return PeriodicEmbedding(
             self._indices, frequencies.copy(), phases.copy(), mix * TRAINING.embedding_scale
         )
 
     def forward(self, params: Array, x: Array) -> Array:
+        """`x` with its embedding appended. Remembers the batch for `backward`."""
         embedding = self.embedding(params)
         angles = embedding.angles(x)
-        self._batch = embedding, x, angles, (cosines := np.cos(angles))
+        cosines = np.cos(angles)
+        self._batch = embedding, x, angles, cosines
         return embedding.beside(x, cosines)
 
     def backward(self, gradient: Array, error: Array) -> None:
-        """`error` is the slope of the loss, by appended column and row, for the last batch."""
+        """Fills `gradient` for the last batch.
+
+        `error` is the slope of the loss, by appended column and row.
+        """
         embedding, x, angles, cosines = self._batch
         by_frequency, by_phase, by_mix = self._views(gradient)
         error = error.reshape(len(self._indices), TRAINING.embedding_outputs, len(x))
@@ -49,14 +56,10 @@ class EmbeddingLayer:
 
     def _views(self, flat: Array) -> tuple[Array, Array, Array]:
         count = len(self._indices) * TRAINING.embedding_frequencies
-        frequencies, phases = flat[: 2 * count].reshape(2, -1, TRAINING.embedding_frequencies, 1)
-        return (
-            frequencies,
-            phases,
-            flat[2 * count :].reshape(
-                -1, TRAINING.embedding_outputs, TRAINING.embedding_frequencies
-            ),
-        )
+        per_column = TRAINING.embedding_frequencies
+        frequencies, phases = flat[: 2 * count].reshape(2, -1, per_column, 1)
+        mix = flat[2 * count :].reshape(-1, TRAINING.embedding_outputs, per_column)
+        return frequencies, phases, mix
 
 
 def embedding_layer(x: Array, frequency: float) -> EmbeddingLayer | None:
@@ -65,8 +68,6 @@ def embedding_layer(x: Array, frequency: float) -> EmbeddingLayer | None:
         return None
     steps = np.diff(np.sort(thinned(x, 2000), axis=0), axis=0) != 0
     indices = np.flatnonzero(steps.sum(axis=0) > 1)
-    return (
-        EmbeddingLayer(indices, frequency)
-        if 0 < len(indices) <= TRAINING.most_embedded_columns
-        else None
-    )
+    if 0 < len(indices) <= TRAINING.most_embedded_columns:
+        return EmbeddingLayer(indices, frequency)
+    return None

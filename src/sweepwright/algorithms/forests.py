@@ -41,16 +41,18 @@ def _grow(splitter: str, bootstrap: bool, params: Params, request: FitRequest) -
                 weight = draws * (1.0 if weight is None else weight)
             tree = kind(splitter=splitter, random_state=generator.integers(2**31), **options)
             trees.append(tree.fit(x, y, sample_weight=weight, check_input=False))
-            if (
-                request.timer.left < 0.15 * request.timer.elapsed
-            ):  # packing and predicting take time too
+            # Packing and predicting take time too.
+            if request.timer.left < 0.15 * request.timer.elapsed:
                 break
     adapted = {"n_estimators": (wanted, len(trees))} if request.paced else {}
     return Fit(average_of(trees, request.classes), cut_short=len(trees) < wanted, adapted=adapted)
 
 
 def average_of(fitted: Sequence[Any], classes: int) -> Trees:
-    """From scikit-learn's trees. With `classes`, their leaves hold the shares of `classes_`."""
+    """The average of scikit-learn's fitted trees, as plain arrays.
+
+    With `classes`, their leaves hold the shares of `classes_`.
+    """
     trees = [model.tree_ for model in fitted]
     sizes = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])

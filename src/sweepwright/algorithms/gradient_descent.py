@@ -20,6 +20,7 @@ from sweepwright.tuning.space import (
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
+    """Trains a linear model. An "auto" learning rate is worked out from the columns' scale."""
     network = Network(
         [request.train.x.shape[1], request.outputs],
         request.classes,

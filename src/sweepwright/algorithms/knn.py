@@ -9,6 +9,7 @@ from sweepwright.tuning.space import COUNT, Hyperparameter, Range, one_of
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
+    """Stores the training rows, with what a vote among them needs."""
     x, y = request.train.x, request.train.y
     lengths = (x.astype(float) ** 2).sum(axis=1)
     lengths += np.linspace(1, 2, len(x)) * 1e-7 * (lengths.mean() or 1)

@@ -38,6 +38,7 @@ _STATISTICS = ("split_gain", "leaf_weight", "leaf_count", "internal_", "tree_siz
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
+    """Boosts round by round, with early stopping. A paced fit may raise its learning rate."""
     import lightgbm
 
     options = _options(params, request)
@@ -66,9 +67,8 @@ def fit(params: Params, request: FitRequest) -> Fit:
         done = booster.current_iteration()
         is_finished = is_spent or done >= rounds
         is_late = request.timer.left < 0.08 * boosting.elapsed
-        if stopping and (
-            done % TRAINING.rounds_between_checks == 0 or done == 1 or is_finished or is_late
-        ):
+        is_check_due = done % TRAINING.rounds_between_checks == 0 or done == 1
+        if stopping and (is_check_due or is_finished or is_late):
             booster.eval_valid(check)
             is_finished |= done - stopping.round > max(16, 1.2 / rate, 0.2 * stopping.round)
         if is_finished or is_late:

@@ -18,9 +18,11 @@ ABSENT = -12.0
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
+    """Fits least squares or logistic regression, with polynomial terms if `degree` is above 1."""
     terms = _terms(request, params["degree"]) if params["degree"] > 1 else None
     x = request.train.x if terms is None else products(request.train.x, terms)
-    weights, biases = (_logistic if request.classes else _least_squares)(x, params, request)
+    solve = _logistic if request.classes else _least_squares
+    weights, biases = solve(x, params, request)
     return Fit(Dense([weights.astype(float)], [biases.astype(float)], request.classes, terms=terms))
 
 
@@ -54,10 +56,8 @@ def _logistic(x: Array, params: Params, request: FitRequest) -> tuple[Array, Arr
         )
         for _ in range(4):  # in stages, so that the timer can stop it
             model.fit(x, request.train.y, sample_weight=request.train.weight)
-            if (
-                model.n_iter_.max() < model.max_iter
-                or request.timer.left < request.timer.elapsed / 2
-            ):
+            has_converged = model.n_iter_.max() < model.max_iter
+            if has_converged or request.timer.left < request.timer.elapsed / 2:
                 break
         scored = seen[-len(model.coef_) :]
         weights[:, scored], biases[scored] = model.coef_.T, model.intercept_

@@ -20,6 +20,7 @@ from sweepwright.tuning.space import (
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
+    """Trains a network, and keeps its averaged weights from the best epoch."""
     sizes = [request.train.x.shape[1], *[params["width"]] * params["layers"], request.outputs]
     generator = np.random.default_rng(request.seed)
     network = Network(

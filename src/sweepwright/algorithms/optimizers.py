@@ -21,15 +21,16 @@ SCHEDULES: dict[str, Callable[[float], float]] = {
 
 
 class Momentum:
+    """Gradient descent with momentum and decoupled weight decay."""
+
     def __init__(self, network: Network, params: Params) -> None:
-        self._network, self._momentum, self._decay = (
-            network,
-            params["momentum"],
-            params["weight_decay"],
-        )
+        self._network = network
+        self._momentum = params["momentum"]
+        self._decay = params["weight_decay"]
         self._velocity = np.zeros_like(network.params)
 
     def step(self, rate: float) -> None:
+        """Adds the network's gradient to the velocity, and moves against that at this rate."""
         self._velocity *= self._momentum
         self._velocity += self._network.gradient
         self._descend(self._velocity * rate, rate)
@@ -41,7 +42,10 @@ class Momentum:
 
 
 class AdamW(Momentum):
-    """Both averages are kept unscaled, which saves two passes over the parameters."""
+    """Adam with decoupled weight decay.
+
+    Both averages are kept unscaled, which saves two passes over the parameters.
+    """
 
     SQUARE_DECAY = 0.98
 
@@ -51,6 +55,7 @@ class AdamW(Momentum):
         self._steps = 0
 
     def step(self, rate: float) -> None:
+        """Makes one update at this learning rate. Overwrites the network's gradient."""
         self._steps += 1
         work = self._network.gradient
         work += 1e-12  # a dead unit's averages would decay into denormals, which are slow

@@ -16,6 +16,7 @@ SHARPNESSES: list[float] = np.geomspace(0.25, 8, 26).tolist()
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
+    """Fits an SVR, or an SVC with the factor that turns its margins into probabilities."""
     from sklearn.svm import SVC, SVR
 
     work = request.train.x.size / 3000

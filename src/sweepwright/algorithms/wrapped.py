@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
+from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.imports import import_object
 from sweepwright.core.trial import Params
@@ -19,11 +20,18 @@ def fit_estimator(
     kind: type[WrappedEstimator] = WrappedEstimator,
     **options: Any,
 ) -> Fit:
-    seen, y = (
-        np.unique(request.train.y, return_inverse=True)
-        if request.classes
-        else (np.empty(0), request.train.y)
-    )
+    """Fits an estimator with scikit-learn's interface, and wraps it as a predictor.
+
+    Parameters
+    ----------
+    work : roughly the microseconds that it takes to predict a row.
+    kind : the class to wrap it in.
+    options : passed on to the estimator's `fit`.
+    """
+    seen: Array = np.empty(0)
+    y = request.train.y
+    if request.classes:
+        seen, y = np.unique(y, return_inverse=True)
     if request.train.weight is not None:
         options["sample_weight"] = request.train.weight
     estimator.fit(request.train.x.astype(float), y, **options)

@@ -15,17 +15,14 @@ from sweepwright.tuning.space import COUNT, NOT_NEGATIVE, POSITIVE, SHARE, Hyper
 
 
 def fit(params: Params, request: FitRequest) -> Fit:
+    """Boosts round by round, with early stopping, and keeps the trees up to the best round."""
     import xgboost
 
     options = {name: value for name, value in params.items() if name != "n_estimators"}
-    options |= {
-        "objective": {0: "reg:squarederror", 2: "binary:logistic"}.get(
-            request.classes, "multi:softprob"
-        ),
-        "seed": request.seed,
-        "nthread": 1,
-        "verbosity": 0,
-    } | ({"num_class": request.classes, "base_score": 0.5} if request.classes > 2 else {})
+    objective = {0: "reg:squarederror", 2: "binary:logistic"}.get(request.classes, "multi:softprob")
+    options |= {"objective": objective, "seed": request.seed, "nthread": 1, "verbosity": 0}
+    if request.classes > 2:
+        options |= {"num_class": request.classes, "base_score": 0.5}
     train = xgboost.QuantileDMatrix(
         request.train.x, request.train.y, weight=request.train.weight, nthread=1
     )
