@@ -10,6 +10,7 @@ MOST_CELLS = 100_000
 
 
 def calibrate(probabilities: Array, truth: Array, weight: Array | None) -> Calibration:
+    """Fits temperature scaling by log loss, with a prior that favours no change."""
     from scipy.optimize import minimize_scalar
 
     floor = min(1e-3, 0.1 / len(truth))
@@ -19,10 +20,8 @@ def calibrate(probabilities: Array, truth: Array, weight: Array | None) -> Calib
 
     def loss(power: float) -> float:
         losses = np.log(np.exp(logs * float(power)).sum(axis=1)) - true_logs * float(power)
-        return (
-            np.average(losses.astype(float), weights=weight)
-            + SELECTION.calibration_prior_rows / len(truth) * (power - 1) ** 2
-        )
+        penalty = SELECTION.calibration_prior_rows / len(truth) * (power - 1) ** 2
+        return np.average(losses.astype(float), weights=weight) + penalty
 
     best = minimize_scalar(loss, bounds=(0.2, 3), method="bounded", options={"xatol": 0.005})
     return Calibration(float(best.x), floor)

@@ -22,10 +22,15 @@ MOST_SCORED_CELLS = 3_000_000
 
 @dataclass(frozen=True)
 class EnsembleChoice:
-    """`cross_fitted` predicts each row with a winner that was chosen without that row.
+    """The winner of a sweep: one trial or an ensemble, with its out-of-fold predictions.
 
-    A member with no weight in the average is there for the `stacker`. `skipped` tells of the
-    steps that failed.
+    Attributes
+    ----------
+    members : each trial and its weight in the average. One with none is there for the `stacker`.
+    predictions : the winner's out-of-fold predictions.
+    cross_fitted : predicts each row with a winner that was chosen without that row.
+    runner_up : the single trial to compare the winner with.
+    skipped : a sentence for each step that failed.
     """
 
     members: list[tuple[TrialResult, float]]
@@ -39,12 +44,12 @@ class EnsembleChoice:
     def of(
         cls, members: list[tuple[TrialResult, float]], runner_up: TrialResult | None = None
     ) -> "EnsembleChoice":
-        """Members and weights that were not chosen on these rows, so need no cross-fitting."""
+        """From members and weights that were not chosen on these rows, so need no cross-fitting."""
         predictions = np.sum([entry.calibrated() * weight for entry, weight in members], axis=0)
         return cls(members, predictions, predictions, runner_up)
 
     def among(self, trials: Collection[int]) -> "EnsembleChoice":
-        """Without the other members, whose weight these share."""
+        """The choice with only these trials, which share the other members' weight."""
         kept = [(entry, weight) for entry, weight in self.members if entry.trial.number in trials]
         if len(kept) == len(self.members):
             return self
@@ -66,13 +71,17 @@ class EnsembleChoice:
         kept, turn = [], 0
         for (first, *others), share in zip(every, influence, strict=True):
             count = min(int(STACKING.fold_models * abs(share)), len(others))
-            kept.append([first, *(others[(turn + step) % len(others)] for step in range(count))])
+            in_turn = [others[(turn + step) % len(others)] for step in range(count)]
+            kept.append([first, *in_turn])
             turn += count
         return kept
 
 
 def choose_ensemble(library: ModelLibrary, scorer: Scorer, stacks: bool = False) -> EnsembleChoice:
-    """Falls back on the best trial as it is, whose own score then flatters it a little."""
+    """Chooses the winner from the model library, with a stacker if `stacks` allows one.
+
+    If that fails, it falls back on the best trial, whose own score then flatters it a little.
+    """
     best, optional = library.ranked[0], OptionalSteps()
     choice = optional.attempt(
         "The choice among the trials", lambda: _chosen(library, scorer, optional, stacks)
@@ -102,21 +111,22 @@ def _ensemble(library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:
     parts = [seen for seen, _ in held_out_parts(library.sample)]
     chosen = _selections(library, everyone, parts)
     if len(ranked) == len(everyone):
-        weights = np.mean(chosen, axis=0)[[everyone.index(entry) for entry in ranked]]
+        ranked_indices = [everyone.index(entry) for entry in ranked]
+        weights = np.mean(chosen, axis=0)[ranked_indices]
     else:
         weights = np.mean(_selections(library, ranked, parts), axis=0)
-    weights = trimmed(
-        library.sample, library.values(ranked), weights, np.array([e.cost for e in ranked])
-    )
-    members = sorted(
-        ((e, float(w)) for e, w in zip(ranked, weights, strict=True) if w), key=lambda m: -m[1]
-    )
+    costs = np.array([entry.cost for entry in ranked])
+    weights = trimmed(library.sample, library.values(ranked), weights, costs)
+    members = [
+        (entry, float(weight)) for entry, weight in zip(ranked, weights, strict=True) if weight
+    ]
+    members.sort(key=lambda member: -member[1])
     predictions = library.averaged({entry.trial.number: weight for entry, weight in members})
     if len(library.sample) < len(scorer):
         cross_fitted = predictions  # a few weights cannot fit this many rows
     else:
         selections = iter(chosen)
-        cross_fitted = _out_of_sample(scorer, everyone, lambda seen: next(selections))
+        cross_fitted = _cross_fit(scorer, everyone, lambda seen: next(selections))
     runner_up = next(entry for entry in ranked if len(members) > 1 or entry is not members[0][0])
     return EnsembleChoice(members, predictions, cross_fitted, runner_up)
 
@@ -125,9 +135,8 @@ def _stacked(plain: EnsembleChoice, library: ModelLibrary, scorer: Scorer) -> En
     """The ensemble with a stacker, unless that does harm on rows that it was not fitted on."""
     others = [entry for entry in library.ranked if library.is_anchor(entry) or not library.is_noisy]
     choice = stacked(plain, scorer, others)
-    is_harmless = scorer.loss(choice.cross_fitted) < STACKING.noise * scorer.loss(
-        plain.cross_fitted
-    )
+    stacked_loss = scorer.loss(choice.cross_fitted)
+    is_harmless = stacked_loss < STACKING.noise * scorer.loss(plain.cross_fitted)
     if len(choice.members) > 1 and is_harmless:
         return replace(choice, runner_up=library.ranked[0])
     return plain
@@ -143,9 +152,8 @@ def stacked(
     unit_price = SELECTION.price_of_speed / sum(entry.cost for entry in weights)
     prices = np.array([0 if entry in weights else unit_price * entry.cost for entry in entries])
     parts = [held for _, held in held_out_parts(scorer)]
-    fits = fit_stacker(
-        scorer, members, plain.predictions, parts, prices, len(scorer) < SELECTION.noisy_rows
-    )
+    is_small = len(scorer) < SELECTION.noisy_rows
+    fits = fit_stacker(scorer, members, plain.predictions, parts, prices, is_small)
     cross_fitted = np.empty_like(plain.cross_fitted)
     for held, stacker in zip(parts, fits.without_part, strict=True):
         cross_fitted[held] = stacker.apply(members[held], plain.cross_fitted[held])
@@ -166,14 +174,16 @@ def _selections(
     """Weights for `entries`, chosen on each part of the rows in turn."""
     values, everyone = library.values(entries), np.arange(len(entries))
     anchors = np.flatnonzero([library.is_anchor(entry) for entry in entries])
-    fields = [everyone, anchors] if 1 < len(anchors) < len(entries) else [everyone]
+    subsets = [everyone, anchors] if 1 < len(anchors) < len(entries) else [everyone]
     selections = []
     for seed, rows in enumerate(parts):
         # On a small table one selection follows the noise, and several on half the rows do less.
         halves = np.array_split(np.random.default_rng(seed).permutation(rows), min(2, len(rows)))
         weights = np.zeros(len(entries))
-        for field, chosen in product(fields, halves if library.is_noisy else [rows]):
-            weights[field] += greedy_weights(library.sample.take(chosen), values[field][:, chosen])
+        row_samples = halves if library.is_noisy else [rows]
+        for subset, chosen in product(subsets, row_samples):
+            judge = library.sample.take(chosen)
+            weights[subset] += greedy_weights(judge, values[subset][:, chosen])
         selections.append(weights / weights.sum())
     return selections
 
@@ -183,24 +193,23 @@ def _best_trial(library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:
     everyone = library.entries
 
     def pick(seen: Array) -> Array:
-        seen = seen[
-            sample_rows(len(seen), max(500, MOST_SCORED_CELLS // (SELECTION.parts * len(everyone))))
-        ]
+        most_rows = max(500, MOST_SCORED_CELLS // (SELECTION.parts * len(everyone)))
+        seen = seen[sample_rows(len(seen), most_rows)]
         judge = scorer.take(seen)
         losses = [scorer.metric.as_loss(judge.score(entry.predictions[seen])) for entry in everyone]
-        return np.eye(1, len(everyone), int(np.argmin(np.nan_to_num(losses, nan=np.inf))))[0]
+        weights = np.zeros(len(everyone))
+        weights[np.argmin(np.nan_to_num(losses, nan=np.inf))] = 1
+        return weights
 
-    cross_fitted = (
-        _out_of_sample(scorer, everyone, pick) if len(everyone) > 1 else best.calibrated()
-    )
-    return EnsembleChoice(
-        [(best, 1.0)], best.calibrated(), cross_fitted, others[0] if others else None
-    )
+    cross_fitted = _cross_fit(scorer, everyone, pick) if len(everyone) > 1 else best.calibrated()
+    runner_up = others[0] if others else None
+    return EnsembleChoice([(best, 1.0)], best.calibrated(), cross_fitted, runner_up)
 
 
-def _out_of_sample(
+def _cross_fit(
     scorer: Scorer, entries: list[TrialResult], choose: Callable[[Array], Array]
 ) -> Array:
+    """Predicts each part of the rows with the weights that `choose` gives for the other rows."""
     cross_fitted = np.zeros_like(entries[0].predictions)
     for seen, held in held_out_parts(scorer):
         weights = choose(seen)

@@ -16,7 +16,10 @@ Z_95 = 1.96
 
 @dataclass(frozen=True)
 class Estimate:
-    """`beats` tells, for each rival, whether the winner is better by more than chance."""
+    """An expected score on new data, with its 95% interval from `low` to `high`.
+
+    `beats` tells, for each rival, whether the winner is better by more than chance.
+    """
 
     value: float
     low: float
@@ -25,55 +28,79 @@ class Estimate:
 
 
 def estimate(scorer: Scorer, cross_fitted: Array, rivals: dict[str, Array]) -> Estimate:
+    """Estimates the winner's score on new data, with a bootstrap interval.
+
+    Parameters
+    ----------
+    cross_fitted : the winner's predictions, each from a choice that was made without its row.
+    rivals : the predictions to compare it with, by name. One must be "baseline".
+    """
     metric = scorer.metric
     contenders = [_decided(scorer, predictions) for predictions in (cross_fitted, *rivals.values())]
-    plain = np.ones(cross_fitted.shape[1])
-    scores = np.array([scorer.score(predictions, plain) for predictions in contenders])
-    rows = sample_rows(len(scorer), max(1000, MOST_RESAMPLED_CELLS // cross_fitted.shape[1]))
-    if metric.reads == "numbers" or metric.name == "log_loss":
-        rows = sample_rows(len(scorer), 2 * MOST_RESAMPLED_CELLS)  # cheap, and heavy-tailed
+    unweighted = np.ones(cross_fitted.shape[1])
+    scores = np.array([scorer.score(predictions, unweighted) for predictions in contenders])
+    resampled, widening = _bootstrap(scorer, contenders, scores, cross_fitted.shape[1])
+
+    # Even a perfect score leaves room for one mistake.
+    floor = 1 / len(scorer) if metric.bounds == (0, 1) else 0
+    margin = max(Z_95 * widening * float(resampled[:, 0].std()), floor)
+
+    leads, errors = {}, {}
+    for index, name in enumerate(rivals, 1):
+        leads[name] = metric.as_loss(scores[index] - scores[0])
+        errors[name] = widening * (resampled[:, index] - resampled[:, 0]).std()
+    luck = _luck_in(leads["baseline"], errors["baseline"])
+    leads["baseline"] -= luck
+    value = scores[0] + metric.as_loss(luck)
+
+    below, above = _margins(scorer, cross_fitted, margin)
+    ends = [min(value, scores[0]) - below, max(value, scores[0]) + above]
+    low, high = np.clip(ends, *metric.bounds)
+    beats = {name: bool(leads[name] > Z_95 * errors[name]) for name in rivals}
+    return Estimate(float(value), float(low), float(high), beats)
+
+
+def _bootstrap(
+    scorer: Scorer, contenders: list[Array], scores: Array, outputs: int
+) -> tuple[Array, float]:
+    """Scores by resample and contender, and the factor from their spread to a standard error.
+
+    If no resample can be scored, the contenders' own `scores` stand in as the only one.
+    """
+    rows = _rows_to_resample(scorer, outputs)
     sample, generator = scorer.take(rows), np.random.default_rng(0)
     contenders = [predictions[rows] for predictions in contenders]
-    owners = (
-        np.arange(len(rows))
-        if sample.groups is None
-        else np.unique(sample.groups, return_inverse=True)[1]
-    )
-    if (count := owners.max() + 1) < 3:
-        owners, count = np.arange(len(rows)), len(rows)
+    owners = sample.owners(least=3)
+    count = owners.max() + 1
     draws = []
     for _ in range(UNCERTAINTY.resamples):
         copies = np.bincount(generator.integers(count, size=count), minlength=count)[owners]
         drawn = np.repeat(np.arange(len(rows)), copies)
         judge = sample.take(drawn)
         draws.append([_score_or_nan(judge, predictions[drawn]) for predictions in contenders])
-    usable = np.array([draw for draw in draws if np.isfinite(draw).all()] or [scores.tolist()])
-    everyone = (
-        len(scorer)
-        if scorer.groups is None or count == len(rows)
-        else len(np.unique(scorer.groups))
-    )
-    widening = UNCERTAINTY.fold_dependence * np.sqrt(count / everyone)
-    # Even a perfect score leaves room for one mistake.
-    floor = 1 / len(scorer) if metric.bounds == (0, 1) else 0
-    margin = max(Z_95 * widening * float(usable[:, 0].std()), floor)
-    leads = {name: metric.as_loss(scores[i] - scores[0]) for i, name in enumerate(rivals, 1)}
-    errors = {
-        name: widening * (usable[:, i] - usable[:, 0]).std() for i, name in enumerate(rivals, 1)
-    }
-    luck = _luck_in(leads["baseline"], errors["baseline"])
-    leads["baseline"] -= luck
-    value = scores[0] + metric.as_loss(luck)
-    worse = (
-        math.hypot(margin, _tail_risk(scorer, cross_fitted))
-        if metric.reads == "numbers"
-        else margin
-    )
-    below, above = (worse, margin) if metric.higher_is_better else (margin, worse)
-    ends = [min(value, scores[0]) - below, max(value, scores[0]) + above]
-    low, high = np.clip(ends, *metric.bounds)
-    beats = {name: bool(leads[name] > Z_95 * errors[name]) for name in rivals}
-    return Estimate(float(value), float(low), float(high), beats)
+    usable = [draw for draw in draws if np.isfinite(draw).all()]
+
+    # The sample may hold only some of the table's independent rows or groups.
+    if scorer.groups is None or count == len(rows):
+        full_count = len(scorer)
+    else:
+        full_count = len(np.unique(scorer.groups))
+    widening = UNCERTAINTY.fold_dependence * np.sqrt(count / full_count)
+    return np.array(usable or [scores.tolist()]), widening
+
+
+def _rows_to_resample(scorer: Scorer, outputs: int) -> Array:
+    if scorer.metric.reads == "numbers" or scorer.metric.name == "log_loss":
+        return sample_rows(len(scorer), 2 * MOST_RESAMPLED_CELLS)  # cheap, and heavy-tailed
+    return sample_rows(len(scorer), max(1000, MOST_RESAMPLED_CELLS // outputs))
+
+
+def _margins(scorer: Scorer, cross_fitted: Array, margin: float) -> tuple[float, float]:
+    """How far the interval reaches below and above. Unseen large errors widen its worse side."""
+    worse = margin
+    if scorer.metric.reads == "numbers":
+        worse = math.hypot(margin, _tail_risk(scorer, cross_fitted))
+    return (worse, margin) if scorer.metric.higher_is_better else (margin, worse)
 
 
 def _score_or_nan(scorer: Scorer, predictions: Array) -> float:

@@ -19,7 +19,7 @@ class Checkpoints:
         """Keeps a complete trial's predictions and fold models."""
 
     def release(self, models: list[int], predictions: list[int]) -> None:
-        """These trials' fold models and predictions can no longer matter."""
+        """Lets go of these trials' fold models and predictions, which can no longer matter."""
 
     def seconds_to_write(self, model_bytes: int) -> float:
         """How long storing models of that size would take."""
@@ -27,7 +27,10 @@ class Checkpoints:
 
 
 class LibraryKeeper(Callback):
-    """A trial is checkpointed as it finishes, and enters the library when the sampler is told."""
+    """A callback that keeps the model library and its checkpoints up to date.
+
+    A trial is checkpointed as it finishes, and enters the library when the sampler is told.
+    """
 
     def __init__(self, library: ModelLibrary, checkpoints: Checkpoints) -> None:
         self._library, self._checkpoints = library, checkpoints
@@ -36,11 +39,12 @@ class LibraryKeeper(Callback):
     def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
         """Checkpoints a complete trial."""
         if trial.state == "complete":
-            self._waiting[trial.number] = entry = TrialResult.of(trial, results)
+            entry = TrialResult.of(trial, results)
+            self._waiting[trial.number] = entry
             self._checkpoints.save(entry)
 
     def trial_told(self, trial: Trial) -> None:
-        """Adds it to the library."""
+        """Adds a complete trial to the model library."""
         if entry := self._waiting.pop(trial.number, None):
             self.add(entry)
 

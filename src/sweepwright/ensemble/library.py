@@ -21,7 +21,10 @@ PREDICTION_BYTES = 24 * 2**20
 
 @dataclass(eq=False)
 class TrialResult:
-    """`predictions` joins the folds' predictions in order. `folds` is None once it cannot win."""
+    """A complete trial, with its out-of-fold predictions and fold models.
+
+    `predictions` joins the folds' predictions in order. `folds` is None once it cannot win.
+    """
 
     trial: Trial
     predictions: Array
@@ -41,11 +44,13 @@ class TrialResult:
             self.calibration = calibrate(self.predictions, scorer.truth, scorer.weight)
 
     def calibrated(self, rows: Array | slice = slice(None)) -> Array:
+        """Its predictions for these rows, with its calibration if it has one."""
         chosen = self.predictions[rows]
         return self.calibration.apply(chosen) if self.calibration else chosen
 
     @property
     def cost(self) -> float:
+        """Roughly the microseconds that its fold models together take to predict a row."""
         return sum(fold.cost for fold in self.folds or [])
 
     @property
@@ -56,9 +61,12 @@ class TrialResult:
 
 
 class ModelLibrary:
-    """With a `scorer`, it follows the current ensemble; without, only the best trials.
+    """The complete trials that an ensemble can be chosen from.
 
-    The first `starts` trials were fixed before any result was seen.
+    Parameters
+    ----------
+    scorer : with one, it follows the current ensemble; without, only the best trials.
+    starts : how many of the first trials were fixed before any result was seen.
     """
 
     def __init__(self, metric: Metric, scorer: Scorer | None, starts: int = 0) -> None:
@@ -67,7 +75,7 @@ class ModelLibrary:
         self.entries: list[TrialResult] = []
         self.weights: dict[int, float] = {}
         self._values: dict[int, Array] = {}
-        self._members: dict[int, None] = {}
+        self._recent_members: dict[int, None] = {}  # an ordered set, oldest first
         self.last_real_gain = -1
         self._loss_to_beat = np.inf
         if scorer is not None:
@@ -87,73 +95,83 @@ class ModelLibrary:
         return sorted(members, key=lambda entry: -self.weights[entry.trial.number])
 
     def is_start(self, entry: TrialResult) -> bool:
+        """Whether the trial was fixed before any result was seen."""
         return entry.trial.number < self.starts
 
     def is_anchor(self, entry: TrialResult) -> bool:
-        """A long search fits a small table's folds. So half the ensemble's weight is chosen among
-        the trials that the search did not choose."""
+        """Whether the trial is a starting one, on a small table.
+
+        A long search overfits a small table's folds. So half the ensemble's weight is chosen among
+        the trials that the search did not choose.
+        """
         return self.is_noisy and self.is_start(entry)
 
     def values(self, entries: list[TrialResult]) -> Array:
+        """A row for each entry, with its calibrated `Scorer.values` on the rows of `sample`."""
         return np.stack([self._values[entry.trial.number] for entry in entries])
 
     def averaged(self, weights: dict[int, float]) -> Array:
+        """The weighted average of calibrated predictions. `weights` is by trial number."""
         members = [entry for entry in self.entries if entry.trial.number in weights]
-        return np.sum(
-            [entry.calibrated() * weights[entry.trial.number] for entry in members], axis=0
-        )
+        weighted = [entry.calibrated() * weights[entry.trial.number] for entry in members]
+        return np.sum(weighted, axis=0)
 
     def add(self, *entries: TrialResult) -> tuple[list[int], list[int]]:
-        """Returns the trials whose models, and those whose predictions, are no longer needed."""
+        """Adds trials, and chooses the current ensemble anew.
+
+        Returns the trials whose models, and those whose predictions, are no longer needed.
+        """
         self.entries += entries
-        if not (ranked := self.ranked):
+        ranked = self.ranked
+        if not ranked:
             return [], []
         self.weights = {ranked[0].trial.number: 1.0}
         if self.scorer is not None:
             for entry in entries:
                 entry.calibrate(self.scorer)
-                self._values[entry.trial.number] = self.sample.values(
-                    entry.calibrated(self._rows)
-                ).copy()
-            weights = greedy_weights(self.sample, values := self.values(ranked))
-            losses = self.sample.losses(weights @ values)
-            if losses.mean() < self._loss_to_beat:
-                self._loss_to_beat = losses.mean() - SELECTION.real_gain * losses.std() / np.sqrt(
-                    len(losses)
-                )
-                self.last_real_gain = max((entry.trial.number for entry in entries), default=-1)
-            self.weights = {
-                e.trial.number: float(w) for e, w in zip(ranked, weights, strict=True) if w
-            }
+                values = self.sample.values(entry.calibrated(self._rows))
+                self._values[entry.trial.number] = values.copy()
+            self._update_ensemble(ranked, entries)
         return self._release_models(ranked), self._release_predictions()
+
+    def _update_ensemble(self, ranked: list[TrialResult], added: Sequence[TrialResult]) -> None:
+        """Chooses the weights, and notes whether the `added` trials gained more than noise."""
+        values = self.values(ranked)
+        weights = greedy_weights(self.sample, values)
+        losses = self.sample.losses(weights @ values)
+        if losses.mean() < self._loss_to_beat:
+            least_gain = SELECTION.real_gain * losses.std() / np.sqrt(len(losses))
+            self._loss_to_beat = losses.mean() - least_gain
+            self.last_real_gain = max((entry.trial.number for entry in added), default=-1)
+        self.weights = {
+            entry.trial.number: float(weight)
+            for entry, weight in zip(ranked, weights, strict=True)
+            if weight
+        }
 
     def _rank(self, entry: TrialResult) -> tuple[int, float, int]:
         return entry.trial.rank(self.metric.higher_is_better)
 
     def _release_models(self, ranked: list[TrialResult]) -> list[int]:
-        recent = [n for n in self._members if n not in self.weights] + list(self.weights)
-        self._members = dict.fromkeys(
-            recent[-SELECTION.recent_members_kept :] if self.scorer else self.weights
-        )
+        former = [number for number in self._recent_members if number not in self.weights]
+        current = list(self.weights)
+        recent = (former + current)[-SELECTION.recent_members_kept :] if self.scorer else current
+        self._recent_members = dict.fromkeys(recent)
         family_bests = {entry.trial.candidate.algorithm: entry for entry in reversed(ranked)}
         safe = [
             *ranked[: SELECTION.best_kept],
             *family_bests.values(),
             *filter(self.is_start, ranked),
         ]
-        losers = [
-            e
-            for e in ranked
-            if e not in safe and e.trial.number not in self._members | self.weights
-        ]
+        needed = self._recent_members | self.weights
+        losers = [e for e in ranked if e not in safe and e.trial.number not in needed]
         for entry in losers:
             entry.folds = None
         return [entry.trial.number for entry in losers]
 
     def _release_predictions(self) -> list[int]:
-        room = min(
-            SELECTION.most_predictions, PREDICTION_BYTES // self.entries[0].predictions.nbytes
-        )
+        affordable = PREDICTION_BYTES // self.entries[0].predictions.nbytes
+        room = min(SELECTION.most_predictions, affordable)
         losers = [entry for entry in self.entries if entry.folds is None]
         losers.sort(key=self._rank)
         for entry in losers[room:]:

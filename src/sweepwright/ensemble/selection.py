@@ -11,7 +11,10 @@ from sweepwright.metrics.scorer import Scorer
 
 
 def greedy_weights(scorer: Scorer, values: Array) -> Array:
-    """Adds, with replacement, the trial that most lowers the loss of the average."""
+    """The ensemble weight of each trial, by greedy selection.
+
+    Adds, with replacement, the trial that most lowers the loss of the average.
+    """
     counts = np.zeros(len(values))
     total = np.zeros(values.shape[1], values.dtype)
     best_loss, best_counts = np.inf, counts
@@ -33,7 +36,7 @@ def greedy_weights(scorer: Scorer, values: Array) -> Array:
 
 
 def trimmed(scorer: Scorer, values: Array, weights: Array, costs: Array) -> Array:
-    """Drops members that cost much to predict with and add little."""
+    """The weights without the members that cost much to predict with and add little."""
     weights = weights.copy()
     while len(members := np.flatnonzero(weights)) > 1:
         shares = weights[members, None].astype(values.dtype)

@@ -15,8 +15,8 @@ from sweepwright.metrics.builtin import relative_weights
 from sweepwright.metrics.scorer import Scorer
 from sweepwright.models.stacker import Stacker
 
-# Of a term's own curvature. Where the errors are near zero, that dwarfs the ridges above, and
-# trials that predict alike would leave nothing to tell their weights apart.
+# A share of a term's own curvature. Where the errors are near zero, that dwarfs the ridges in
+# `STACKING`, and trials that predict alike would leave nothing to tell their weights apart.
 LEAST_RIDGE = 1e-9
 MOST_ROWS = 30_000
 MOST_CELLS = 300_000
@@ -24,7 +24,10 @@ MOST_CELLS = 300_000
 
 @dataclass(frozen=True)
 class StackerFits:
-    """`without_part` holds the stackers that were fitted with each part of the rows left out."""
+    """A stacker that was fitted on all parts of the rows, and those that cross-fit it.
+
+    `without_part` holds the stackers that were fitted with each part of the rows left out.
+    """
 
     stacker: Stacker
     without_part: list[Stacker]
@@ -38,8 +41,16 @@ def fit_stacker(
     prices: Array,
     is_small: bool,
 ) -> StackerFits:
-    """`members` is by row, trial and output. A trial is kept if it lowers the loss by its share in
-    `prices`, or if that is 0."""
+    """Fits a stacker by Newton's method, and one more without each part of the rows.
+
+    Parameters
+    ----------
+    members : out-of-fold predictions, by row, trial and output.
+    average : the plain ensemble's predictions.
+    parts : the row indices of each part.
+    prices : a trial is kept if it lowers the loss by this share, or if its price is 0.
+    is_small : whether the table is small, and so needs a stronger ridge.
+    """
     count, has_classes = members.shape[1], scorer.metric.loss == "log"
     shifts = np.full(count + 1, STACKING.trial_floor if has_classes else -scorer.truth.mean())
     shifts[-1] = min(1e-3, 0.1 / len(scorer)) if has_classes else shifts[0]
@@ -50,11 +61,10 @@ def fit_stacker(
     terms = [stacker.terms(members[rows], average[rows]) for rows in parts]
     unit = _loss_unit(scorer, average)
     total = scorer.loss(average) * sum(map(len, parts)) / unit
-    least = np.append(np.where(prices > 0, np.maximum(STACKING.least_gain, prices * total), 0), 0)
-    ridge = np.append(
-        np.full(count, STACKING.trial_ridge * (_doubt(scorer, average) if is_small else 1)),
-        STACKING.average_ridge,
-    )
+    trial_gains = np.where(prices > 0, np.maximum(STACKING.least_gain, prices * total), 0)
+    least = np.append(trial_gains, 0)
+    doubt = _doubt(scorer, average) if is_small else 1
+    ridge = np.append(np.full(count, STACKING.trial_ridge * doubt), STACKING.average_ridge)
     for step in range(1, STACKING.newton_steps + 1):
         curvatures, pulls = [], []
         for rows, seen in zip(parts, terms, strict=True):
@@ -65,13 +75,10 @@ def fit_stacker(
         change = _sparse_ridge(curvature, pull, ridge, least * (step == STACKING.newton_steps))
         stacker = replace(stacker, weights=start + change)
     # This near the optimum the loss is quadratic, so leaving a part out is a subtraction.
-    without_part = [
-        replace(
-            stacker,
-            weights=start + _sparse_ridge(curvature - own, pull - own_pull, ridge, least),
-        )
-        for own, own_pull in zip(curvatures, pulls, strict=True)
-    ]
+    without_part = []
+    for own_curvature, own_pull in zip(curvatures, pulls, strict=True):
+        change = _sparse_ridge(curvature - own_curvature, pull - own_pull, ridge, least)
+        without_part.append(replace(stacker, weights=start + change))
     return StackerFits(stacker, without_part)
 
 
@@ -109,9 +116,8 @@ def _derivatives(
             weight *= relative_weights(scorer.truth)
         errors *= curvatures
     flat = terms.swapaxes(0, 1).reshape(terms.shape[1], -1)
-    errors, curvatures = (
-        (a * weight[:, None]).astype(flat.dtype).ravel() for a in (errors, curvatures)
-    )
+    errors = (errors * weight[:, None]).astype(flat.dtype).ravel()
+    curvatures = (curvatures * weight[:, None]).astype(flat.dtype).ravel()
     return (flat @ errors).astype(float), ((flat * curvatures) @ flat.T).astype(float)
 
 
