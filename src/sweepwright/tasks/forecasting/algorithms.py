@@ -14,10 +14,16 @@ from sweepwright.core.trial import Params
 from sweepwright.tasks.forecasting.tuned import FORECASTING
 from sweepwright.tuning.space import Hyperparameter, Range, choice, one_of
 
+# From one series, its season, the horizon and the hyperparameters to a forecast.
+_Method = Callable[[Array, int, int, Params], Array]
+
 
 @dataclass(frozen=True)
 class SeriesRequest:
-    """`history` has a row for each series, with NaN only before it starts."""
+    """What a forecaster is fitted on.
+
+    `history` has a row for each series, with NaN only before it starts.
+    """
 
     history: Array
     season: int
@@ -26,6 +32,7 @@ class SeriesRequest:
 
 
 def repeat_last_season(history: Array, season: int, horizon: int) -> Array:
+    """The seasonal naive forecast, by series and step ahead."""
     last = history[:, -min(season, history.shape[1]) :]
     last = np.where(np.isnan(last), history[:, -1:], last)
     return last[:, np.arange(horizon) % last.shape[1]]
@@ -35,43 +42,46 @@ def _seasonal_naive(params: Params, request: SeriesRequest) -> Fit:
     return Fit(repeat_last_season(request.history, request.season, request.horizon))
 
 
-def _each_series(
-    forecast: Callable[[Array, int, int, Params], Array], params: Params, request: SeriesRequest
-) -> Fit:
-    """A series that is too short or constant, or that the method fails on, repeats its last
-    season."""
-    table, stopwatch = repeat_last_season(request.history, request.season, request.horizon), Timer()
+def _each_series(method: _Method, params: Params, request: SeriesRequest) -> Fit:
+    """Forecasts series by series. One that the method cannot forecast repeats its last season."""
+    table = repeat_last_season(request.history, request.season, request.horizon)
+    stopwatch = Timer()
     for index, row in enumerate(request.history):
-        if (
-            index >= 10
-            and stopwatch.elapsed / index * (len(table) - index) > 1.5 * request.timer.left + 0.5
-        ):
-            raise TrialError(f"too slow for {len(table):,} series in this budget")
-        y = row[~np.isnan(row)][-max(300, 6 * request.season) :]
-        if len(y) < FORECASTING.least_points or np.ptp(y) == 0:
-            continue
-        is_logged = params["log"] and y.min() > 0
-        y = np.log(y) if is_logged else y
-        season = request.season if len(y) >= 2 * request.season else 1
-        cycle = (
-            _fourier_cycle(y, season, request.horizon)
-            if season > FORECASTING.longest_smoothed_season
-            else np.zeros(len(y) + request.horizon)
-        )
-        unit = np.abs(y).mean()  # the optimizers expect values near one
-        try:
-            ahead = forecast(
-                (y - cycle[: len(y)]) / unit,
-                season if season <= FORECASTING.longest_smoothed_season else 1,
-                request.horizon,
-                params,
-            )
-        except (ValueError, np.linalg.LinAlgError):
-            continue
-        ahead = np.asarray(ahead) * unit + cycle[len(y) :]
-        if np.isfinite(ahead := np.exp(ahead) if is_logged else ahead).all():
+        if index >= 10:
+            seconds_needed = stopwatch.elapsed / index * (len(table) - index)
+            if seconds_needed > 1.5 * request.timer.left + 0.5:
+                raise TrialError(f"too slow for {len(table):,} series in this budget")
+        ahead = _one_series(method, row, params, request)
+        if ahead is not None:
             table[index] = ahead
     return Fit(table)
+
+
+def _one_series(
+    method: _Method, row: Array, params: Params, request: SeriesRequest
+) -> Array | None:
+    """The forecast, or None if the series is too short or constant, or the method fails on it."""
+    y = row[~np.isnan(row)][-max(300, 6 * request.season) :]
+    if len(y) < FORECASTING.least_points or np.ptp(y) == 0:
+        return None
+    is_logged = params["log"] and y.min() > 0
+    if is_logged:
+        y = np.log(y)
+    season = request.season if len(y) >= 2 * request.season else 1
+    if season > FORECASTING.longest_smoothed_season:
+        cycle = _fourier_cycle(y, season, request.horizon)
+        season = 1
+    else:
+        cycle = np.zeros(len(y) + request.horizon)
+    unit = np.abs(y).mean()  # the optimizers expect values near one
+    try:
+        ahead = method((y - cycle[: len(y)]) / unit, season, request.horizon, params)
+    except (ValueError, np.linalg.LinAlgError):
+        return None
+    ahead = np.asarray(ahead) * unit + cycle[len(y) :]
+    if is_logged:
+        ahead = np.exp(ahead)
+    return ahead if np.isfinite(ahead).all() else None
 
 
 def _fourier_cycle(y: Array, season: int, horizon: int) -> Array:
@@ -86,6 +96,7 @@ def _smoothing(y: Array, season: int, horizon: int, params: Params) -> Array:
     from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
     kind = params["seasonal"] if y.min() > 0 else "add"
+    starts_quickly = params["start"] == "quick" and len(y) >= 10 + 2 * (season // 2)
     model = ETSModel(
         y,
         error=kind,
@@ -93,9 +104,7 @@ def _smoothing(y: Array, season: int, horizon: int, params: Params) -> Array:
         damped_trend=params["trend"] == "damped",
         seasonal=kind if season > 1 else None,
         seasonal_periods=season if season > 1 else None,
-        initialization_method="heuristic"
-        if params["start"] == "quick" and len(y) >= 10 + 2 * (season // 2)
-        else "estimated",
+        initialization_method="heuristic" if starts_quickly else "estimated",
     )
     return model.fit(disp=False, maxiter=60).forecast(horizon)
 

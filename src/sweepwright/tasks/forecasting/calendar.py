@@ -24,9 +24,12 @@ _CYCLES: dict[str, list[float]] = {
 
 @storable("forecasting.calendar")
 class Calendar:
-    """Step `n` is `origin + n * step` in `unit`s: a month, a weekday, a second, or a plain number.
+    """Evenly spaced times: position `n` lies at `origin + n * step`.
 
-    `day` is the day of the month, from 0, that monthly times fall on.
+    Attributes
+    ----------
+    unit : of `step` and `origin`: "month", "weekday", "second", or a plain "number".
+    day : the day of the month, from 0, that monthly times fall on.
     """
 
     unit: str
@@ -36,38 +39,48 @@ class Calendar:
 
     def __str__(self) -> str:
         plain = f"every {self.step:g}" + ("" if self.unit == "number" else f" {self.unit}s")
-        return _NAMES.get((self.unit, int(self.step)), plain) if self.step % 1 == 0 else plain
+        if self.step % 1 != 0:
+            return plain
+        return _NAMES.get((self.unit, int(self.step)), plain)
 
     def positions(self, times: Array) -> Array:
-        """Whole numbers for times on the steps."""
+        """Each time's position, which is a whole number for a time on a step."""
         return (_in_units(times, self.unit) - self.origin) / self.step
 
     def times(self, positions: Array) -> Array:
+        """The time at each position. Dates are in seconds since 1970."""
         units = positions * self.step + self.origin
         if self.unit == "month":
             months = units.astype(int).astype("datetime64[M]")
-            days = np.minimum(
-                months.astype("datetime64[D]") + self.day, (months + 1).astype("datetime64[D]") - 1
-            )
+            usual_days = months.astype("datetime64[D]") + self.day
+            last_days = (months + 1).astype("datetime64[D]") - 1
+            return np.minimum(usual_days, last_days).astype(float) * DAY
+        if self.unit == "weekday":
+            days = np.busday_offset(np.datetime64(0, "D"), units.astype(int))
             return days.astype(float) * DAY
-        return (
-            np.busday_offset(np.datetime64(0, "D"), units.astype(int)).astype(float) * DAY
-            if self.unit == "weekday"
-            else units
-        )
+        return units
 
     def seasons(self) -> list[int]:
         """The cycles that are worth looking for, in steps."""
         if self.unit == "number":
             return [4, 7, 12, 24, 52]
-        cycles = _CYCLES[self.unit]
-        return [steps for cycle in cycles if 2 <= (steps := round(cycle / self.step)) <= 2016]
+        lengths = [round(cycle / self.step) for cycle in _CYCLES[self.unit]]
+        return [steps for steps in lengths if 2 <= steps <= 2016]
 
     def show(self, time: float) -> str:
+        """A time as text, for a message."""
         return f"{time:g}" if self.unit == "number" else show_date(time)
 
 
 def infer_calendar(times: Array, series: Array, is_dated: bool, column: str) -> Calendar:
+    """The calendar that the times lie on. Refuses times that are not evenly spaced.
+
+    Parameters
+    ----------
+    times, series : each row's time, and the index of its series.
+    is_dated : whether the times are seconds since 1970, and not plain numbers.
+    column : the time column's name, for messages.
+    """
     order = np.lexsort((times, series))
     within = np.diff(series[order]) == 0
 
@@ -81,24 +94,11 @@ def infer_calendar(times: Array, series: Array, is_dated: bool, column: str) -> 
         sizes, counts = np.unique(distances[distances > 0].round(9), return_counts=True)
         return float(sizes[counts >= 0.3 * counts.max()][0])
 
-    unit = "second" if is_dated else "number"
-    if is_dated and usual_step(unit) >= 28 * DAY and _fall_on_one_day_of_the_month(times):
-        unit = "month"
-    elif (
-        is_dated
-        and usual_step(unit) == DAY
-        and np.ptp(times) > 2 * _WEEK
-        and np.is_busday(_days(times)).all()
-    ):
-        unit = "weekday"
-    day = (
-        int((_days(times) - _days(times).astype("datetime64[M]")).astype(int).max())
-        if unit == "month"
-        else 0
-    )
+    unit = _unit_of_dates(times, usual_step("second")) if is_dated else "number"
+    day = int(_days_of_the_month(times).max()) if unit == "month" else 0
     calendar = Calendar(unit, usual_step(unit), float(_in_units(times, unit).min()), day)
-    positions = calendar.positions(times)
-    drift = np.abs(np.diff(positions[order]) - np.diff(positions[order]).round())[within]
+    strides = np.diff(calendar.positions(times)[order])
+    drift = np.abs(strides - strides.round())[within]
     if (drift > 0.2).mean() > 0.05:
         raise InputError(
             f"The times in {column!r} are not evenly spaced (the usual step is {calendar}). "
@@ -114,10 +114,20 @@ def _days(seconds: Array) -> Array:
 def _in_units(times: Array, unit: str) -> Array:
     if unit == "month":
         return _days(times).astype("datetime64[M]").astype(float)
-    return np.busday_count("1970-01-01", _days(times)).astype(float) if unit == "weekday" else times
+    if unit == "weekday":
+        return np.busday_count("1970-01-01", _days(times)).astype(float)
+    return times
 
 
-def _fall_on_one_day_of_the_month(times: Array) -> bool:
-    """Within a few days, since the last day, or the first working day, moves."""
+def _days_of_the_month(times: Array) -> Array:
     days = _days(times)
-    return bool(np.ptp((days - days.astype("datetime64[M]")).astype(int)) <= 4)
+    return (days - days.astype("datetime64[M]")).astype(int)
+
+
+def _unit_of_dates(times: Array, step_seconds: float) -> str:
+    # A few days' leeway, since the month's last day, or its first working day, moves.
+    if step_seconds >= 28 * DAY and np.ptp(_days_of_the_month(times)) <= 4:
+        return "month"
+    if step_seconds == DAY and np.ptp(times) > 2 * _WEEK and np.is_busday(_days(times)).all():
+        return "weekday"
+    return "second"

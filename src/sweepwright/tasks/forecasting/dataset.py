@@ -14,7 +14,10 @@ from sweepwright.data.roles import Named, Roles, usual_roles
 
 
 def roles(pipeline: Pipeline) -> Roles:
-    """A series is a group, and only the columns that are known in advance are features."""
+    """The columns' roles in a forecast.
+
+    A series is a group, and only the columns that are known in advance are features.
+    """
     forecast = pipeline.forecast
     assert forecast is not None
     columns = usual_roles(pipeline).columns | {
@@ -26,7 +29,7 @@ def roles(pipeline: Pipeline) -> Roles:
 
 
 def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = None) -> Dataset:
-    """The time and the series' name lead the columns."""
+    """The cleaned dataset, whose first columns are the time and the series' name."""
     require_target(profile)
     clean(profile, pipeline)
     _, target, y = read_target(profile, pipeline, None)

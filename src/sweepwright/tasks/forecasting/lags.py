@@ -17,7 +17,7 @@ from sweepwright.tasks.forecasting.tuned import FORECASTING
 
 @dataclass(frozen=True)
 class LagRows:
-    """A prediction `z` for a row stands for `level + unit * z`."""
+    """A regressor's rows. A prediction `z` for one stands for `level + unit * z`."""
 
     values: Array
     level: Array
@@ -25,23 +25,24 @@ class LagRows:
 
 
 class Lags:
+    """Makes lag and calendar features from a panel's filled `history` and its `ends`."""
+
     def __init__(self, history: Array, ends: Array, calendar: Calendar, season: int) -> None:
         self._history, self._ends, self._calendar, self._season = history, ends, calendar, season
         frame = pd.DataFrame(history.T)
         self._window = window = max(season, 4)
         self._levels = frame.rolling(window, min_periods=1).mean().to_numpy().T
         self._near = frame.rolling(max(3, min(window // 4, 30)), min_periods=1).mean().to_numpy().T
-        moves = (
-            (frame - frame.rolling(window, min_periods=1).mean())
-            .abs()
-            .rolling(3 * window, min_periods=1)
-            .mean()
-        )
+        deviations = (frame - frame.rolling(window, min_periods=1).mean()).abs()
+        moves = deviations.rolling(3 * window, min_periods=1).mean()
         sizes = frame.abs().expanding().mean()
         self._units = (moves + 0.02 * sizes + 1e-12).to_numpy().T
 
     def rows(self, series: Array, origins: Array, steps: Array) -> LagRows:
-        """Uses nothing after each origin, which is a column of the history."""
+        """The features for each series, origin and step ahead.
+
+        An origin is a column of the history, and nothing after it is used.
+        """
 
         def at(table: Array, columns: Array) -> Array:
             return np.where(columns >= 0, table[series, columns.clip(0)], np.nan)
@@ -73,13 +74,8 @@ class Lags:
                 at(table, origins) - at(table, origins - season) for table in (history, self._near)
             ]
         positions = self._ends[series] - (history.shape[1] - 1 - origins) + steps
-        values = np.column_stack(
-            [
-                *((column / unit).clip(-20, 20) for column in relative),
-                steps,
-                *self._timing(positions),
-            ]
-        )
+        scaled = [(column / unit).clip(-20, 20) for column in relative]
+        values = np.column_stack([*scaled, steps, *self._timing(positions)])
         return LagRows(values, level, unit)
 
     def _timing(self, positions: Array) -> list[Array]:

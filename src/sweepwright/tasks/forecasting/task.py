@@ -20,10 +20,11 @@ from sweepwright.metrics.lookup import find_metric
 from sweepwright.metrics.scorer import Scorer, floor_of
 from sweepwright.models.intervals import Conformal
 from sweepwright.tasks.forecasting.algorithms import FORECASTERS, repeat_last_season
+from sweepwright.tasks.forecasting.back_tests import plan_back_tests
 from sweepwright.tasks.forecasting.calendar import infer_calendar
 from sweepwright.tasks.forecasting.model import Forecaster, SeriesForecast
-from sweepwright.tasks.forecasting.objective import BackTest, ForecastingObjective
-from sweepwright.tasks.forecasting.panel import build_panel, infer_season
+from sweepwright.tasks.forecasting.objective import ForecastingObjective
+from sweepwright.tasks.forecasting.panel import Panel, build_panel, infer_season
 from sweepwright.tasks.shared.spaces import build_spaces
 from sweepwright.tasks.shared.task import (
     Fitted,
@@ -60,7 +61,10 @@ _USELESS = {
 
 
 class ForecastingTask(ScoredTask):
-    """The dataset's columns are the time, the series (if any), and those known in advance."""
+    """Forecasts one or many series, validated by back-tests.
+
+    The dataset's columns are the time, the series (if any), and those known in advance.
+    """
 
     prunes = False
     # A forecast starts from the latest history, which no fold's model has seen.
@@ -72,45 +76,18 @@ class ForecastingTask(ScoredTask):
         self._target, self._forecast = data.target, pipeline.forecast
         _refuse_unsuitable(data, pipeline)
         self.metric = find_metric(pipeline.search.metric, data.task, np.empty(0))
-        self._has_series, self._horizon = self._forecast.series is not None, self._forecast.horizon
+        self._has_series = self._forecast.series is not None
+        self._horizon = self._forecast.horizon
         columns: list[Any] = data.schema.columns
-        times, first_known = data.rows.values[:, 0], 1 + self._has_series
+        first_known = 1 + self._has_series
         self._names = columns[1].levels if self._has_series else [""]
-        series = (
-            data.rows.values[:, 1].astype(int) - 1
-            if self._has_series
-            else np.zeros(len(times), int)
-        )
-        calendar = infer_calendar(times, series, columns[0].kind == "datetime", columns[0].name)
-        self._panel = build_panel(
-            data.y, data.rows.values[:, first_known:], times, series, self._names, calendar
-        )
+        self._panel = self._read_panel(first_known)
         self._season = self._forecast.season or infer_season(self._panel)
-        self._tests = self._back_tests()
-        self.folds, self.fold_sizes = len(self._tests), [len(test.steps) for test in self._tests]
-        self._series, self._steps = (
-            np.concatenate([getattr(test, part) for test in self._tests])
-            for part in ("series", "steps")
+        self._tests = plan_back_tests(
+            self._panel.values, self._horizon, self._season, pipeline.validation.folds
         )
-        folds = np.repeat(np.arange(self.folds), self.fold_sizes)
-        self._columns = (
-            self._panel.values.shape[1]
-            - 1
-            - np.array([test.hidden for test in self._tests])[folds]
-            + self._steps
-        )
-        # The errors of one forecast run together, so they are resampled as one.
-        self.scorer = Scorer(
-            self.metric,
-            self._panel.values[self._series, self._columns],
-            groups=self._series * self.folds + folds,
-            least=floor_of(data.y),
-        )
-        season = f"a season of {self._season}" if self._season > 1 else "no season"
-        self.validation = (
-            f"{self.folds} back-tests of {self._horizon} steps ({len(self._names):,} series, "
-            f"{calendar}, {season})"
-        )
+        self._line_up_back_tests()
+        self.validation = self._describe_validation()
         self.spaces = build_spaces(pipeline, FORECASTERS | FAMILIES, DEFAULTS, _USELESS)
         self.starts = STARTS
         known_schema = replace(data.schema, columns=columns[first_known:])
@@ -126,35 +103,38 @@ class ForecastingTask(ScoredTask):
             pipeline.search.seed,
         )
 
-    def _back_tests(self) -> list[BackTest]:
-        """Rolling origins, the latest first. Few series get more of them."""
-        values, horizon = self._panel.values, self._horizon
-        wanted = self.pipeline.validation.folds or (
-            8 if len(values) < 5 else 5 if len(values) < 100 else 2
+    def _read_panel(self, first_known: int) -> Panel:
+        values, time_column = self.data.rows.values, self.data.schema.columns[0]
+        times = values[:, 0]
+        series = values[:, 1].astype(int) - 1 if self._has_series else np.zeros(len(times), int)
+        calendar = infer_calendar(times, series, time_column.kind == "datetime", time_column.name)
+        known = values[:, first_known:]
+        return build_panel(self.data.y, known, times, series, self._names, calendar)
+
+    def _line_up_back_tests(self) -> None:
+        """Joins the back-tests' points end to end, as the scorer's rows."""
+        tests, values = self._tests, self._panel.values
+        self.folds = len(tests)
+        self.fold_sizes = [len(test.steps) for test in tests]
+        self._series = np.concatenate([test.series for test in tests])
+        self._steps = np.concatenate([test.steps for test in tests])
+        fold_of_point = np.repeat(np.arange(self.folds), self.fold_sizes)
+        origins = values.shape[1] - 1 - np.array([test.hidden for test in tests])
+        self._columns = origins[fold_of_point] + self._steps
+        # The errors of one forecast run together, so they are resampled as one.
+        self.scorer = Scorer(
+            self.metric,
+            values[self._series, self._columns],
+            groups=self._series * self.folds + fold_of_point,
+            least=floor_of(self.data.y),
         )
-        room = values.shape[1] - horizon - max(2 * self._season, values.shape[1] // 2)
-        stride = (
-            horizon
-            if room >= (wanted - 1) * horizon
-            else max(1, room // (wanted - 1), horizon // 3)
+
+    def _describe_validation(self) -> str:
+        season = f"a season of {self._season}" if self._season > 1 else "no season"
+        return (
+            f"{self.folds} back-tests of {self._horizon} steps ({len(self._names):,} series, "
+            f"{self._panel.calendar}, {season})"
         )
-        tests = []
-        for hidden in range(
-            horizon, horizon + max(min(room, (wanted - 1) * stride), 0) + 1, stride
-        ):
-            start = max(values.shape[1] - hidden, 0)
-            has_history = (~np.isnan(values[:, :start])).sum(axis=1) >= 2
-            series, indices = np.nonzero(
-                ~np.isnan(values[:, start : start + horizon]) & has_history[:, None]
-            )
-            tests += [BackTest(hidden, series, indices + 1)] if len(series) else []
-        if not tests:
-            raise InputError(
-                f"The longest series has {values.shape[1]} steps, "
-                f"too few to back-test a horizon of {horizon}. "
-                "Lower forecast.horizon, or add history."
-            )
-        return tests
 
     def choose(self, library: ModelLibrary) -> EnsembleChoice:
         """A weighted average of trials."""
@@ -181,12 +161,12 @@ class ForecastingTask(ScoredTask):
         )
 
     def stand_ins(self, jobs: list[Job]) -> JobResults:
-        """A forecast of zeros for each."""
+        """A forecast of zeros for each job of a rehearsal."""
         zeros = SeriesForecast(np.zeros((len(self._names), self._horizon)))
         return {job.key: JobResult(artifact=zeros) for job in jobs}
 
     def judge(self, fitted: Fitted) -> Verdict:
-        """From the back-tests, beside a naive forecast."""
+        """The error to expect, from the back-tests, beside that of a naive forecast."""
         choice, rivals = fitted.choice, {"baseline": self._baseline()}
         if choice.runner_up:
             rivals["runner_up"] = choice.runner_up.predictions
@@ -197,25 +177,23 @@ class ForecastingTask(ScoredTask):
             "skipped": fitted.optional.skipped,
         }
         shown = range(min(SHOWN_SERIES, len(self._names)))
+        charted = [self._chart_data(fitted.model, index, choice.predictions) for index in shown]
         return Verdict(
             self.scorer.score(choice.predictions),
             estimate(self.scorer, choice.cross_fitted, rivals),
             self.scorer.score(rivals["baseline"]),
             "repeating the last season" if self._season > 1 else "repeating the last value",
             extras,
-            {"series": [self._picture(fitted.model, index, choice.predictions) for index in shown]},
+            {"series": charted},
         )
 
     def _baseline(self) -> Array:
-        tables = (
-            repeat_last_season(
-                self._panel.without_last(t.hidden).filled(), self._season, self._horizon
-            )
-            for t in self._tests
-        )
-        return np.concatenate(
-            [table[t.series, t.steps - 1] for table, t in zip(tables, self._tests, strict=True)]
-        )[:, None]
+        forecasts = []
+        for test in self._tests:
+            history = self._panel.without_last(test.hidden).filled()
+            table = repeat_last_season(history, self._season, self._horizon)
+            forecasts.append(table[test.series, test.steps - 1])
+        return np.concatenate(forecasts)[:, None]
 
     def _bounds(self, predictions: Array) -> tuple[Array, Conformal]:
         """An interval follows its series' recent movement, and widens with the steps ahead."""
@@ -233,16 +211,15 @@ class ForecastingTask(ScoredTask):
         growth = np.arange(1, self._horizon + 1) ** np.clip(power, 0, 1)
         return scales[:, -1:] * growth, Conformal.of(errors / growth[self._steps - 1])
 
-    def _picture(self, model: Forecaster, series: int, predictions: Array) -> dict[str, Any]:
+    def _chart_data(self, model: Forecaster, series: int, predictions: Array) -> dict[str, Any]:
         panel, steps = self._panel, np.arange(1, self._horizon + 1)
         length = panel.values.shape[1]
 
         def times(columns: Array) -> Array:
             return panel.calendar.times(panel.ends[series] - (length - 1) + columns)
 
-        shown = np.arange(
-            max(0, length - min(self._tests[-1].hidden + 2 * self._horizon + 12, 1500)), length
-        )
+        shown_steps = min(self._tests[-1].hidden + 2 * self._horizon + 12, 1500)
+        shown = np.arange(max(0, length - shown_steps), length)
         groups = (
             np.flatnonzero(self.scorer.groups == series * self.folds + fold)
             for fold in range(self.folds)

@@ -4,12 +4,12 @@ from sweepwright.tasks.shared.wording import TableWording
 
 
 class ForecastingWording(TableWording):
-    """Speaks of future times in place of new rows."""
+    """Words a forecast's summary, with future times in place of new rows."""
 
     new_rows = "future.csv"
 
     def title(self) -> str:
-        """Names the target."""
+        """The report's heading, which names the target."""
         return f"Forecasting {self.summary['target']}"
 
     def how_good(self) -> str:

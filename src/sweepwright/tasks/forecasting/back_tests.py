@@ -1,0 +1,74 @@
+"""Plans the back-tests that a forecast is validated by."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweepwright.core.arrays import Array
+from sweepwright.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class BackTest:
+    """One forecast from an origin in the past.
+
+    Attributes
+    ----------
+    hidden : how many of each series' last steps lie after the origin.
+    series, steps : for each scored point, its series and its steps ahead, from 1.
+    """
+
+    hidden: int
+    series: Array
+    steps: Array
+
+
+def plan_back_tests(values: Array, horizon: int, season: int, folds: int | None) -> list[BackTest]:
+    """Back-tests from rolling origins, the latest first.
+
+    Parameters
+    ----------
+    values : a panel's values, by series and time.
+    folds : how many back-tests the user wants. A short history gives fewer.
+    """
+    count, length = values.shape
+    wanted = folds or _default_folds(count)
+    candidates = [
+        _back_test(values, hidden, horizon)
+        for hidden in _hidden_steps(length, horizon, season, wanted)
+    ]
+    tests = [test for test in candidates if len(test.series)]
+    if not tests:
+        raise InputError(
+            f"The longest series has {length} steps, "
+            f"too few to back-test a horizon of {horizon}. "
+            "Lower forecast.horizon, or add history."
+        )
+    return tests
+
+
+def _default_folds(series_count: int) -> int:
+    """Few series give few errors to score, so they get more back-tests."""
+    if series_count < 5:
+        return 8
+    return 5 if series_count < 100 else 2
+
+
+def _hidden_steps(length: int, horizon: int, season: int, wanted: int) -> range:
+    """How many steps each back-test hides. They overlap only if the history is short."""
+    least_history = max(2 * season, length // 2)
+    room = length - horizon - least_history
+    if room >= (wanted - 1) * horizon:
+        stride = horizon
+    else:
+        stride = max(1, room // (wanted - 1), horizon // 3)
+    reach = max(min(room, (wanted - 1) * stride), 0)
+    return range(horizon, horizon + reach + 1, stride)
+
+
+def _back_test(values: Array, hidden: int, horizon: int) -> BackTest:
+    start = max(values.shape[1] - hidden, 0)
+    has_history = (~np.isnan(values[:, :start])).sum(axis=1) >= 2
+    is_observed = ~np.isnan(values[:, start : start + horizon])
+    series, offsets = np.nonzero(is_observed & has_history[:, None])
+    return BackTest(hidden, series, offsets + 1)
