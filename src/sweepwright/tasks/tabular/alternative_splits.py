@@ -20,7 +20,13 @@ ROWS_FOR_ONE_FOLD = 20_000
 
 @dataclass(frozen=True)
 class AlternativeSplit:
-    """Its splits follow the sweep's own in the problem's list, from `first_fold` on."""
+    """Folds by a column that the audit takes for a group or a time.
+
+    Attributes
+    ----------
+    kind : "group" or "time".
+    first_fold : where its `splits` start in the objective's list, after the sweep's own.
+    """
 
     kind: str
     column: str
@@ -28,6 +34,7 @@ class AlternativeSplit:
     first_fold: int
 
     def jobs(self, members: list[tuple[TrialResult, float]]) -> list[Job]:
+        """The fits of the ensemble's leading members on each of these folds."""
         trials = [entry.trial for entry, weight in members[: PORTFOLIO.leading_members] if weight]
         folds = range(self.first_fold, self.first_fold + len(self.splits))
         return [
@@ -42,20 +49,22 @@ class AlternativeSplit:
         results: dict[tuple[int, int], JobResult],
         scorer: Scorer,
     ) -> dict[str, Any]:
-        """`scorer` covers all rows in the table's order. The score is None if time ran out."""
+        """The summary's entry for this split, whose score is None if time ran out.
+
+        `scorer` covers all rows in the table's order.
+        """
         rows, predictions = [], []
         for fold, split in enumerate(self.splits, self.first_fold):
-            done = [
-                (results[e.trial.number, fold], w)
-                for e, w in members
-                if (e.trial.number, fold) in results
-            ]
-            if done:
+            outputs: list[Any] = []
+            weights = []
+            for entry, weight in members:
+                key = (entry.trial.number, fold)
+                if key in results:
+                    outputs.append(results[key].output)
+                    weights.append(weight)
+            if outputs:
                 rows.append(split.valid)
-                stack: list[Any] = [result.output for result, _ in done]
-                predictions.append(
-                    np.average(stack, axis=0, weights=[weight for _, weight in done])
-                )
+                predictions.append(np.average(outputs, axis=0, weights=weights))
         score = scorer.take(np.concatenate(rows)).score(np.vstack(predictions)) if rows else np.nan
         return {
             "split": self.kind,
@@ -65,6 +74,7 @@ class AlternativeSplit:
 
 
 def alternative_splits_of(data: Dataset, first_fold: int, seed: int) -> list[AlternativeSplit]:
+    """The alternative splits that the audit suggests, with folds numbered from `first_fold`."""
     alternatives = []
     indices = {column.name: index for index, column in enumerate(data.schema.columns)}
     for finding in data.findings:
@@ -74,6 +84,7 @@ def alternative_splits_of(data: Dataset, first_fold: int, seed: int) -> list[Alt
         try:
             if finding.kind == "group":
                 missing = np.isnan(values) | (values == MISSING)
+                # Each row with a missing value is a group of its own.
                 groups = np.where(missing, -1.5 - np.arange(len(values)), values)
                 splits = shuffled_splits(data.y, data.task.has_classes, groups, 4, seed)[:FOLDS]
             else:
@@ -81,13 +92,7 @@ def alternative_splits_of(data: Dataset, first_fold: int, seed: int) -> list[Alt
         except InputError:
             continue
         splits = splits[:1] if len(values) > ROWS_FOR_ONE_FOLD else splits
-        alternatives.append(
-            AlternativeSplit(
-                "group" if finding.kind == "group" else "time",
-                str(finding.column),
-                splits,
-                first_fold,
-            )
-        )
+        kind = "group" if finding.kind == "group" else "time"
+        alternatives.append(AlternativeSplit(kind, str(finding.column), splits, first_fold))
         first_fold += len(splits)
     return alternatives

@@ -13,19 +13,23 @@ from sweepwright.tasks.tabular.ensemble import Branch, Ensemble
 
 @dataclass(frozen=True)
 class Member:
+    """One trial in an ensemble: its fold models, its weight and its own calibration."""
+
     models: list[FoldModel]
     weight: float = 1.0
     calibration: Calibration | None = None
 
 
 def ensemble_of(members: list[Member], stacker: Stacker | None = None) -> Ensemble:
+    """The members' ensemble, with one branch for each distinct fitted preprocessor."""
     branches: list[Branch] = []
     for index, member in enumerate(members):
         for model in member.models:
             assert model.preprocessor is not None
             branch = next((branch for branch in branches if _has_steps_of(branch, model)), None)
             if branch is None:
-                branches.append(branch := Branch(model.preprocessor, [], []))
+                branch = Branch(model.preprocessor, [], [])
+                branches.append(branch)
             branch.models.append(replace(model, preprocessor=None))
             branch.members.append(index)
     calibrations = [member.calibration for member in members if member.calibration]

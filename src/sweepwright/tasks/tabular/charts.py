@@ -15,10 +15,13 @@ MOST_CURVES = 6
 
 
 def sections(context: Context) -> dict[str, list[Part]]:
-    """The parts are made in order of worth, since time may run out."""
+    """The report's sections, by their headings.
+
+    The parts are made in order of worth, since time may run out.
+    """
     search = list(search_parts(context))
-    has_classes = context.model.task.has_classes
-    errors = list((classification_parts if has_classes else regression_parts)(context))
+    error_parts = classification_parts if context.model.task.has_classes else regression_parts
+    errors = list(error_parts(context))
     return {
         "The search": search,
         "The columns": list(column_parts(context)),
@@ -31,7 +34,8 @@ def _learning_curves(context: Context) -> Iterator[Part]:
     leaders = {trial.candidate.algorithm: trial.number for trial in reversed(context.trials)}
     details = context.details_of(list(leaders.values()))
     curves = {name: details[trial].get("curves") for name, trial in reversed(leaders.items())}
-    for name, series in [(name, series) for name, series in curves.items() if series][:2]:
+    with_curves = [(name, series) for name, series in curves.items() if series]
+    for name, series in with_curves[:2]:
 
         def draw(axes: Any, series: dict[str, Any] = series) -> None:
             for label, points in series.items():
@@ -46,9 +50,9 @@ def _learning_curves(context: Context) -> Iterator[Part]:
 
 def _descent_parts(context: Context) -> Iterator[Part]:
     trials = [
-        t
-        for t in context.trials
-        if t.candidate.algorithm == "gradient_descent" and t.state != "failed"
+        trial
+        for trial in context.trials
+        if trial.candidate.algorithm == "gradient_descent" and trial.state != "failed"
     ]
     if not trials:
         return
@@ -57,44 +61,42 @@ def _descent_parts(context: Context) -> Iterator[Part]:
         for trial in reversed(trials)
     }
     rates = sorted(by_rate, key=lambda rate: 0 if rate == "auto" else rate)
-    rates = [
-        rates[int(index)]
-        for index in np.unique(np.linspace(0, len(rates) - 1, MOST_CURVES).round())
-    ]
+    evenly_spaced = np.unique(np.linspace(0, len(rates) - 1, MOST_CURVES).round())
+    rates = [rates[int(index)] for index in evenly_spaced]
     details = context.details_of([trials[0].number, *(by_rate[rate] for rate in rates)])
 
     def losses(axes: Any) -> None:
         for rate in rates:
             points = details[by_rate[rate]].get("curves", {}).get("train_loss", [])
-            axes.plot(
-                *np.array(points).reshape(-1, 2).T, label=rate if rate == "auto" else f"{rate:.2g}"
-            )
+            epochs, loss = np.array(points).reshape(-1, 2).T
+            axes.plot(epochs, loss, label=rate if rate == "auto" else f"{rate:.2g}")
         _log_epochs(axes)
 
     note = "A low rate creeps; one that is too high diverges, and its trial fails."
     yield from context.chart("Loss by learning rate", note, "epoch", "training loss", losses)
     best = details[trials[0].number]
-    if (
-        equation := TabularWording(context.summary | best).equation()
-        if "coefficients" in best
-        else None
-    ):
-        yield Part(f"The final equation of trial {trials[0].number}", equation)
+    if "coefficients" in best:
+        equation = TabularWording(context.summary | best).equation()
+        if equation:
+            yield Part(f"The final equation of trial {trials[0].number}", equation)
     if "coefficient_path" in best:
-        path = np.array(best["coefficient_path"])
+        yield from _coefficient_paths(context, best)
 
-        def paths(axes: Any) -> None:
-            for name, values in list(zip(best["coefficients"], path[:, 1:].T, strict=False))[:8]:
-                axes.plot(path[:, 0], values / (np.abs(values).max() or 1), label=short(name, 18))
-            _log_epochs(axes)
 
-        note = (
-            "Each coefficient on the first fold, as a share of its largest size. "
-            "Flat lines have converged."
-        )
-        yield from context.chart(
-            "Coefficients by epoch", note, "epoch", "share of largest size", paths
-        )
+def _coefficient_paths(context: Context, details: dict[str, Any]) -> Iterator[Part]:
+    path = np.array(details["coefficient_path"])
+
+    def draw(axes: Any) -> None:
+        by_name = list(zip(details["coefficients"], path[:, 1:].T, strict=False))
+        for name, values in by_name[:8]:
+            axes.plot(path[:, 0], values / (np.abs(values).max() or 1), label=short(name, 18))
+        _log_epochs(axes)
+
+    note = (
+        "Each coefficient on the first fold, as a share of its largest size. "
+        "Flat lines have converged."
+    )
+    yield from context.chart("Coefficients by epoch", note, "epoch", "share of largest size", draw)
 
 
 def _log_epochs(axes: Any) -> None:

@@ -19,14 +19,17 @@ MOST_PATH_VALUES = 10_000
 def describe_coefficients(
     model: Any, schema: Schema, path: list[tuple[int, Array]]
 ) -> dict[str, Any]:
-    """Empty unless the whole fold model is one straight equation (of log odds, for two classes)."""
+    """A fold model's `coefficients` and `intercept`, in the data's own units.
+
+    Empty unless the whole model is one linear equation (of log odds, for two classes). A `path`
+    of weights by epoch adds a `coefficient_path`.
+    """
     dense, steps = model.predictor, model.preprocessor.steps
     is_linear = isinstance(dense, Dense) and len(dense.weights) == 1 and dense.terms is None
     if not is_linear or dense.classes > 2 or (model.scale and model.scale.transform != "none"):
         return {}
-    if model.preprocessor.width > MOST_COEFFICIENTS or not all(
-        isinstance(s, Impute | Rescale | Keep | Project) for s in steps
-    ):
+    is_affine = all(isinstance(step, Impute | Rescale | Keep | Project) for step in steps)
+    if model.preprocessor.width > MOST_COEFFICIENTS or not is_affine:
         return {}
     names = [name for encoder in model.preprocessor.encoders for name in encoder.names(schema)]
     if len(names) > MOST_COEFFICIENTS:
@@ -55,20 +58,23 @@ def describe_coefficients(
 def average_equation(
     details: list[dict[str, Any]], weights: list[float] | None = None
 ) -> dict[str, Any]:
-    """Empty unless each of `details` holds an equation."""
+    """The weighted average of equations. Empty unless each of `details` holds one."""
     if not all("coefficients" in each for each in details):
         return {}
     names = dict.fromkeys(name for each in details for name in each["coefficients"])
-    return {
-        "coefficients": {
-            n: fmean([each["coefficients"].get(n, 0) for each in details], weights) for n in names
-        },
-        "intercept": fmean([each["intercept"] for each in details], weights),
+    coefficients = {
+        name: fmean([each["coefficients"].get(name, 0) for each in details], weights)
+        for name in names
     }
+    intercept = fmean([each["intercept"] for each in details], weights)
+    return {"coefficients": coefficients, "intercept": intercept}
 
 
 def ensemble_equation(ensemble: Ensemble, schema: Schema) -> dict[str, Any]:
-    """Empty unless it is an average of straight equations, with no sigmoid between members."""
+    """The ensemble as one equation.
+
+    Empty unless it is an average of linear equations, with no sigmoid between members.
+    """
     models = [
         replace(model, preprocessor=branch.preprocessor)
         for branch in ensemble.branches

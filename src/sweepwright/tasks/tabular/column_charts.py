@@ -19,63 +19,55 @@ LEAST_ROWS, EFFECT_ROWS = 60, 100
 
 
 def column_parts(context: Context) -> Iterator[Part]:
+    """The columns' permutation importance, and the partial dependence on the leading ones."""
     if not context.has_time(TITLE, context.charts.of(2)):
         return
     model, evidence = context.model, context.evidence
     # The first fold's models have not seen the probe rows, so a memorised column earns nothing.
     ensemble = model.ensemble.of_first_fold()
     rows = Rows(evidence["probe_values"], tuple(evidence["probe_texts"]))
-    columns = len(model.schema.inputs)
-    ensemble.predict(rows.take(slice(1)))
+    count = _affordable_rows(context, ensemble, rows)
+    if count is None:
+        return
+    chosen = np.random.default_rng(0).permutation(len(rows))[:count]
+    rows, truth = rows.take(chosen), evidence["probe_truth"][chosen]
+    rises = _rises_when_shuffled(ensemble, rows, truth, model.task.has_classes)
+    order = [index for index in np.argsort(-rises)[:MOST_BARS] if rises[index] > 0]
+    bars = []
+    for index in order:
+        rise = rises[index]
+        text = f"+{rise:.0%}" if rise >= 0.1 else f"+{rise:.1%}"
+        bars.append((model.schema.inputs[index].name, rise / rises.max(), text))
+    note = "How much the error grows on held-out rows when a column is shuffled."
+    yield Part(TITLE, note if bars else "No column helps on held-out rows.", bars=bars)
+
+    not_texts = [index for index in order if index < len(model.schema.columns)]
+    for index in not_texts[:MOST_EFFECTS]:
+        sample = rows.take(slice(EFFECT_ROWS))
+        yield from _effect(context, ensemble, sample, rows.values[:, index], truth, index)
+
+
+def _affordable_rows(context: Context, ensemble: Ensemble, rows: Rows) -> int | None:
+    """How many rows there is time to predict once for each column, or None if too few."""
+    columns = len(context.model.schema.inputs)
+    ensemble.predict(rows.take(slice(1)))  # a warm-up, which is not timed
     stopwatch = Timer()
     ensemble.predict(rows.take(slice(LEAST_ROWS)))
-    affordable = int(
-        LEAST_ROWS
-        * min(0.35 * context.timer.left, MOST_SECONDS)
-        / (stopwatch.elapsed * (columns + 1))
-    )
+    seconds = min(0.35 * context.timer.left, MOST_SECONDS)
+    affordable = int(LEAST_ROWS * seconds / (stopwatch.elapsed * (columns + 1)))
     if affordable < LEAST_ROWS and not context.has_time(TITLE, 2.5 * stopwatch.elapsed * columns):
-        return
-    chosen = np.random.default_rng(0).permutation(len(rows))[: max(affordable, LEAST_ROWS)]
-    rows = rows.take(chosen)
-    rises = _rises_when_shuffled(
-        ensemble, rows, evidence["probe_truth"][chosen], model.task.has_classes
-    )
-    order = [index for index in np.argsort(-rises)[:MOST_BARS] if rises[index] > 0]
-    bars = [
-        (
-            model.schema.inputs[index].name,
-            rises[index] / rises.max(),
-            f"+{rises[index]:.0%}" if rises[index] >= 0.1 else f"+{rises[index]:.1%}",
-        )
-        for index in order
-    ]
-    yield Part(
-        TITLE,
-        "How much the error grows on held-out rows when a column is shuffled."
-        if bars
-        else "No column helps on held-out rows.",
-        bars=bars,
-    )
-    for index in [index for index in order if index < len(model.schema.columns)][:MOST_EFFECTS]:
-        yield from _effect(
-            context,
-            ensemble,
-            rows.take(slice(EFFECT_ROWS)),
-            rows.values[:, index],
-            evidence["probe_truth"][chosen],
-            index,
-        )
+        return None
+    return max(affordable, LEAST_ROWS)
 
 
 def _rises_when_shuffled(ensemble: Ensemble, rows: Rows, truth: Array, has_classes: bool) -> Array:
     def error(changed: Rows) -> float:
         loss: Any = "log" if has_classes else "absolute"
-        return float(
-            row_losses(loss, truth, judged_values(loss, truth, ensemble.predict(changed))).mean()
-        )
+        judged = judged_values(loss, truth, ensemble.predict(changed))
+        return float(row_losses(loss, truth, judged).mean())
 
-    shuffle, errors = np.random.default_rng(1).permutation(len(rows)), []
+    shuffle = np.random.default_rng(1).permutation(len(rows))
+    errors = []
     for index in range(rows.values.shape[1]):
         values = rows.values.copy()
         values[:, index] = values[shuffle, index]
@@ -91,62 +83,32 @@ def _rises_when_shuffled(ensemble: Ensemble, rows: Rows, truth: Array, has_class
 def _effect(
     context: Context, ensemble: Ensemble, rows: Rows, seen: Array, truth: Array, index: int
 ) -> Iterator[Part]:
+    """The partial dependence on one column. `seen` and `truth` cover all probed rows."""
     model, column = context.model, context.model.schema.columns[index]
-    is_binary, is_regression = model.task == "binary", model.task == "regression"
-    shown = (
-        [model.target.positive]
-        if is_binary
-        else [0]
-        if is_regression
-        else np.argsort(-np.bincount(truth))[:4]
-    )
-    label = (
-        model.target.name
-        if is_regression
-        else f"probability of {model.target.labels[shown[0]]}"
-        if is_binary
-        else "probability"
-    )
+    is_regression, is_category = model.task == "regression", column.kind == "categorical"
+    shown, label = _shown_outputs(model, truth)
+
+    def along(values: Array) -> Array:
+        return values.astype("datetime64[s]") if column.kind == "datetime" else values
 
     def draw(axes: Any) -> None:
-        is_category = column.kind == "categorical"
-        grid = (
-            np.unique(seen[seen > 0])[:6]
-            if is_category
-            else np.unique(np.nanquantile(seen, np.linspace(0.02, 0.98, 12), method="nearest"))
-        )
-        varied = rows.take(np.tile(np.arange(len(rows)), len(grid)))
-        varied.values[:, index] = np.repeat(grid, len(rows))
-        means = ensemble.predict(varied).reshape(len(grid), len(rows), -1).mean(axis=1)
-        along = (
-            (lambda values: values.astype("datetime64[s]"))
-            if column.kind == "datetime"
-            else np.asarray
-        )
+        grid = _grid(seen, is_category)
+        means = _partial_dependence(ensemble, rows, index, grid)
         if is_regression and not is_category:
             known = np.flatnonzero(~np.isnan(seen))[:400]
             axes.plot(
                 along(seen[known]), truth[known], ".", color=MUTED, alpha=0.5, label="held-out rows"
             )
+        x = np.arange(len(grid)) if is_category else along(grid)
+        marker = "o" if is_category else "-"
+        style = {"color": ACCENT} if len(shown) == 1 else {}
         for output in shown:
             name = "fitted" if is_regression else short(model.target.labels[output])
-            style = {"color": ACCENT} if len(shown) == 1 else {}
-            axes.plot(
-                np.arange(len(grid)) if is_category else along(grid),
-                means[:, output],
-                "o" if is_category else "-",
-                label=name,
-                **style,
-            )
+            axes.plot(x, means[:, output], marker, label=name, **style)
         if is_category:
-            axes.set_xticks(
-                range(len(grid)),
-                [
-                    short(column.spellings_by_code[int(code)], 48 // max(len(grid), 1))
-                    for code in grid
-                ],
-                fontsize=9,
-            )
+            width = 48 // max(len(grid), 1)
+            levels = [short(column.spellings_by_code[int(code)], width) for code in grid]
+            axes.set_xticks(range(len(grid)), levels, fontsize=9)
             axes.margins(x=0.12)
         elif column.kind == "datetime":
             date_axis(axes)
@@ -155,3 +117,27 @@ def _effect(
     yield from context.chart(
         f"How the prediction moves with {column.name}", note, column.name, label, draw
     )
+
+
+def _shown_outputs(model: Any, truth: Array) -> tuple[list[int], str]:
+    """The indices of the outputs to draw, and the y axis's label."""
+    target = model.target
+    if model.task == "regression":
+        return [0], target.name
+    if model.task == "binary":
+        return [target.positive], f"probability of {target.labels[target.positive]}"
+    commonest = np.argsort(-np.bincount(truth))[:4]
+    return commonest.tolist(), "probability"
+
+
+def _grid(seen: Array, is_category: bool) -> Array:
+    if is_category:
+        return np.unique(seen[seen > 0])[:6]
+    return np.unique(np.nanquantile(seen, np.linspace(0.02, 0.98, 12), method="nearest"))
+
+
+def _partial_dependence(ensemble: Ensemble, rows: Rows, index: int, grid: Array) -> Array:
+    """The rows' average outputs, with the column set to each value of the grid in turn."""
+    varied = rows.take(np.tile(np.arange(len(rows)), len(grid)))
+    varied.values[:, index] = np.repeat(grid, len(rows))
+    return ensemble.predict(varied).reshape(len(grid), len(rows), -1).mean(axis=1)

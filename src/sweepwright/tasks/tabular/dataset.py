@@ -13,7 +13,10 @@ roles = usual_roles
 
 
 def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = None) -> Dataset:
-    """`labels` are the classes of a Python caller, one for each row of the table."""
+    """The cleaned and audited dataset.
+
+    `labels` are the classes of a Python caller, one for each row of the table.
+    """
     require_target(profile)
     clean(profile, pipeline)
     task_type, target, y = read_target(profile, pipeline, labels)

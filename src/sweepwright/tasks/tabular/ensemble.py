@@ -20,7 +20,13 @@ BLOCK_CELLS = 1_000_000
 
 @storable("tabular.branch")
 class Branch:
-    """Its models hold no `preprocessor` of their own. `members` says whose each one is."""
+    """Fold models that share one preprocessor, and so one matrix.
+
+    Attributes
+    ----------
+    models : they hold no `preprocessor` of their own.
+    members : for each model, the index of the ensemble member that it belongs to.
+    """
 
     preprocessor: Preprocessor
     models: list[FoldModel]
@@ -29,7 +35,14 @@ class Branch:
 
 @storable("tabular.ensemble")
 class Ensemble:
-    """`calibration` holds a power for each member, so that a timid one is not outvoted."""
+    """A weighted average of members, each of which averages its fold models.
+
+    Attributes
+    ----------
+    weights : one for each member.
+    calibration : holds a power for each member, so that an underconfident one is not outvoted.
+    stacker : makes the final outputs from the members' outputs and their average.
+    """
 
     branches: list[Branch]
     weights: Array
@@ -38,21 +51,23 @@ class Ensemble:
 
     @cached_property
     def averaging(self) -> Array:
-        """From the outputs of all fold models to those of the members."""
+        """The matrix that turns the outputs of all fold models into those of the members."""
         owners = np.concatenate([branch.members for branch in self.branches])
         belongs = owners == np.arange(len(self.weights))[:, None]
         return belongs / belongs.sum(axis=1, keepdims=True)
 
     @cached_property
     def block_rows(self) -> int:
+        """How many rows are predicted at a time, which bounds the memory used."""
         widest = max(branch.preprocessor.width for branch in self.branches)
         return max(100, BLOCK_CELLS // max(widest, 4 * self.averaging.shape[1]))
 
     def predict(self, rows: Rows) -> Array:
-        if len(rows) > (step := self.block_rows):
-            return np.vstack(
-                [self.predict(rows.take(slice(i, i + step))) for i in range(0, len(rows), step)]
-            )
+        """Each row's class probabilities, or its prediction as one column."""
+        size = self.block_rows
+        if len(rows) > size:
+            blocks = [slice(start, start + size) for start in range(0, len(rows), size)]
+            return np.vstack([self.predict(rows.take(block)) for block in blocks])
         outputs = []
         for branch in self.branches:
             x = branch.preprocessor.transform(rows)
@@ -63,15 +78,16 @@ class Ensemble:
         return self.stacker.apply(members, average) if self.stacker else average
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
+        """The ONNX form of `predict`."""
         graph, outputs = rows.values.graph, []
         for branch in self.branches:
             x = branch.preprocessor.to_onnx(rows)
             for model in branch.models:
                 output = model.predictor.to_onnx(x)
                 outputs.append(output if model.scale is None else model.scale.to_onnx(output))
-        members = graph.tensor(self.averaging) @ graph.side_by_side(outputs).op(
-            "Reshape", [0, len(outputs), -1]
-        )
+        averaging = graph.tensor(self.averaging)
+        by_model = graph.side_by_side(outputs).op("Reshape", [0, len(outputs), -1])
+        members = averaging @ by_model
         members = self.calibration.to_onnx(members) if self.calibration else members
         average = (members * self.weights[:, None]).sum(keepdims=False)
         return self.stacker.to_onnx(members, average) if self.stacker else average

@@ -14,15 +14,12 @@ MOST_POINTS = 700
 
 
 def classification_parts(context: Context) -> Iterator[Part]:
-    model, truth, probabilities = (
-        context.model,
-        context.evidence["truth"],
-        context.evidence["predictions"],
-    )
+    """The confusion matrix, the ROC curve and the calibration curve."""
+    model, evidence = context.model, context.evidence
+    truth, probabilities = evidence["truth"], evidence["predictions"]
     labels = model.target.labels
-    counts = confusion(
-        truth, (probabilities * model.class_weights).argmax(axis=1), None, len(labels)
-    )
+    predicted = (probabilities * model.class_weights).argmax(axis=1)
+    counts = confusion(truth, predicted, None, len(labels))
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
     table: list[list[Any]] = [["True ↓ Predicted →", *(short(labels[c]) for c in shown)]]
     table += [
@@ -41,27 +38,22 @@ def classification_parts(context: Context) -> Iterator[Part]:
         from sklearn.metrics import roc_curve
 
         axes.plot([0, 1], [0, 1], ":", color=MUTED)
-        for c in curves:
-            axes.plot(
-                *roc_curve(
-                    truth == c, probabilities[:, c], sample_weight=context.evidence["weight"]
-                )[:2],
-                label=short(labels[c]),
+        for index in curves:
+            false_rates, true_rates, _ = roc_curve(
+                truth == index, probabilities[:, index], sample_weight=evidence["weight"]
             )
+            axes.plot(false_rates, true_rates, label=short(labels[index]))
 
     def calibration(axes: Any) -> None:
-        chosen = (
-            np.full(len(truth), curves[0]) if len(labels) == 2 else probabilities.argmax(axis=1)
-        )
+        is_binary = len(labels) == 2
+        chosen = np.full(len(truth), curves[0]) if is_binary else probabilities.argmax(axis=1)
         claimed = probabilities[np.arange(len(truth)), chosen]
+        came_true = truth == chosen
         bins = np.array_split(np.argsort(claimed), int(np.clip(len(truth) // 30, 2, 10)))
+        mean_claims = [claimed[rows].mean() for rows in bins]
+        shares_true = [came_true[rows].mean() for rows in bins]
         axes.plot([0, 1], [0, 1], ":", color=MUTED)
-        axes.plot(
-            [claimed[b].mean() for b in bins],
-            [(truth == chosen)[b].mean() for b in bins],
-            "o-",
-            color=ACCENT,
-        )
+        axes.plot(mean_claims, shares_true, "o-", color=ACCENT)
 
     yield from context.chart(
         "ROC curve",
@@ -80,15 +72,15 @@ def classification_parts(context: Context) -> Iterator[Part]:
 
 
 def regression_parts(context: Context) -> Iterator[Part]:
-    truth, predicted = (
-        thinned(v, MOST_POINTS)
-        for v in (context.evidence["truth"], context.evidence["predictions"][:, 0])
-    )
+    """The charts of predicted against actual values, and of the residuals."""
+    truth = thinned(context.evidence["truth"], MOST_POINTS)
+    predicted = thinned(context.evidence["predictions"][:, 0], MOST_POINTS)
     name = context.summary["target"]
 
     def against_actual(axes: Any) -> None:
         axes.plot(truth, predicted, ".", color=ACCENT, alpha=0.4)
-        axes.plot(*[[truth.min(), truth.max()]] * 2, ":", color="black")
+        ends = [truth.min(), truth.max()]
+        axes.plot(ends, ends, ":", color="black")
 
     def residuals(axes: Any) -> None:
         axes.plot(predicted, truth - predicted, ".", color=ACCENT, alpha=0.4)

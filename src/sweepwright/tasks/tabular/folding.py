@@ -13,34 +13,59 @@ from sweepwright.tasks.tabular.splits import Split, forward_splits, shuffled_spl
 
 
 def plan_folds(data: Dataset, pipeline: Pipeline, workers: int) -> dict[str, Any]:
-    """The rows are split in `parts`, of which `used` are validated on."""
-    rows, classes = len(data.rows), len(data.target.classes) if data.target else 0
+    """How many folds to validate on, and how large a sample to start with.
+
+    A timed sweep with no stated hyperparameters goes by its load: the table's work for each second
+    of the cores' time. The higher the load, the fewer the folds. A table that is too large for its
+    budget starts on a sample and, unless the folds are stated, is validated on one held-out part.
+
+    Returns
+    -------
+    parts, used : the rows are split in `parts`, of which `used` are validated on.
+    first_rows : the size of the sample to start on, or None for all rows.
+    """
+    rows = len(data.rows)
+    classes = len(data.target.classes) if data.target else 0
     stated, seconds = pipeline.validation.folds, pipeline.search.pacing_seconds
-    folds, first_rows = (
-        stated or (FOLDING.forward if data.times is not None else FOLDING.usual),
-        None,
-    )
+    usual = FOLDING.usual if data.times is None else FOLDING.forward
+    folds = stated or usual
+    first_rows = None
     is_large = rows > FOLDING.rows_for_one_fold
     if seconds is not None and not any(pipeline.algorithms.values()):
-        width = data.rows.values.shape[1] + 20 * len(data.rows.texts) + 10
-        load = rows * width * (classes if classes > 2 else 1) ** 0.7 / (seconds * min(workers, 8))
-        by_load = next((count for most, count in FOLDING.by_load if load < most), None)
-        is_large = (by_load is None and rows > FOLDING.least_sample) or (is_large and load > 60_000)
+        load = _load(data, classes, seconds, workers)
+        folds_by_load = next((count for most, count in FOLDING.by_load if load < most), None)
+        is_overloaded = folds_by_load is None and rows > FOLDING.least_sample
+        is_large = is_overloaded or (is_large and load > 60_000)
         if is_large:
             first_rows = max(FOLDING.least_sample, int(rows * FOLDING.sample_load / load))
         elif data.times is None:
-            folds = stated or by_load or 3
+            folds = stated or folds_by_load or 3
     if is_large and not stated:
-        held = min(FOLDING.most_held_rows, max(2000, FOLDING.most_held_cells // max(classes, 1)))
-        return {"parts": max(5, math.ceil(rows / held)), "used": 1, "first_rows": first_rows}
+        return {"parts": _parts_for_one_fold(rows, classes), "used": 1, "first_rows": first_rows}
     return {"parts": folds, "used": folds, "first_rows": first_rows}
 
 
+def _load(data: Dataset, classes: int, seconds: float, workers: int) -> float:
+    """The table's work, in weighted cells, for each second of the cores' time."""
+    width = data.rows.values.shape[1] + 20 * len(data.rows.texts) + 10
+    outputs = classes if classes > 2 else 1
+    work = len(data.rows) * width * outputs**0.7
+    return work / (seconds * min(workers, 8))
+
+
+def _parts_for_one_fold(rows: int, classes: int) -> int:
+    """Enough parts that the held-out one is at most a fifth, and its predictions stay small."""
+    rows_by_cells = max(2000, FOLDING.most_held_cells // max(classes, 1))
+    held_rows = min(FOLDING.most_held_rows, rows_by_cells)
+    return max(5, math.ceil(rows / held_rows))
+
+
 def make_splits(data: Dataset, plan: dict[str, Any], seed: int) -> list[Split]:
+    """The folds of a plan from `plan_folds`: forward in time if rows have times, else shuffled."""
     if data.times is not None:
-        return forward_splits(
-            data.times, plan["parts"] if plan["used"] > 1 else plan["parts"] // 2
-        )[: plan["used"]]
+        # Forward folds divide only the later half, so half as many give a part of the planned size.
+        blocks = plan["parts"] if plan["used"] > 1 else plan["parts"] // 2
+        return forward_splits(data.times, blocks)[: plan["used"]]
     # A row or two alone in a fold would give early stopping nothing to go by.
     parts = min(plan["parts"], max(2, len(data.y) // 2))
     return shuffled_splits(data.y, data.task.has_classes, data.groups, parts, seed)[: plan["used"]]
@@ -63,6 +88,7 @@ def set_aside(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]
 
 
 def describe_splits(data: Dataset, splits: list[Split], pipeline: Pipeline) -> str:
+    """The validation in words, such as "5 folds, by 'customer'"."""
     how = f"{len(splits)} folds" if len(splits) > 1 else f"{len(splits[0].valid):,} held-out rows"
     if data.times is not None:
         return f"{how}, forward in {pipeline.validation.time!r}"

@@ -22,37 +22,42 @@ _SETTINGS = {
 
 
 def even_spread(residuals: Array) -> Spread:
-    """The same width for every row."""
+    """A spread with the same width for every row."""
     return Spread(None, np.empty(0, int), Conformal.of(np.abs(residuals)), UNCERTAINTY.least_spread)
 
 
 def learn_spread(values: Array, residuals: Array) -> Spread:
+    """A spread that follows the raw columns' `values`, or an even one if there is too little."""
     errors = np.abs(residuals)
     if len(errors) < UNCERTAINTY.least_rows_for_a_spread or not values.shape[1] or not errors.any():
         return even_spread(residuals)
-    rows = sample_rows(
-        len(errors), max(2500, MOST_CELLS // min(values.shape[1] + 10, MOST_COLUMNS))
-    )
+    most_rows = max(2500, MOST_CELLS // min(values.shape[1] + 10, MOST_COLUMNS))
+    rows = sample_rows(len(errors), most_rows)
     values, errors = values[rows], errors[rows]
     sizes = np.minimum(errors / errors.mean(), 6)
-    filled = np.nan_to_num(values)
-    links = np.abs((sizes - sizes.mean()) @ (filled - filled.mean(axis=0))) / (
-        filled.std(axis=0) + 1e-12
-    )
-    indices = np.sort(np.argsort(-links)[:MOST_COLUMNS])
+    indices = _most_correlated(values, sizes)
     x = values[:, indices].astype(np.float32)
 
     def fit(chosen: Array | slice) -> LightGBMTrees:
-        return lightgbm.fit(
-            lightgbm.FAMILY.with_defaults(_SETTINGS), FitRequest(Samples(x[chosen], sizes[chosen]))
-        ).predictor
+        request = FitRequest(Samples(x[chosen], sizes[chosen]))
+        return lightgbm.fit(lightgbm.FAMILY.with_defaults(_SETTINGS), request).predictor
 
-    # Each half is calibrated by trees that never saw it.
+    # Cross-fitted: each half is calibrated by trees that never saw it.
     halves = np.array_split(np.random.default_rng(0).permutation(len(x)), 2)
-    ratios = [errors[a] / _floored(fit(b).predict(x[a])) for a, b in (halves, halves[::-1])]
-    return Spread(
-        fit(slice(None)), indices, Conformal.of(np.concatenate(ratios)), UNCERTAINTY.least_spread
-    )
+    ratios = [
+        errors[held] / _floored(fit(train).predict(x[held]))
+        for held, train in (halves, halves[::-1])
+    ]
+    trees = fit(slice(None))
+    return Spread(trees, indices, Conformal.of(np.concatenate(ratios)), UNCERTAINTY.least_spread)
+
+
+def _most_correlated(values: Array, sizes: Array) -> Array:
+    """The indices of the columns that correlate most with the errors' sizes."""
+    filled = np.nan_to_num(values)
+    covariances = (sizes - sizes.mean()) @ (filled - filled.mean(axis=0))
+    strengths = np.abs(covariances) / (filled.std(axis=0) + 1e-12)
+    return np.sort(np.argsort(-strengths)[:MOST_COLUMNS])
 
 
 def _floored(predicted: Array) -> Array:

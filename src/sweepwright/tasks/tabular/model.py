@@ -21,7 +21,22 @@ from sweepwright.tasks.tabular.spread import Spread
 
 @storable("tabular.classifier")
 class Classifier(ClassifierMixin, Model):
-    """The predicted class has the largest probability after multiplying by `class_weights`."""
+    """A fitted classifier: an ensemble with calibrated probabilities.
+
+    Attributes
+    ----------
+    target : the target's name and classes.
+    calibration : applied to the ensemble's probabilities.
+    class_weights : the predicted class has the largest probability after multiplying by these,
+        so it need not be the likeliest.
+
+    Examples
+    --------
+    >>> model = sweepwright.load("runs/churn")
+    >>> customers = pandas.read_csv("customers.csv")
+    >>> model.predict(customers)
+    >>> model.predict_frame(customers)  # with each class's probability
+    """
 
     target: Target
     ensemble: Ensemble
@@ -33,29 +48,46 @@ class Classifier(ClassifierMixin, Model):
 
     @property
     def classes_(self) -> Array:
+        """The classes, in the order of `predict_proba`'s columns."""
         return self.target.classes
 
     def outputs(self, rows: Rows) -> Array:
+        """The calibrated probabilities for encoded rows."""
         if not len(rows):
             return np.empty((0, len(self.classes_)))
         return self.finish(self.ensemble.predict(rows))
 
     def finish(self, averages: Array) -> Array:
-        """From the ensemble's outputs to the model's."""
+        """The model's outputs, from those of its ensemble: calibrated probabilities."""
         return self.calibration.apply(averages)
 
     def predict_proba(self, X: Any) -> Array:
+        """The probabilities, with a row for each row of `X` and a column for each of `classes_`.
+
+        Parameters
+        ----------
+        X : raw rows with the training columns: a frame, a record, a list of records, or an array.
+
+        Examples
+        --------
+        >>> model = sweepwright.load("runs/churn")
+        >>> customers = pandas.read_csv("customers.csv")
+        >>> pandas.DataFrame(model.predict_proba(customers), columns=model.classes_)
+        """
         return self.outputs(self.read(X))
 
     def answer(self, rows: Rows, interval: float | None = None) -> Answers:
+        """The predicted class and each class's probability. An `interval` is refused."""
         self.refuse_interval(interval)
         return self.answer_from(self.outputs(rows))
 
     def answer_from(self, probabilities: Array) -> Answers:
+        """The columns of `answer`, from probabilities that are known already."""
         chosen = self.classes_[(probabilities * self.class_weights).argmax(axis=1)]
         return dict(zip(self.output_names(), [chosen, *probabilities.T], strict=True))
 
     def output_names(self) -> list[str]:
+        """The names of the columns that `answer` gives."""
         return ["prediction", *(f"probability_{label}" for label in self.target.labels)]
 
     def with_engine(self, engine: Any) -> Self:
@@ -63,10 +95,11 @@ class Classifier(ClassifierMixin, Model):
         return replace(self, ensemble=engine, calibration=Calibration(1.0, 0.0))
 
     def to_onnx(self, graph: Graph, interval: float) -> None:
+        """Adds the model to `graph`, with the outputs `prediction` and `probabilities`."""
         probabilities = self.calibration.to_onnx(self.ensemble.to_onnx(self.schema.to_onnx(graph)))
-        labels = (
-            self.classes_.astype(np.int64) if self.classes_.dtype.kind in "iu" else self.classes_
-        )
+        labels = self.classes_
+        if labels.dtype.kind in "iu":
+            labels = labels.astype(np.int64)
         if labels.dtype not in (np.int64, np.float64):
             labels = np.array([as_text(label) for label in labels.tolist()], dtype=object)
         chosen = (probabilities * self.class_weights).op("ArgMax", axis=1)
@@ -76,7 +109,20 @@ class Classifier(ClassifierMixin, Model):
 
 @storable("tabular.regressor")
 class Regressor(RegressorMixin, Model):
-    """No prediction or bound is below `least`."""
+    """A fitted regressor: an ensemble with conformal prediction intervals.
+
+    Attributes
+    ----------
+    spread : sets the width of each row's interval.
+    least : no prediction or bound is below it. With None, there is no such floor.
+
+    Examples
+    --------
+    >>> model = sweepwright.load("runs/houses")
+    >>> house = {"size": 120, "bedrooms": 3, "age": 10, "district": "centre"}
+    >>> model.predict(house)
+    >>> model.predict_frame(house, interval=0.9)  # prediction, lower and upper
+    """
 
     target: Target
     ensemble: Ensemble
@@ -87,18 +133,32 @@ class Regressor(RegressorMixin, Model):
     onnx_outputs = ("prediction", "lower", "upper")
 
     def outputs(self, rows: Rows) -> Array:
+        """The predictions for encoded rows, as one column."""
         return self.finish(self.ensemble.predict(rows)) if len(rows) else np.empty((0, 1))
 
     def finish(self, averages: Array) -> Array:
-        """From the ensemble's outputs to the model's."""
+        """The model's outputs, from those of its ensemble: none is below `least`."""
         return at_least(averages, self.least)
 
     def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
-        """A lower and an upper bound for each row."""
+        """A lower and an upper bound for each row, as two columns.
+
+        Parameters
+        ----------
+        X : raw rows with the training columns: a frame, a record, a list of records, or an array.
+        interval : the share of true values that the bounds should hold.
+
+        Examples
+        --------
+        >>> model = sweepwright.load("runs/houses")
+        >>> house = {"size": 120, "bedrooms": 3, "age": 10, "district": "centre"}
+        >>> lower, upper = model.predict_interval(house, interval=0.8)[0]
+        """
         answers = self.answer(self.read(X), interval)
         return np.column_stack([answers["lower"], answers["upper"]])
 
     def answer(self, rows: Rows, interval: float | None = None) -> Answers:
+        """The prediction, with `lower` and `upper` if an `interval` is given."""
         prediction = self.outputs(rows)[:, 0]
         if interval is None:
             return {"prediction": prediction}
@@ -111,6 +171,7 @@ class Regressor(RegressorMixin, Model):
         return replace(self, ensemble=engine)
 
     def to_onnx(self, graph: Graph, interval: float) -> None:
+        """Adds the model to `graph`, with its prediction and the bounds for that `interval`."""
         rows = self.schema.to_onnx(graph)
         prediction, relative = self.ensemble.to_onnx(rows), self.spread.to_onnx(rows.values)
         factor = self.spread.conformal.factor(interval)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.algorithms.base import Family, FitRequest, Samples
+from sweepwright.algorithms.base import Family, Fit, FitRequest, Samples
 from sweepwright.core.arrays import Array, sample_rows, take
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
@@ -34,6 +34,14 @@ _CACHE_LOCK = threading.Lock()
 
 @dataclass(frozen=True)
 class Matrices:
+    """One fold's preprocessed rows, which candidates with equal steps share.
+
+    Attributes
+    ----------
+    rows : the indices of the table's rows that are in `train`.
+    valid : None for a fit on all rows.
+    """
+
     preprocessor: Preprocessor
     rows: Array
     train: Array
@@ -42,6 +50,14 @@ class Matrices:
 
 @dataclass
 class TabularObjective:
+    """What the workers run for classification and regression: one candidate on one fold.
+
+    Attributes
+    ----------
+    classes : how many there are, or 0 for regression.
+    splits : the folds, which a job's `step` indexes.
+    """
+
     schema: Schema
     rows: Rows
     y: Array
@@ -55,6 +71,7 @@ class TabularObjective:
     _cache: dict[str, Matrices] = field(default_factory=dict)
 
     def run(self, job: Job, timer: Timer) -> JobResult:
+        """The job's fitted `FoldModel`, with its predictions for the fold's validation rows."""
         candidate = job.candidate
         family = self.families[candidate.algorithm]
         steps = feature_steps(candidate.steps, family.takes_missing)
@@ -78,14 +95,7 @@ class TabularObjective:
         if scale is not None and scale.transform != "none" and self.loss == "squared":
             scale = replace(scale, smearing=self._smearing(fit.predictor, scale, matrices))
         model = FoldModel(key, matrices.preprocessor, fit.predictor, scale)
-        predictions = None
-        if valid is not None:
-            predictions = fit.predictor.predict(valid.x) if fit.held_out is None else fit.held_out
-            predictions = (
-                predictions.astype(np.float32) if scale is None else scale.back(predictions)
-            )
-            if not np.isfinite(predictions).all():
-                raise TrialError("its predictions are not all finite numbers")
+        predictions = None if valid is None else _held_out_predictions(fit, valid, scale)
         details: dict[str, Any] = {}
         if job.step <= 0:
             details["curves"] = {name: _shortened(curve) for name, curve in fit.curves.items()}
@@ -119,10 +129,9 @@ class TabularObjective:
         chosen = sample_rows(len(matrices.rows), 1000)
         rows = matrices.rows[chosen]
         fitted = scale.back(predictor.predict(matrices.train[chosen]))[:, 0]
-        true_mean, fitted_mean = (
-            np.average(values + scale.shift, weights=take(self.weight, rows))
-            for values in (self.y[rows], fitted)
-        )
+        weights = take(self.weight, rows)
+        true_mean = np.average(self.y[rows] + scale.shift, weights=weights)
+        fitted_mean = np.average(fitted + scale.shift, weights=weights)
         return float(true_mean / (fitted_mean + 1e-300))
 
     def _matrices(self, key: str, job: Job, steps: dict[str, Any]) -> Matrices:
@@ -145,12 +154,21 @@ class TabularObjective:
         matrices = Matrices(preprocessor, rows, train, valid)
         with _CACHE_LOCK:  # a Dask worker runs several fits in threads
             self._cache[key] = matrices
-            while (
-                self._cache
-                and sum(m.train.nbytes * 1.3 + 1e5 for m in self._cache.values()) > CACHE_BYTES
-            ):
-                del self._cache[next(iter(self._cache))]
+            while self._cache and self._cached_bytes() > CACHE_BYTES:
+                oldest = next(iter(self._cache))
+                del self._cache[oldest]
         return matrices
+
+    def _cached_bytes(self) -> float:
+        return sum(matrices.train.nbytes * 1.3 + 1e5 for matrices in self._cache.values())
+
+
+def _held_out_predictions(fit: Fit, valid: Samples, scale: TargetScale | None) -> Array:
+    raw = fit.predictor.predict(valid.x) if fit.held_out is None else fit.held_out
+    predictions = raw.astype(np.float32) if scale is None else scale.back(raw)
+    if not np.isfinite(predictions).all():
+        raise TrialError("its predictions are not all finite numbers")
+    return predictions
 
 
 def _shortened(curve: list[tuple[int, float]]) -> list[tuple[int, float]]:

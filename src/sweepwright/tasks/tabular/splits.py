@@ -10,12 +10,19 @@ from sweepwright.core.errors import InputError
 
 @dataclass(frozen=True)
 class Split:
-    """Training rows are those not in `valid`; with `before`, only those among them."""
+    """One fold of a table.
+
+    Attributes
+    ----------
+    valid : the indices of the rows to validate on.
+    before : in a forward fold, the earlier rows to train on. With None, all other rows are used.
+    """
 
     valid: Array
     before: Array | None = None
 
     def train(self, rows: int) -> Array:
+        """The indices of the rows to train on, in a table of that many `rows`."""
         if self.before is not None:
             return self.before
         chosen = np.ones(rows, dtype=bool)
@@ -26,7 +33,10 @@ class Split:
 def shuffled_splits(
     y: Array, has_classes: bool, groups: Array | None, folds: int, seed: int
 ) -> list[Split]:
-    """Deals rows, or whole groups, in turn after sorting by class. Any class size will do."""
+    """Shuffled folds, stratified by class, that keep each group whole.
+
+    Rows, or groups, are dealt in turn after sorting by class, so any class size will do.
+    """
     generator = np.random.default_rng(seed)
     owners = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
     sizes = np.bincount(owners)
@@ -60,9 +70,8 @@ def forward_splits(times: Array, folds: int) -> list[Split]:
         raise InputError(
             "Nearly all rows have the same time, so none are later. Change validation.time."
         )
-    blocks = zip(starts, [*starts[1:], np.inf], strict=True)
-    splits = [
-        Split(np.flatnonzero((times >= a) & (times < b)), np.flatnonzero(times < a))
-        for a, b in blocks
-    ]
+    splits = []
+    for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
+        valid = np.flatnonzero((times >= start) & (times < end))
+        splits.append(Split(valid, before=np.flatnonzero(times < start)))
     return splits[::-1]

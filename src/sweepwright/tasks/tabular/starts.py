@@ -36,7 +36,8 @@ def starts_for(useless: dict[str, set[str]], is_default: bool) -> list[Candidate
 
 def useless_steps(data: Dataset) -> dict[str, set[str]]:
     """The built-in options that would change nothing, or only harm, on this table."""
-    numbers, categories = (len(data.schema.indices(kind)) for kind in ("numeric", "categorical"))
+    numbers = len(data.schema.indices("numeric"))
+    categories = len(data.schema.indices("categorical"))
     engineered = {"pairs", "all"} if numbers < 2 else set()
     engineered |= {"crosses", "all"} if categories < 2 else set()
     scores = (data.y - data.y.mean()) / (data.y.std() or 1)

@@ -28,13 +28,15 @@ from sweepwright.models.calibration import Calibration
 from sweepwright.tasks.shared.assessment import read_labelled, score_model
 from sweepwright.tasks.shared.spaces import build_spaces
 from sweepwright.tasks.shared.task import Fitted, ScoredTask, TaskOptions, Verdict
-from sweepwright.tasks.tabular import alternative_splits, folding
+from sweepwright.tasks.tabular import folding
+from sweepwright.tasks.tabular.alternative_splits import AlternativeSplit, alternative_splits_of
 from sweepwright.tasks.tabular.assembly import Member, ensemble_of
 from sweepwright.tasks.tabular.coefficients import average_equation, ensemble_equation
 from sweepwright.tasks.tabular.ensemble import Ensemble
 from sweepwright.tasks.tabular.intervals import even_spread, learn_spread
 from sweepwright.tasks.tabular.model import Classifier, Regressor
 from sweepwright.tasks.tabular.objective import TabularObjective
+from sweepwright.tasks.tabular.splits import Split
 from sweepwright.tasks.tabular.starts import starts_for, useless_steps
 from sweepwright.tuning.objective import Job
 
@@ -44,18 +46,39 @@ EVIDENCE_CELLS = 200_000
 
 
 class TabularTask(ScoredTask):
+    """Classification or regression on one table, validated on folds of its rows."""
+
     def __init__(self, data: Dataset, pipeline: Pipeline, options: TaskOptions) -> None:
         super().__init__(data, pipeline, options)
         assert data.target is not None
-        self._target, seed = data.target, pipeline.search.seed
+        self._target = data.target
         self.metric = _metric(pipeline, data.task, data.target, options.metric)
         if self.metric.positive is not None:
             self._target = replace(self._target, positive=self.metric.positive)
             data = replace(data, target=self._target)
         least = None if data.task.has_classes else floor_of(data.y)
         self._untouched: dict[str, tuple[Rows, Array, Array | None]] = {}
+        self.data = data = self._set_aside_untouched(data)
+        # Forward folds never train on the latest rows, which matter most.
+        self.fits_on_all_rows = data.times is not None
+        # A stacker's weights would not hold for members that are refitted on later rows.
+        self._stacks = not pipeline.algorithms and data.times is None
+        self._choose_spaces()
+        self.plan = options.plan or folding.plan_folds(data, pipeline, options.workers)
+        self.first_rows = self.plan["first_rows"] or math.inf
+        splits = folding.make_splits(data, self.plan, pipeline.search.seed)
+        self.validation = folding.describe_splits(data, splits, pipeline)
+        self._line_up_folds(splits, least)
+        self._alternatives = self._alternative_splits() if options.checks_splits else []
+        further_splits = [split for other in self._alternatives for split in other.splits]
+        self.further_folds = len(further_splits)
+        self.objective = self._objective_on(splits + further_splits)
+
+    def _set_aside_untouched(self, data: Dataset) -> Dataset:
+        """Keeps the holdout and the test file's rows for `judge`, and returns the training rows."""
+        pipeline = self.pipeline
         if pipeline.validation.holdout:
-            data, held = folding.set_aside(data, pipeline.validation.holdout, seed)
+            data, held = folding.set_aside(data, pipeline.validation.holdout, pipeline.search.seed)
             self._untouched["holdout"] = held.rows, held.y, held.weight
         if pipeline.data.test:
             self._untouched["test"] = read_labelled(
@@ -66,40 +89,36 @@ class TabularTask(ScoredTask):
                 pipeline.data,
                 data.changes.append,
             )
-        self.data = data
-        # Forward folds never train on the latest rows, which matter most.
-        self.fits_on_all_rows = data.times is not None
-        # A stacker's weights would not hold for members that are refitted on later rows.
-        self._stacks = not pipeline.algorithms and data.times is None
-        self._choose_spaces()
-        self.plan = options.plan or folding.plan_folds(data, pipeline, options.workers)
-        self.first_rows = self.plan["first_rows"] or math.inf
-        splits = folding.make_splits(data, self.plan, seed)
-        self.folds, self.fold_sizes = len(splits), [len(split.valid) for split in splits]
-        self.validation = folding.describe_splits(data, splits, pipeline)
+        return data
+
+    def _line_up_folds(self, splits: list[Split], least: float | None) -> None:
+        """Joins the folds' validation rows end to end, as the scorer's rows."""
+        data = self.data
+        self.folds = len(splits)
+        self.fold_sizes = [len(split.valid) for split in splits]
         self._order = np.concatenate([split.valid for split in splits])
-        self._everyone = Scorer(
+        self._table_scorer = Scorer(
             self.metric, data.y, data.weight, self._target.positive, data.groups, least
         )
-        self.scorer = self._everyone.take(self._order)
-        is_unset = options.checks_splits and not (
-            pipeline.validation.group or pipeline.validation.time
-        )
-        self._alternatives = (
-            alternative_splits.alternative_splits_of(data, self.folds, seed) if is_unset else []
-        )
-        self.further_folds = sum(len(other.splits) for other in self._alternatives)
-        self.objective = TabularObjective(
-            data.schema,
-            data.rows,
-            data.y,
-            len(self._target.classes),
-            splits + [split for alternative in self._alternatives for split in alternative.splits],
-            {name: space.family for name, space in self.spaces.items()},
-            self.metric.loss,
-            seed,
-            data.weight,
-            data.groups,
+        self.scorer = self._table_scorer.take(self._order)
+
+    def _alternative_splits(self) -> list[AlternativeSplit]:
+        if self.pipeline.validation.group or self.pipeline.validation.time:
+            return []
+        return alternative_splits_of(self.data, self.folds, self.pipeline.search.seed)
+
+    def _objective_on(self, splits: list[Split]) -> TabularObjective:
+        return TabularObjective(
+            schema=self.data.schema,
+            rows=self.data.rows,
+            y=self.data.y,
+            classes=len(self._target.classes),
+            splits=splits,
+            families={name: space.family for name, space in self.spaces.items()},
+            loss=self.metric.loss,
+            seed=self.pipeline.search.seed,
+            weight=self.data.weight,
+            groups=self.data.groups,
         )
 
     def _choose_spaces(self) -> None:
@@ -122,7 +141,7 @@ class TabularTask(ScoredTask):
         return choose_ensemble(library, self.scorer, self._stacks)
 
     def further_jobs(self, choice: EnsembleChoice) -> list[Job]:
-        """The leading members, under each alternative split."""
+        """The fits of the leading members under each alternative split."""
         return [job for other in self._alternatives for job in other.jobs(choice.members)]
 
     def assemble(
@@ -150,7 +169,7 @@ class TabularTask(ScoredTask):
         return model
 
     def judge(self, fitted: Fitted) -> Verdict:
-        """From out-of-fold predictions, finished as the model would finish them."""
+        """The score to expect, from out-of-fold predictions finished as the model's would be."""
         model, choice = fitted.model, fitted.choice
         rivals = {"baseline": self._baseline()}
         if choice.runner_up:
@@ -198,7 +217,7 @@ class TabularTask(ScoredTask):
         extras |= optional.attempt("The equation", equation) or {}
         extras["other_splits"] = []
         for other in self._alternatives:
-            score = partial(other.result, fitted.choice.members, fitted.results, self._everyone)
+            score = partial(other.result, fitted.choice.members, fitted.results, self._table_scorer)
             if result := optional.attempt(f"The score when split by {other.column!r}", score):
                 extras["other_splits"].append(result)
         extras["not_refitted"], extras["skipped"] = fitted.not_refitted, optional.skipped
@@ -237,12 +256,11 @@ class TabularTask(ScoredTask):
         return np.tile(guess, (len(self.scorer), 1))
 
     def _evidence(self, cross_fitted: Array) -> dict[str, Any]:
-        shown = sample_rows(
-            len(self._order),
-            max(EVIDENCE_ROWS, 10 * EVIDENCE_CELLS // (10 * cross_fitted.shape[1] + 80)),
-        )
-        most = min(EVIDENCE_ROWS, max(200, EVIDENCE_CELLS // (self.data.rows.values.shape[1] + 1)))
-        probed = self._order[sample_rows(self.fold_sizes[0], most)]
+        outputs, columns = cross_fitted.shape[1], self.data.rows.values.shape[1]
+        most_shown = max(EVIDENCE_ROWS, 10 * EVIDENCE_CELLS // (10 * outputs + 80))
+        shown = sample_rows(len(self._order), most_shown)
+        most_probed = min(EVIDENCE_ROWS, max(200, EVIDENCE_CELLS // (columns + 1)))
+        probed = self._order[sample_rows(self.fold_sizes[0], most_probed)]
         rows = self.data.rows.take(probed)
         return {
             "truth": self.scorer.truth[shown],

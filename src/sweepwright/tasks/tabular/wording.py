@@ -9,12 +9,12 @@ MOST_TERMS = 30
 
 
 class TabularWording(TableWording):
-    """Sets the score under an alternative split beside the shuffled one."""
+    """Words a classifier's or a regressor's summary, with any alternative split's score."""
 
     export = "onnx --out model.onnx"
 
     def title(self) -> str:
-        """Names the target."""
+        """The report's heading, which names the target."""
         return f"Predicting {self.summary['target']}"
 
     def how_good(self) -> str:
@@ -33,14 +33,16 @@ class TabularWording(TableWording):
         """Whether the estimate beats the baseline, and where the model does not."""
         summary, others = self.summary, self.summary.get("other_splits", [])
         sentences = [self._against_baseline("The first" if others else "That")]
+        if not summary["beats_baseline"]:
+            return sentences[0]
         sign = 1 if summary["higher_is_better"] else -1
-        for other in others if summary["beats_baseline"] else []:
+        for other in others:
             if other["score"] is not None and sign * other["score"] <= sign * summary["baseline"]:
                 sentences.append(f"On {_other_rows(other)}, the model does not.")
         return " ".join(sentences)
 
     def equation(self) -> str | None:
-        """In the data's own units."""
+        """The model's equation in the data's own units, or None if it has no short one."""
         summary = self.summary
         if "coefficients" not in summary or len(summary["coefficients"]) > MOST_TERMS:
             return None
