@@ -17,6 +17,7 @@ MOST_CLUSTERS = 50
 
 
 def centroids(x: Array, count: int, seed: int, starts: int = 4) -> Array:
+    """At most `count` k-means centres, from the best of `starts` runs."""
     from sklearn.cluster import KMeans
 
     return KMeans(min(count, len(x)), n_init=starts, random_state=seed).fit(x).cluster_centers_
@@ -49,20 +50,16 @@ def _gaussian_mixture(params: Params, request: FitRequest) -> Fit:
     if params["covariance"] == "diag":
         whiteners = np.stack([np.diag(row) for row in whiteners])
     whiteners = np.broadcast_to(whiteners, (count, x.shape[1], x.shape[1])).copy()
-    offsets = -2 * (
-        np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1) + np.log(mixture.weights_)
-    )
+    log_determinants = np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1)
+    offsets = -2 * (log_determinants + np.log(mixture.weights_))
     return Fit(NearestCentre(mixture.means_, np.arange(count), whiteners, offsets))
 
 
 def _agglomerative(params: Params, request: FitRequest) -> Fit:
     from sklearn.cluster import AgglomerativeClustering
 
-    return _by_prototypes(
-        AgglomerativeClustering(params["clusters"], linkage=params["linkage"]),
-        _sample(request, CLUSTERING.pairwise_rows),
-        request,
-    )
+    clusterer = AgglomerativeClustering(params["clusters"], linkage=params["linkage"])
+    return _by_prototypes(clusterer, _sample(request, CLUSTERING.pairwise_rows), request)
 
 
 def _hdbscan(params: Params, request: FitRequest) -> Fit:
@@ -70,33 +67,25 @@ def _hdbscan(params: Params, request: FitRequest) -> Fit:
 
     x = _sample(request, CLUSTERING.pairwise_rows)
     least = max(3, round(params["min_share"] * len(x)))
-    return _by_prototypes(
-        HDBSCAN(min_cluster_size=least, min_samples=min(least, params["min_samples"]), copy=True),
-        x,
-        request,
-    )
+    min_samples = min(least, params["min_samples"])
+    clusterer = HDBSCAN(min_cluster_size=least, min_samples=min_samples, copy=True)
+    return _by_prototypes(clusterer, x, request)
 
 
 def _by_prototypes(clusterer: Any, x: Array, request: FitRequest) -> Fit:
     """Several centres for each cluster follow its shape. Noise joins the nearest cluster."""
     labels = clusterer.fit_predict(x)
-    if not 0 <= labels.max() < MOST_CLUSTERS:
-        if labels.max() >= MOST_CLUSTERS:
-            raise TrialError(f"it found over {MOST_CLUSTERS} clusters")
+    if labels.max() >= MOST_CLUSTERS:
+        raise TrialError(f"it found over {MOST_CLUSTERS} clusters")
+    if labels.max() < 0:  # all rows are noise
         return Fit(NearestCentre(x.mean(axis=0, keepdims=True), np.zeros(1, int)))
-    parts = [x[labels == label] for label in range(labels.max() + 1)]
-    centers = [
-        centroids(
-            part,
-            int(np.clip(len(part) // CLUSTERING.rows_for_a_prototype, 1, CLUSTERING.prototypes)),
-            request.seed,
-            1,
-        )
-        for part in parts
-    ]
-    return Fit(
-        NearestCentre(np.vstack(centers), np.repeat(np.arange(len(parts)), list(map(len, centers))))
-    )
+    centers = []
+    for label in range(labels.max() + 1):
+        members = x[labels == label]
+        count = np.clip(len(members) // CLUSTERING.rows_for_a_prototype, 1, CLUSTERING.prototypes)
+        centers.append(centroids(members, int(count), request.seed, starts=1))
+    center_labels = np.repeat(np.arange(len(centers)), list(map(len, centers)))
+    return Fit(NearestCentre(np.vstack(centers), center_labels))
 
 
 def _family(name: str, fit: Any, settings: dict[str, Hyperparameter]) -> Family:

@@ -20,7 +20,8 @@ def sections(context: Context) -> dict[str, list[Part]]:
 
 
 def _cluster_parts(context: Context) -> Iterator[Part]:
-    labels, points, values = (context.evidence[key] for key in ("labels", "map", "values"))
+    evidence = context.evidence
+    labels, points, values = evidence["labels"], evidence["map"], evidence["values"]
     clusters, sizes = np.unique(labels, return_counts=True)
 
     def draw(axes: Any) -> None:
@@ -46,17 +47,9 @@ def _cluster_parts(context: Context) -> Iterator[Part]:
             _trait(column, values[:, index], labels == cluster)
             for index, column in enumerate(context.model.schema.columns)
         ]
-        table.append(
-            [
-                cluster,
-                "; ".join(
-                    text
-                    for strength, text in sorted(traits, reverse=True)[:MOST_TRAITS]
-                    if strength > 0.2
-                )
-                or "nothing in one column alone",
-            ]
-        )
+        strongest = sorted(traits, reverse=True)[:MOST_TRAITS]
+        described = "; ".join(text for strength, text in strongest if strength > 0.2)
+        table.append([cluster, described or "nothing in one column alone"])
     yield Part(
         "What sets each cluster apart",
         "Medians and shares in the cluster, beside those of the other rows.",
@@ -67,28 +60,40 @@ def _cluster_parts(context: Context) -> Iterator[Part]:
 
 def _trait(column: Any, values: Array, inside: Array) -> tuple[float, str]:
     """How far the cluster stands from the other rows in this column, from 0 to 1, and in words."""
-    own, others = (part[~np.isnan(part)] for part in (values[inside], values[~inside]))
+    is_present = ~np.isnan(values)
+    own, others = values[inside & is_present], values[~inside & is_present]
     if not len(own) or not len(others):
         return 0, ""
     if column.kind == "categorical":
-        here, there = (
-            np.bincount(part.astype(int), minlength=column.unseen + 1) / len(part)
-            for part in (own, others)
-        )
-        code = int((here - there).argmax())
-        level = column.spellings_by_code[code] or "blank"
-        return (
-            here[code] - there[code],
-            f"{column.name} is {level} in {here[code]:.0%} (others {there[code]:.0%})",
-        )
+        return _category_trait(column, own, others)
+    return _number_trait(column, own, others)
+
+
+def _category_trait(column: Any, own: Array, others: Array) -> tuple[float, str]:
+    """The level whose share in the cluster most exceeds its share in the other rows."""
+
+    def shares(codes: Array) -> Array:
+        return np.bincount(codes.astype(int), minlength=column.unseen + 1) / len(codes)
+
+    here, there = shares(own), shares(others)
+    code = int((here - there).argmax())
+    level = column.spellings_by_code[code] or "blank"
+    text = f"{column.name} is {level} in {here[code]:.0%} (others {there[code]:.0%})"
+    return here[code] - there[code], text
+
+
+def _number_trait(column: Any, own: Array, others: Array) -> tuple[float, str]:
+    """Goes by how often a row of the cluster lies above another row. A tie counts half."""
+
+    def median_text(values: Array) -> str:
+        median = np.median(values)
+        if column.kind == "datetime":
+            return str(np.datetime64(int(median), "s"))[:10]
+        return number(median)
+
     ordered = np.sort(others)
-    above = np.mean([np.searchsorted(ordered, own, side) for side in ("left", "right")]) / len(
-        others
-    )
-    typical, usual = (
-        str(np.datetime64(int(m), "s"))[:10] if column.kind == "datetime" else number(m)
-        for m in map(np.median, (own, others))
-    )
-    return abs(
-        2 * above - 1
-    ), f"{'high' if above > 0.5 else 'low'} {column.name}, {typical} (others {usual})"
+    ranks = [np.searchsorted(ordered, own, "left"), np.searchsorted(ordered, own, "right")]
+    above = np.mean(ranks) / len(others)
+    direction = "high" if above > 0.5 else "low"
+    text = f"{direction} {column.name}, {median_text(own)} (others {median_text(others)})"
+    return abs(2 * above - 1), text

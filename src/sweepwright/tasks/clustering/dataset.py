@@ -14,7 +14,7 @@ roles = usual_roles
 
 
 def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = None) -> Dataset:
-    """There is no target, and so nothing to audit."""
+    """The cleaned dataset. There is no target, and so nothing to audit."""
     if "target" in profile.roles:
         raise InputError("Clustering takes no --target. To leave a column out, use data.ignore.")
     clean(profile, pipeline)

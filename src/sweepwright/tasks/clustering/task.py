@@ -46,6 +46,8 @@ _NEEDS_A_TARGET = {"encoding": {"target", "auto", "mixed"}, "engineered": {"cros
 
 
 class ClusteringTask(TableTask):
+    """Groups a table's rows, validated by resampling and against tables with no groups."""
+
     prunes = False
 
     def __init__(self, data: Dataset, pipeline: Pipeline, options: TaskOptions) -> None:
@@ -63,11 +65,8 @@ class ClusteringTask(TableTask):
             for count in counts
         ]
         self._judged = sample_rows(len(data.rows), CLUSTERING.judged_rows, self._seed)
-        training = TrainingData(
-            data.schema,
-            data.rows.take(sample_rows(len(data.rows), PREPROCESSING.statistic_rows)),
-            None,
-        )
+        sample = data.rows.take(sample_rows(len(data.rows), PREPROCESSING.statistic_rows))
+        training = TrainingData(data.schema, sample, None)
         self._space, _ = fit_preprocessor(feature_steps(COMMON_SPACE, False), training)
         self._common = self._space.transform(data.rows.take(self._judged))
         families = {name: space.family for name, space in self.spaces.items()}
@@ -78,18 +77,14 @@ class ClusteringTask(TableTask):
         self._by_chance: dict[int, float] = {}
 
     def score(self, predictions: list[Array], first_fold: int = 0) -> float:
+        """The separation, from the silhouette, its value by chance and the resamples' agreement."""
         labelings = [fold[:, 0].astype(int) for fold in predictions]
         agreements = [adjusted_rand_score(a, b) for a, b in combinations(labelings[:5], 2)] or [1]
-        by_chance = np.mean(
-            [self._chance_silhouette(len(real_clusters(labels))) for labels in labelings]
-        )
-        return float(
-            self.metric.function(
-                np.mean([fold[:, 1] for fold in predictions]),
-                by_chance,
-                max(0, np.mean(agreements)),
-            )
-        )
+        counts = [len(real_clusters(labels)) for labels in labelings]
+        by_chance = np.mean([self._chance_silhouette(count) for count in counts])
+        silhouette = np.mean([fold[:, 1] for fold in predictions])
+        stability = max(0, np.mean(agreements))
+        return float(self.metric.function(silhouette, by_chance, stability))
 
     def choose(self, library: ModelLibrary) -> EnsembleChoice:
         """The best trial, since groupings cannot be averaged."""
@@ -99,7 +94,7 @@ class ClusteringTask(TableTask):
     def assemble(
         self, choice: EnsembleChoice, refits: dict[int, Any], optional: OptionalSteps
     ) -> Clusterer:
-        """Numbers the clusters by their size."""
+        """The best trial's model, with its clusters numbered by size."""
         [(best, _)] = choice.members
         fitted = refits.get(best.trial.number) or (best.folds or [])[0].opened_artifact()
         rule: NearestCentre = fitted.predictor
@@ -141,14 +136,12 @@ class ClusteringTask(TableTask):
         """What k-means makes of the tables with no groups."""
         count = max(clusters, 2)
         if count not in self._by_chance:
-            rules = [
-                NearestCentre(centers := centroids(points, count, 0, 2), np.arange(len(centers)))
-                for points, _ in self._nulls
-            ]
-            self._by_chance[count] = max(
-                float(silhouettes(distances, rule.predict(points)).mean())
-                for rule, (points, distances) in zip(rules, self._nulls, strict=True)
-            )
+            means = []
+            for points, distances in self._nulls:
+                centers = centroids(points, count, seed=0, starts=2)
+                labels = NearestCentre(centers, np.arange(len(centers))).predict(points)
+                means.append(float(silhouettes(distances, labels).mean()))
+            self._by_chance[count] = max(means)
         return self._by_chance[count]
 
     def _tables_with_no_groups(self) -> list[Array]:
@@ -177,9 +170,10 @@ class ClusteringTask(TableTask):
 
 def _refuse_unsuitable(pipeline: Pipeline) -> None:
     refuse_row_validation(pipeline, "Clustering is validated by resampling")
-    if pipeline.search.metric not in (None, "separation") or any(
+    has_own_algorithm = any(
         "class" in (given or {}) or "." in name for name, given in pipeline.algorithms.items()
-    ):
+    )
+    if pipeline.search.metric not in (None, "separation") or has_own_algorithm:
         raise InputError(
             f"Clustering is scored by `separation`, with the algorithms {', '.join(CLUSTERERS)}. "
             "Remove the others."

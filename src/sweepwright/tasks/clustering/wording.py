@@ -5,12 +5,12 @@ from sweepwright.tasks.shared.wording import TableWording
 
 
 class ClusteringWording(TableWording):
-    """Says whether the table has real groups."""
+    """Words a clustering's summary, and says whether the table has real groups."""
 
     unseen_by_folds = "some of the rows"
 
     def title(self) -> str:
-        """There is no target to name."""
+        """The report's heading, which has no target to name."""
         return "Groups in the table"
 
     def how_good(self) -> str:
