@@ -28,7 +28,15 @@ STYLE = {
 
 @dataclass(frozen=True)
 class Part:
-    """A chart, bars (label, length, text) or a table (its first row is the header)."""
+    """One titled piece of a report: a chart, bars, a table, or only a note.
+
+    Attributes
+    ----------
+    image : an SVG, in base 64.
+    bars : each bar's label, length from 0 to 1, and text.
+    table : its first row is the header.
+    wide : whether it takes the page's whole width.
+    """
 
     title: str
     note: str = ""
@@ -40,7 +48,15 @@ class Part:
 
 @dataclass
 class Context:
-    """`left_out` collects the titles of the parts that there was no time for."""
+    """What a report's parts are made from, and the time that is left for them.
+
+    Attributes
+    ----------
+    evidence : what the task's verdict kept for drawing.
+    details_of : gives the stored details, such as learning curves, by trial number.
+    left_out : collects the titles of the parts that there was no time for.
+    charts : measures how long a chart takes.
+    """
 
     summary: dict[str, Any]
     trials: list[Trial]
@@ -52,7 +68,10 @@ class Context:
     charts: Cost = field(default_factory=Cost)
 
     def has_time(self, title: str, seconds: float | None = None) -> bool:
-        """Whether a part of that many seconds fits in. By default it takes what charts have."""
+        """Whether a part of that many seconds, by default a chart's, fits in the time left.
+
+        The title of one that does not is added to `left_out`.
+        """
         fits = self.timer.left > (self.charts.of() if seconds is None else seconds)
         if not fits:
             self.left_out.append(title)
@@ -61,6 +80,7 @@ class Context:
     def chart(
         self, title: str, note: str, x_label: str, y_label: str, draw: Callable[[Any], Any]
     ) -> Iterator[Part]:
+        """Yields the chart that `draw` makes on Matplotlib axes, or nothing if time is short."""
         if not self.has_time(title):
             return
         import matplotlib
@@ -85,12 +105,15 @@ class Context:
 
 
 def short(text: Any, most: int = 20) -> str:
+    """The text as a printable label of at most `most` characters."""
     shown = "".join(c if c.isprintable() else " " for c in str(text))
     return shown if len(shown) <= most else shown[: most - 1] + "…"
 
 
 def date_axis(axes: Any) -> None:
+    """Gives the x axis a few concise date ticks."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-    axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=6))
+    locator = AutoDateLocator(minticks=3, maxticks=6)
+    axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))

@@ -11,7 +11,7 @@ Summary = dict[str, Any]
 
 
 class Wording(ABC):
-    """Each task words its own summary."""
+    """Puts a sweep's summary into sentences. Each task has its own subclass."""
 
     def __init__(self, summary: Summary) -> None:
         self.summary = summary
@@ -71,6 +71,7 @@ def wording_of(summary: Summary) -> Wording:
 
 
 def settings_text(row: dict[str, Any]) -> str:
+    """A leaderboard row's settings as `name=value` pairs, after its reason if it has one."""
     settings = ", ".join(
         f"{key}={number(value) if isinstance(value, float) else value}"
         for key, value in row["params"].items()

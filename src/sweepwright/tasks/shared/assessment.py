@@ -31,7 +31,13 @@ def read_labelled(
     reading: Reading,
     tell: Tell,
 ) -> tuple[Rows, Array, Array | None]:
-    """The rows that have a target, with that target and their weights."""
+    """A file's rows that have a target, with that target and their weights.
+
+    Parameters
+    ----------
+    weight_column : used if the file has it. Rows without a positive weight are then left out.
+    tell : is given each note on how the file was read.
+    """
     table = TableFile(path, reading, schema.expected()).read()
     columns, cells = table.columns, schema.select(table.columns, table.repeated)
     if (labels := schema.cells_of(target.name, columns)) is None:
@@ -50,26 +56,30 @@ def read_labelled(
     rows = schema.encode(cells, table.parse_options)
     for note in [*(finding.message for finding in table.findings), *stray_notes(rows.strays)]:
         tell(f"{path.name}: {note}")
-    return (
-        rows.take(known),
-        y[known].astype(int if len(target.classes) else float),
-        None if weight is None else weight[known],
-    )
+    truth = y[known].astype(int if len(target.classes) else float)
+    return rows.take(known), truth, None if weight is None else weight[known]
 
 
 def score_model(
     model: Any, metric: Metric, outputs: Array, y: Array, weight: Array | None
 ) -> float | None:
-    score = Scorer(metric, y, weight, model.target.positive).score(
-        outputs, getattr(model, "class_weights", None)
-    )
+    """The score of a model's `outputs` against `y`, or None if it is not finite."""
+    scorer = Scorer(metric, y, weight, model.target.positive)
+    score = scorer.score(outputs, getattr(model, "class_weights", None))
     return score if math.isfinite(score) else None
 
 
 def evaluate(
     model: Any, path: Path, reading: Reading, metric_name: str | None, tell: Tell
 ) -> dict[str, Any]:
-    """A user's own metric runs only when named again, since a model file must not run code."""
+    """A model's scores on a labelled file, by every built-in metric of its task.
+
+    Parameters
+    ----------
+    metric_name : the main metric, by default the one that the model was tuned for. A user's own
+        metric runs only when named again, since a model file must not run code.
+    tell : is given each note on how the file was read.
+    """
     if not hasattr(model, "target"):
         raise InputError("A clustering model has no target to be scored on. Use predict.")
     rows, y, weight = read_labelled(
@@ -80,18 +90,19 @@ def evaluate(
         metrics["cost"] = cost_metric(**costs)
     if not metric_name and model.about["metric"] in [*metrics, *scorer_names()]:
         metric_name = model.about["metric"]
-    target, is_stated = model.target, model.about.get("positive") is not None
-    chosen = metrics.get(metric_name or "") or find_metric(
-        metric_name, model.task, target.classes, target.positive, is_stated
-    )
+    chosen = metrics.get(metric_name or "")
+    if not chosen:
+        target, is_stated = model.target, model.about.get("positive") is not None
+        chosen = find_metric(metric_name, model.task, target.classes, target.positive, is_stated)
+    metrics[chosen.name] = chosen
     outputs = model.outputs(rows)
     scores = {
-        n: score_model(model, metric, outputs, y, weight)
-        for n, metric in (metrics | {chosen.name: chosen}).items()
+        name: score_model(model, metric, outputs, y, weight) for name, metric in metrics.items()
     }
-    return {
+    overview = {
         "rows": len(rows),
         "metric": chosen.name,
         "score": scores[chosen.name],
         "metrics": scores,
-    } | scores
+    }
+    return overview | scores

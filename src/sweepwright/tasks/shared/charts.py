@@ -17,7 +17,10 @@ LEAST_TRIALS_FOR_IMPORTANCE = 8
 
 
 def search_parts(context: Context, is_lucky: bool = True) -> Iterator[Part]:
-    """`is_lucky` adds that the estimate allows for the luck of the best trial."""
+    """The leaderboard, the best score over time, and which hyperparameters mattered.
+
+    `is_lucky` adds a note that the estimate allows for the luck of the best trial.
+    """
     by_algorithm = defaultdict(list)
     for trial in context.trials:
         by_algorithm[trial.candidate.algorithm].append(trial)
@@ -41,15 +44,9 @@ def _leaderboard(context: Context, by_algorithm: dict[str, list[Trial]], is_luck
         )
         settings = settings_text({"params": best.candidate.settings, "reason": best.reason})
         score = number(best.score) if best.state == "complete" else best.state
-        rows.append(
-            [
-                algorithm,
-                score,
-                len(trials),
-                f"{weight:.0%}" if weight else "",
-                f"Trial {best.number}: {settings or 'the defaults'}",
-            ]
-        )
+        share = f"{weight:.0%}" if weight else ""
+        described = f"Trial {best.number}: {settings or 'the defaults'}"
+        rows.append([algorithm, score, len(trials), share, described])
     note = f"Scores on {summary['validation']}. Weight is the share in the winner."
     if is_lucky:
         note += " The best of many is a little lucky, which the estimate above allows for."
@@ -57,20 +54,19 @@ def _leaderboard(context: Context, by_algorithm: dict[str, list[Trial]], is_luck
 
 
 def _over_time(context: Context) -> Iterator[Part]:
-    complete = sorted(
-        (t for t in context.trials if t.state == "complete"), key=lambda t: t.sweep_seconds
-    )
-    seconds, scores = [t.sweep_seconds for t in complete], np.array([t.score for t in complete])
-    best = (np.maximum if context.summary["higher_is_better"] else np.minimum).accumulate(scores)
+    complete = [trial for trial in context.trials if trial.state == "complete"]
+    complete.sort(key=lambda trial: trial.sweep_seconds)
+    seconds = [trial.sweep_seconds for trial in complete]
+    scores = np.array([trial.score for trial in complete])
+    better_of = np.maximum if context.summary["higher_is_better"] else np.minimum
+    best = better_of.accumulate(scores)
 
     def draw(axes: Any) -> None:
         # Far worse trials would flatten the line.
-        near = np.abs(scores - best[-1]) <= max(
-            2 * np.quantile(np.abs(scores - best[-1]), 0.75), abs(best[0] - best[-1])
-        )
-        axes.plot(
-            np.array(seconds)[near][-1000:], scores[near][-1000:], ".", color=MUTED, label="a trial"
-        )
+        shortfalls = np.abs(scores - best[-1])
+        near = shortfalls <= max(2 * np.quantile(shortfalls, 0.75), abs(best[0] - best[-1]))
+        x, y = np.array(seconds)[near][-1000:], scores[near][-1000:]
+        axes.plot(x, y, ".", color=MUTED, label="a trial")
         axes.step(seconds, best, where="post", color=ACCENT, label="best so far")
 
     note = "A line that is still moving at the right edge suggests that more time would help."
@@ -84,24 +80,28 @@ def _what_mattered(algorithm: str, trials: list[Trial]) -> Iterator[Part]:
     if len(scored) < LEAST_TRIALS_FOR_IMPORTANCE:
         return
     ranks = pd.Series([trial.step_scores[0] for trial in scored]).rank()
+    settings = pd.DataFrame([DEFAULT_STEPS | trial.candidate.settings for trial in scored])
     shares = {}
-    for name, values in pd.DataFrame(
-        [DEFAULT_STEPS | trial.candidate.settings for trial in scored]
-    ).items():
-        bins = values.map(repr)
-        if bins.nunique() > 4:
-            numbers = pd.to_numeric(values, errors="coerce")
-            if numbers.notna().any():
-                bins = (numbers.rank(pct=True).fillna(0.5) * 2.999).astype(int)  # thirds
-        if 1 < (count := bins.nunique()) < len(scored) and ranks.var() > 0:
+    for name, values in settings.items():
+        bins = _binned(values)
+        count = bins.nunique()
+        if 1 < count < len(scored) and ranks.var() > 0:
+            # Adjusted R², so that more bins alone explain no more.
             unexplained = (ranks - ranks.groupby(bins).transform("mean")).var() / ranks.var()
             shares[name] = max(0.0, 1 - unexplained * (len(scored) - 1) / (len(scored) - count))
-    if any(shares.values()):
-        bars = [
-            (str(name), share, f"{share:.0%}")
-            for name, share in sorted(shares.items(), key=lambda pair: -pair[1])[:6]
-        ]
-        note = (
-            f"How much of the ranking of {len(scored)} trials each hyperparameter explains alone."
-        )
-        yield Part(f"Which hyperparameters of {algorithm} mattered", note, bars=bars)
+    if not any(shares.values()):
+        return
+    largest = sorted(shares.items(), key=lambda pair: -pair[1])[:6]
+    bars = [(str(name), share, f"{share:.0%}") for name, share in largest]
+    note = f"How much of the ranking of {len(scored)} trials each hyperparameter explains alone."
+    yield Part(f"Which hyperparameters of {algorithm} mattered", note, bars=bars)
+
+
+def _binned(values: pd.Series) -> pd.Series:
+    """A bin for each value of a hyperparameter, or for each third if it has many numbers."""
+    bins = values.map(repr)
+    if bins.nunique() > 4:
+        numbers = pd.to_numeric(values, errors="coerce")
+        if numbers.notna().any():
+            return (numbers.rank(pct=True).fillna(0.5) * 2.999).astype(int)
+    return bins

@@ -29,7 +29,14 @@ STEP_PREFIX = "steps."
 
 @dataclass(frozen=True)
 class FamilySpace:
-    """Steps are dimensions too. It `is_built_in` unless the user listed hyperparameters."""
+    """One algorithm family's search space.
+
+    Attributes
+    ----------
+    dimensions : its hyperparameters, and its preprocessing steps under `STEP_PREFIX`.
+    is_built_in : false if the user listed hyperparameters, or brought the algorithm.
+    stated_steps : for each step that the user listed, the options that are allowed.
+    """
 
     family: Family
     dimensions: Space
@@ -37,15 +44,17 @@ class FamilySpace:
     stated_steps: dict[str, list[str]]
 
     def candidate(self, point: Params) -> Candidate:
+        """The candidate at a point of the space, with the family's default for other steps."""
         steps = {
-            name.removeprefix(STEP_PREFIX): v
-            for name, v in point.items()
+            name.removeprefix(STEP_PREFIX): value
+            for name, value in point.items()
             if name.startswith(STEP_PREFIX)
         }
         params = {name: value for name, value in point.items() if not name.startswith(STEP_PREFIX)}
         return Candidate(self.family.name, params, self.family.steps | steps)
 
     def point(self, candidate: Candidate) -> Params:
+        """A candidate as a point of the space, with defaults for its unset hyperparameters."""
         steps = {STEP_PREFIX + name: value for name, value in candidate.steps.items()}
         return self.family.with_defaults(candidate.params) | steps
 
@@ -75,7 +84,14 @@ def build_spaces(
     defaults: list[str],
     useless: Mapping[str, set[str]],
 ) -> dict[str, FamilySpace]:
-    """`useless` holds, for each step, the built-in options that do nothing for this table."""
+    """The search space of each family in the sweep, by name.
+
+    Parameters
+    ----------
+    known : the built-in families that the task can use.
+    defaults : those that are searched if the pipeline lists none.
+    useless : for each step, the built-in options that do nothing for this table.
+    """
     steps = _stated_steps(pipeline.steps)
     is_grid = pipeline.search.method == "grid"
     spaces = {}
@@ -85,26 +101,40 @@ def build_spaces(
         dimensions = {key: _dimension(family, key, value, is_grid) for key, value in given.items()}
         is_built_in = not given and not family.is_own
         if is_built_in:
-            searched = [
-                (key, s.search) for key, s in family.hyperparameters.items() if s.search is not None
-            ]
-            dimensions = dict(searched[:2] if is_grid else searched)
-            for step, options in ({} if is_grid else family.searched_steps).items():
-                useful = tuple(option for option in options if option not in useless.get(step, ()))
-                dimensions |= {STEP_PREFIX + step: Choice(useful)} if len(useful) > 1 else {}
-        dimensions |= {
-            STEP_PREFIX + step: Choice(tuple(options)) for step, options in steps.items()
-        }
+            dimensions = _built_in_dimensions(family, useless, is_grid)
+        for step, options in steps.items():
+            dimensions[STEP_PREFIX + step] = Choice(tuple(options))
         spaces[family.name] = FamilySpace(family, dimensions, is_built_in, steps)
-    size = sum(
-        math.prod(len(d.grid()) for d in space.dimensions.values()) for space in spaces.values()
-    )
+    size = sum(_grid_size(space) for space in spaces.values())
     if is_grid and size > MOST_GRID_POINTS:
         raise InputError(
             f"The grid has {size:,} points, over the limit of {MOST_GRID_POINTS:,}. "
             "List fewer values, or use --search bayes."
         )
     return spaces
+
+
+def _built_in_dimensions(
+    family: Family, useless: Mapping[str, set[str]], is_grid: bool
+) -> dict[str, Dimension]:
+    """What is searched by default. A grid takes only the first two hyperparameters."""
+    searched = [
+        (name, hyperparameter.search)
+        for name, hyperparameter in family.hyperparameters.items()
+        if hyperparameter.search is not None
+    ]
+    if is_grid:
+        return dict(searched[:2])
+    dimensions: dict[str, Dimension] = dict(searched)
+    for step, options in family.searched_steps.items():
+        useful = tuple(option for option in options if option not in useless.get(step, ()))
+        if len(useful) > 1:
+            dimensions[STEP_PREFIX + step] = Choice(useful)
+    return dimensions
+
+
+def _grid_size(space: FamilySpace) -> int:
+    return math.prod(len(dimension.grid()) for dimension in space.dimensions.values())
 
 
 def _stated_steps(steps: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -173,8 +203,6 @@ def _range(
 def _checked(where: str, value: Any, hyperparameter: Hyperparameter) -> Any:
     if not hyperparameter.allows(value):
         raise InputError(f"{where} is {value!r}, but must be {hyperparameter}.")
-    return (
-        int(value)
-        if isinstance(value, float) and hyperparameter.accepts and hyperparameter.accepts.integer
-        else value
-    )
+    if isinstance(value, float) and hyperparameter.accepts and hyperparameter.accepts.integer:
+        return int(value)
+    return value
