@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from install_check import PROJECT
-from support import has_its_task
+from support import PROJECT, has_its_task
 
 import sweepwright
 from sweepwright.core.errors import InputError
