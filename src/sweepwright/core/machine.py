@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import psutil
 
@@ -67,3 +70,15 @@ def _text(file: Path) -> str:
         return file.read_text("utf-8", "surrogateescape")
     except OSError:  # not Linux, or a container that shows only its own group
         return ""
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """For a block of small matrices, on which BLAS's threads would only wait for busy cores."""
+    return _thread_pools().limit(limits=1)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -61,9 +61,6 @@ class Pacing:
     """With a shorter budget it has none, so that their library is never loaded."""
 
 
-PACING = tuned("pacing", Pacing)
-
-
 @dataclass(frozen=True)
 class Sampling:
     """How the next trial is chosen, and when one is given up."""
@@ -82,9 +79,6 @@ class Sampling:
     """The median of fewer complete trials is too noisy to prune by."""
     trials_in_a_median: int = 100
     """Only the latest count, which keeps its cost flat."""
-
-
-SAMPLING = tuned("sampling", Sampling)
 
 
 @dataclass(frozen=True)
@@ -139,4 +133,62 @@ class Portfolio:
     """How many earlier trials are fitted again when a table is read in a new way."""
 
 
+@dataclass(frozen=True)
+class GaussianProcessSearch:
+    """The Gaussian process sampler."""
+
+    least_at_first: int = 5
+    """Trials that are spread out before there is a model: one more than the parameters..."""
+    most_at_first: int = 10
+    """...within these two bounds."""
+    spread_candidates: int = 8
+    """Each is the furthest of so many. More would push them all into the corners."""
+    most_trials: int = 100
+    """A fit takes the cube of the trials that it sees."""
+    warp_offset: float = 0.3
+    """Added before the logarithm, as a share of the usual excess over the best trial."""
+    most_excess: float = 30.0
+    """A trial that is this many times further behind has diverged, and how far does not matter."""
+    length_scale: float = 0.4
+    """The likeliest length scale, for each root of the number of parameters..."""
+    length_spread: float = 1.0
+    """...and the standard deviation of its logarithm."""
+    noise: float = 0.01
+    """The likeliest share of the variance that is noise..."""
+    noise_spread: float = 2.0
+    """...which may be far more or less."""
+    fit_evaluations: int = 12
+    """Enough, since each fit starts from the last one."""
+    candidates: int = 250
+    """Points in each round of the search for the largest expected improvement."""
+    reaches: tuple[float, ...] = (0.15, 0.15, 0.06, 0.02)
+    """How far they lie from the best ones so far, round by round."""
+    leaders: int = 5
+    """How many of those are followed, so that one peak does not hide another."""
+
+
+@dataclass(frozen=True)
+class CurvePruning:
+    """Pruning between epochs."""
+
+    least_complete: int = 2
+    """These trials run to their end first, to show what a whole curve looks like."""
+    leaders: int = 3
+    """A trial that keeps up with any of so many of the best is never stopped."""
+    least_epochs: int = 3
+    """Three points are the fewest that show a curve's bend."""
+    powers: tuple[float, float] = (-0.5, 2.0)
+    """Bounds on the power of the epochs that a curve is carried on by. A straight line has 1."""
+    optimism: float = 1.0
+    """It is given this many times the gain that it is on course for..."""
+    noise_allowance: float = 1.0
+    """...and this many times its noise."""
+    dormant_share: float = 0.25
+    """A curve that has not moved yet, as in a warm-up, gets this share of the epochs."""
+
+
+PACING = tuned("pacing", Pacing)
+SAMPLING = tuned("sampling", Sampling)
 PORTFOLIO = tuned("portfolio", Portfolio)
+GP = tuned("gp", GaussianProcessSearch)
+CURVES = tuned("curves", CurvePruning)

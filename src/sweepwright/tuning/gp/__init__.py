@@ -1,0 +1,1 @@
+"""Bayesian search by a Gaussian process, as a sampler for Optuna."""
