@@ -19,12 +19,13 @@ from sweepwright.tuning.callback import Callback
 from sweepwright.tuning.dispatcher import Dispatcher
 from sweepwright.tuning.objective import JobResult, Scoring
 from sweepwright.tuning.optuna_study import OptunaPruner, OptunaSampler
+from sweepwright.tuning.parameters import Parameters
 from sweepwright.tuning.sampler import GridSampler, Proposal, Sampler
 from sweepwright.tuning.scheduler import Scheduler
 from sweepwright.tuning.space import Range
 from sweepwright.tuning.study import Study
 
-SPACE = {"x": Range(-5, 5)}
+SPACE = Parameters({"x": Range(-5, 5)})
 
 
 class Bowl:

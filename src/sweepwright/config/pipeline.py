@@ -123,6 +123,7 @@ class Bounds(Section):
     low: float
     high: float
     log: bool = False
+    integer: bool | None = None
     points: Annotated[int, Field(ge=1, le=10_000)] | None = None
 
 

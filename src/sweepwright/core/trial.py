@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, get_args
 
 Params = dict[str, Any]
+Curve = list[tuple[int, float]]
+"""A value by epoch, counted from 1."""
 State = Literal["complete", "pruned", "failed"]
 
 
@@ -24,7 +26,9 @@ class Candidate:
     @property
     def key(self) -> str:
         """A string that is equal for candidates that would run alike."""
-        return json.dumps([self.algorithm, self.params, self.steps, self.rows], sort_keys=True)
+        return json.dumps(
+            [self.algorithm, self.params, self.steps, self.rows], sort_keys=True, default=repr
+        )
 
     @property
     def settings(self) -> Params:
@@ -53,6 +57,7 @@ class Trial:
     reason: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
     adapted: Params = field(default_factory=dict)
+    curve: Curve = field(default_factory=list)
 
     def rank(self, higher_is_better: bool) -> tuple[int, float, int]:
         """A sort key, best first. A pruned trial's score covers fewer steps, so it comes later."""
@@ -80,6 +85,8 @@ class Trial:
         record = vars(fitted) | {"candidate": asdict(fitted.candidate)}
         record["fold_scores"] = record.pop("step_scores")
         del record["adapted"]
+        if not self.curve:
+            del record["curve"]
         return json.dumps(record)
 
     @classmethod

@@ -3,7 +3,7 @@
 import math
 import pickle
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Protocol
@@ -12,7 +12,10 @@ import cloudpickle
 
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
-from sweepwright.core.trial import Candidate
+from sweepwright.core.trial import Candidate, Curve
+
+StopRule = Callable[[Curve], bool]
+"""From a job's score by epoch so far: whether to prune its trial. It runs in the worker."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Job:
     seconds: float = math.inf
     paced: bool = False
     rounds: int | None = None
+    stop_rule: StopRule | None = None
 
     @property
     def key(self) -> "JobKey":
@@ -41,7 +45,8 @@ class JobResult:
     """`output` is what gets scored. `artifact` travels pickled, and is opened only if it matters.
 
     `cost` is what using the artifact takes, in any unit. `adapted` has each hyperparameter that
-    pacing may change, as it was asked for and as it was used.
+    pacing may change, as it was asked for and as it was used. A job that runs in epochs gives its
+    `curve`, and `is_pruned` if its stop rule ended it.
     """
 
     output: Any = None
@@ -53,6 +58,8 @@ class JobResult:
     adapted: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     cut_short: bool = False
     error: str | None = None
+    curve: Curve = field(default_factory=list)
+    is_pruned: bool = False
 
     def opened_artifact(self) -> Any:
         """The artifact as the objective returned it."""

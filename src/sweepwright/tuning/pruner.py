@@ -1,28 +1,31 @@
 """What stops a weak trial after its first steps."""
 
 import statistics
-from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from statistics import fmean
 
 from sweepwright.config.tuned.search import SAMPLING
 from sweepwright.core.trial import Trial
-from sweepwright.tuning.objective import JobResult, Scoring
+from sweepwright.tuning.objective import JobResult, Scoring, StopRule
 from sweepwright.tuning.sampler import Proposal
 
 Rule = Callable[[list[JobResult], list[float]], bool]
 """From the results and the scores of a trial's steps so far: whether to stop it."""
 
 
-class Pruner(ABC):
+class Pruner:
     """Gives each trial its rule as it starts, so a verdict need not depend on what ends first."""
 
-    @abstractmethod
     def rule(self, number: int, proposal: Proposal) -> Rule:
-        """The rule for the trial of that number."""
+        """What decides between the steps of the trial of that number."""
+        return never
 
-    def tell(self, trial: Trial) -> None:  # noqa: B027
+    def stop_rule(self, number: int, proposal: Proposal) -> StopRule | None:
+        """What decides between the epochs of its first step."""
+        return None
+
+    def tell(self, trial: Trial) -> None:
         """Hears of a finished trial, which may be one from before a resume."""
 
 

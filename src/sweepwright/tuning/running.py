@@ -3,13 +3,13 @@
 import math
 import statistics
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from sweepwright.core.trial import Params, State, Trial
 from sweepwright.tuning.budget import Budget
-from sweepwright.tuning.objective import Job, JobResult, Scoring
-from sweepwright.tuning.pruner import Rule
+from sweepwright.tuning.objective import Job, JobResult, Scoring, StopRule
+from sweepwright.tuning.pruner import Rule, never
 from sweepwright.tuning.sampler import Proposal
 
 
@@ -19,8 +19,9 @@ class RunningTrial:
 
     number: int
     proposal: Proposal
-    is_weak: Rule
     scoring: Scoring
+    is_weak: Rule = never
+    stop_rule: StopRule | None = None
     started_steps: int = 0
     arrived: dict[int, JobResult] = field(default_factory=dict)
     results: list[JobResult] = field(default_factory=list)
@@ -42,7 +43,8 @@ class RunningTrial:
         spent = sum(result.seconds for result in self.arrived.values())
         own = Budget.for_next_step(proposal.seconds, spent, self.scoring.steps, self.steps_to_start)
         self.started_steps += 1
-        return Job(self.number, proposal.candidate, step, min(own, most_seconds), proposal.paced)
+        job = Job(self.number, proposal.candidate, step, min(own, most_seconds), proposal.paced)
+        return job if step else replace(job, stop_rule=self.stop_rule)
 
     def receive(self, step: int, result: JobResult, sweep_seconds: float) -> Trial | None:
         """Returns the finished trial, if this result settles it."""
@@ -54,6 +56,8 @@ class RunningTrial:
             try:
                 self.scores.append(self.scoring.score([following.output], len(self.scores)))
                 is_weak = self.is_weak(self.results, self.scores)  # a rule hears the last step too
+                if following.is_pruned:
+                    return self._finish("pruned", sweep_seconds)
                 if len(self.results) == self.scoring.steps:
                     return self._finish("complete", sweep_seconds)
                 if is_weak:
@@ -80,6 +84,7 @@ class RunningTrial:
             reason=reason,
             details=self.scoring.details([result.details for result in self.results]),
             adapted=self._adapted(),
+            curve=self.results[0].curve,
         )
 
     def _score(self, state: State) -> float | None:

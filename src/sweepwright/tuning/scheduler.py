@@ -6,7 +6,6 @@ from sweepwright.config.tuned.search import PACING, SAMPLING
 from sweepwright.tuning.callback import Progress
 from sweepwright.tuning.dispatcher import Dispatcher
 from sweepwright.tuning.objective import Job, JobResult
-from sweepwright.tuning.pruner import never
 from sweepwright.tuning.running import RunningTrial
 from sweepwright.tuning.study import Study
 
@@ -94,10 +93,13 @@ class Scheduler:
             allowance = self._budget.allowance(left, min(slots, study.scoring.steps + 1))
         if (proposal := study.sampler.propose(number, allowance)) is None:
             return None
-        rule = study.pruner.rule(number, proposal) if study.pruner else never
+        trial = RunningTrial(number, proposal, study.scoring)
+        if study.pruner:
+            trial.is_weak = study.pruner.rule(number, proposal)
+            trial.stop_rule = study.pruner.stop_rule(number, proposal)
         self._next_number += 1
-        self.open_trials[number] = RunningTrial(number, proposal, rule, study.scoring)
-        return self.open_trials[number]
+        self.open_trials[number] = trial
+        return trial
 
     def _wants_a_trial(self, left: float) -> bool:
         finished = len(self._study.finished)

@@ -2,11 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+import statistics
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from sweepwright.core.errors import listed
 from sweepwright.core.trial import Params
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,23 @@ class Choice:
         """Returns every value."""
         return list(self.values)
 
+    def every_value(self) -> Iterable[Any]:
+        """The same as its grid."""
+        return self.values
+
+    def draw(self, generator: "np.random.Generator") -> Any:
+        """A random value."""
+        return self.values[generator.integers(len(self.values))]
+
+    @property
+    def middle(self) -> Any:
+        """The median of numbers, and the first of anything else."""
+        is_numeric = all(type(value) in (int, float) for value in self.values)
+        return statistics.median_low(self.values) if is_numeric else self.values[0]
+
+    def __str__(self) -> str:
+        return f"one of {listed(self.values, 8)}"
+
 
 @dataclass(frozen=True)
 class Range:
@@ -46,18 +68,33 @@ class Range:
     @property
     def size(self) -> float:
         """How many values there are."""
-        return self.high - self.low + 1 if self.integer else math.inf
+        return self.high - self.low + 1 if self.integer or self.low == self.high else math.inf
+
+    @property
+    def middle(self) -> float:
+        """The value halfway along its scale."""
+        return self.at(0.5)
+
+    def every_value(self) -> Iterable[Any]:
+        """Each whole number. Of any other range, which has too many, only the lowest."""
+        return range(int(self.low), int(self.high) + 1) if self.integer else [self.low]
 
     def grid(self) -> list[Any]:
         """Returns `points` values (3 by default), evenly spaced on its scale, less duplicates."""
         count = self.points or 3
-        shares = [index / max(1, count - 1) for index in range(count)]
+        return list(dict.fromkeys(self.at(index / max(1, count - 1)) for index in range(count)))
+
+    def at(self, share: float) -> float:
+        """The value that far along its scale, from 0 to 1."""
         if self.log:
-            values = [self.low * (self.high / self.low) ** share for share in shares]
+            value = self.low * (self.high / self.low) ** share
         else:
-            values = [self.low + (self.high - self.low) * share for share in shares]
-        rounded = [round(value) if self.integer else float(f"{value:.12g}") for value in values]
-        return list(dict.fromkeys(rounded))
+            value = self.low + (self.high - self.low) * share
+        return round(value) if self.integer else float(f"{value:.12g}")
+
+    def draw(self, generator: "np.random.Generator") -> float:
+        """A random value."""
+        return self.at(generator.random())
 
     def __str__(self) -> str:
         kind = "a whole number" if self.integer else "a number"

@@ -73,6 +73,10 @@ class Sampling:
     """Fewer than Optuna's ten, since the portfolio's trials count among them."""
     retries: int = 20
     """Draws before a point that has run already is accepted."""
+    repeated_asks: int = 3
+    """Once a sampler has named so many old points in a row, a new one is drawn at random."""
+    failures_alike: int = 5
+    """When so many first trials fail in one way, the fault is in the code and not in a point."""
     all_failing: int = 30
     """A search on time alone ends when this many trials have failed and none has not."""
     least_for_a_median: int = 5

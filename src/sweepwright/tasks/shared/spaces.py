@@ -7,23 +7,22 @@ from typing import Any
 
 from sweepwright.algorithms.base import Family
 from sweepwright.algorithms.wrapped import own_family
-from sweepwright.config.loading import validated
-from sweepwright.config.pipeline import Bounds, Pipeline
+from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.imports import require_extra
 from sweepwright.core.trial import Candidate, Params
 from sweepwright.features.preprocessing import STEPS
+from sweepwright.tuning.notation import read_choice, read_range
+from sweepwright.tuning.parameters import refuse_large_grid
 from sweepwright.tuning.space import (
     Choice,
     Dimension,
     Hyperparameter,
-    Range,
     Space,
     grid_of,
     size_of,
 )
 
-MOST_GRID_POINTS = 100_000
 STEP_PREFIX = "steps."
 
 
@@ -105,12 +104,8 @@ def build_spaces(
         for step, options in steps.items():
             dimensions[STEP_PREFIX + step] = Choice(tuple(options))
         spaces[family.name] = FamilySpace(family, dimensions, is_built_in, steps)
-    size = sum(_grid_size(space) for space in spaces.values())
-    if is_grid and size > MOST_GRID_POINTS:
-        raise InputError(
-            f"The grid has {size:,} points, over the limit of {MOST_GRID_POINTS:,}. "
-            "List fewer values, or use --search bayes."
-        )
+    if is_grid:
+        refuse_large_grid(sum(_grid_size(space) for space in spaces.values()))
     return spaces
 
 
@@ -169,35 +164,18 @@ def _dimension(family: Family, key: str, value: Any, is_grid: bool) -> Dimension
     if hyperparameter is None and not family.is_own:
         raise unknown(f"hyperparameter of {family.name}", key, family.hyperparameters)
     if isinstance(value, dict) and (hyperparameter or {"low", "high"} & value.keys()):
-        return _range(where, value, hyperparameter, is_grid)
-    values = value if isinstance(value, list) else [value]
-    if not values:
-        raise InputError(f"{where} is an empty list. Give it a value, or leave it out.")
-    if hyperparameter is not None:
-        values = [_checked(where, option, hyperparameter) for option in values]
-    return Choice(tuple({repr(option): option for option in values}.values()))
-
-
-def _range(
-    where: str, given: Params, hyperparameter: Hyperparameter | None, is_grid: bool
-) -> Range:
-    bounds = validated(Bounds, given, where)
-    if not (math.isfinite(bounds.high - bounds.low) and bounds.low <= bounds.high):
-        raise InputError(
-            f"{where}: low ({bounds.low:g}) must not be above high ({bounds.high:g}). Swap them."
+        span = read_range(where, value, is_grid)
+        if hyperparameter is None:
+            return span
+        _checked(f"{where}.low", span.low, hyperparameter)
+        _checked(f"{where}.high", span.high, hyperparameter)
+        return replace(
+            span, integer=bool(hyperparameter.accepts and hyperparameter.accepts.integer)
         )
-    if bounds.log and bounds.low <= 0:
-        raise InputError(f"{where}: a log range must start above zero. Raise low, or remove log.")
-    integer = all(isinstance(given[end], int) for end in ("low", "high"))
-    if hyperparameter is not None:
-        _checked(f"{where}.low", bounds.low, hyperparameter)
-        _checked(f"{where}.high", bounds.high, hyperparameter)
-        integer = hyperparameter.accepts is not None and hyperparameter.accepts.integer
-    if is_grid and bounds.points is None:
-        raise InputError(
-            f"{where} is a range, and a grid needs its points. Add `points: 5`, or list the values."
-        )
-    return Range(bounds.low, bounds.high, bounds.log, integer, bounds.points)
+    values = read_choice(where, value).values
+    if hyperparameter is None:
+        return Choice(values)
+    return read_choice(where, [_checked(where, option, hyperparameter) for option in values])
 
 
 def _checked(where: str, value: Any, hyperparameter: Hyperparameter) -> Any:
