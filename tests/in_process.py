@@ -35,5 +35,5 @@ class InProcess(Executor):
 def in_process(monkeypatch):
     """Returns the executor's class, for a test to change what its jobs are given."""
     for module in (estimators, sweeps):
-        monkeypatch.setattr(module, "start_executor", lambda *arguments: InProcess())
+        monkeypatch.setattr(module, "start_executor", lambda *arguments, **options: InProcess())
     return InProcess

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sweepwright.api.estimators import AutoClassifier, AutoRegressor
     from sweepwright.api.loading import load
-    from sweepwright.api.sweeps import resume, tune
+    from sweepwright.api.sweeps import resume, sweep, tune
 
 __version__ = "0.1.0"
-__all__ = ["AutoClassifier", "AutoRegressor", "load", "resume", "tune"]
+__all__ = ["AutoClassifier", "AutoRegressor", "load", "resume", "sweep", "tune"]
 
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
@@ -19,6 +19,7 @@ _HOMES = {
     "AutoRegressor": "api.estimators",
     "load": "api.loading",
     "resume": "api.sweeps",
+    "sweep": "api.sweeps",
     "tune": "api.sweeps",
 }
 

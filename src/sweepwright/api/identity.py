@@ -24,6 +24,8 @@ FREE_TO_CHANGE = (
     "data.path",
     "data.test",
     *(f"search.{key}" for key in ("time", "trials", "workers", "memory", "fit_time", "dask")),
+    "search.worker_env",
+    "objective.folder",
 )
 
 
@@ -127,7 +129,11 @@ def _differences(then: Any, now: Any, key: str) -> Iterator[str]:
             inner = f"{key}.{name}".lstrip(".")
             if name in then and name in now:
                 yield from _differences(then[name], now[name], inner)
-            elif name in then or key.startswith("algorithms") or now[name] not in (None, [], {}):
+            elif (
+                name in then
+                or key.startswith(("algorithms", "parameters"))
+                or now[name] not in (None, [], {})
+            ):
                 yield f"{inner} was {'removed' if name in then else 'added'}"
     elif then != now:
         yield f"{key} was {then} and is {now}"

@@ -52,12 +52,21 @@ def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":
         # The model has a stamp of its own, so it outlives damage to the rest.
         folders = [run.model_folder, run.replaced.model_folder]
         if not any(folder.exists() for folder in folders):
-            RunFolder.open(path)
+            refuse_own_code(RunFolder.open(path))
             raise InputError(
                 f"{path} has no model yet. Finish it with `sweepwright resume {path}`."
             )
         path = next(folder for folder in folders if folder.exists())
     return archive.load(path / MODEL_FILE if path.is_dir() else path, trust)
+
+
+def refuse_own_code(run: RunFolder) -> None:
+    """For a command that needs a model."""
+    if not run.has_table():
+        raise InputError(
+            f"{run.path} tuned your own code, so it holds no model of ours. `sweepwright export "
+            f"{run.path} --format files --out best` copies what its best trial wrote."
+        )
 
 
 def own_classes(pipeline: Pipeline) -> list[str]:

@@ -17,6 +17,7 @@ from sweepwright.store import archive, mlflow_model
 from sweepwright.store.checkpoints import Checkpointer
 from sweepwright.store.run import RunFolder
 from sweepwright.tasks.base import Conclusion
+from sweepwright.tasks.registry import task_module
 from sweepwright.tracking.tracker import Tracker
 from sweepwright.tuning.callback import Callback, Progress
 from sweepwright.tuning.dispatcher import Dispatcher
@@ -43,7 +44,7 @@ class Recorder(Callback):
         self.checkpointer = Checkpointer(run, trust)
         self._trials, self._warned = sum(1 for _ in run.trials()), False
         self._has_charts = budget.seconds >= PACING.charts_budget
-        self._saving = Cost(budget.clock)
+        self._has_model, self._saving = run.has_table(), Cost(budget.clock)
         self._background = ThreadPoolExecutor(1)
         self._preloading = self._background.submit(self._preload)
         budget.reserve("saving", self._seconds_to_save)
@@ -87,7 +88,8 @@ class Recorder(Callback):
         self._preloading.result()
         self._background.shutdown(cancel_futures=True)
         self.checkpointer.flush()
-        _write_model(conclusion, run)
+        if self._has_model:
+            _write_model(conclusion, run)
         self._write_summary(summary)
         is_interrupted = summary["status"] == "interrupted"
         self._write_report(conclusion, self._has_charts and not is_interrupted)
@@ -113,6 +115,8 @@ class Recorder(Callback):
     def _seconds_to_save(self) -> float:
         # What is still to be imported is like what a worker imports as it starts.
         importing = 0.0 if self._preloading.done() else self._executor.start_seconds
+        if not self._has_model:
+            return importing
         return importing + (self._saving.of() or self._budget.unmeasured)
 
     def _seconds_for_the_report(self) -> float:
@@ -155,9 +159,11 @@ class Recorder(Callback):
             )
 
     def _preload(self) -> None:
-        mlflow_model.preload()
         from sweepwright.report import page
 
+        if self._has_model:
+            mlflow_model.preload()
+        task_module(self._run.state()["task"], "charts")
         if self._has_charts:
             page.preload_charts()
 

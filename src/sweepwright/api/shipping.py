@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from sweepwright.api.identity import is_read_as_before
-from sweepwright.api.loading import load, own_classes
-from sweepwright.api.sweeps import stored_settings, stored_task
+from sweepwright.api.loading import load, own_classes, refuse_own_code
+from sweepwright.api.preparing import stored_settings, stored_task
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.files import drafted, refuse_existing, write_json
@@ -23,7 +23,7 @@ from sweepwright.tracking.address import recorded_uri, resolve_uri
 from sweepwright.tracking.tracker import Tracker
 from sweepwright.tuning.objective import Job, JobResults, run_job
 
-FORMATS = ("mlflow", "skops", "onnx", "java")
+FORMATS = ("mlflow", "skops", "onnx", "java", "files")
 
 
 def export(
@@ -46,8 +46,12 @@ def export(
         raise unknown("format", kind, FORMATS)
     if out is None and register is None:
         raise InputError("Say where the model should go: --out PATH, or --register NAME.")
+    if kind != "files" or register:
+        refuse_own_code(run)
     if out is not None:
         _refuse_taken(out, run, kind, force)
+    if kind == "files":
+        return _copy_files(run, trial, out, tell)
     if register is not None:
         from sweepwright.tracking.registry import Registration
 
@@ -70,6 +74,24 @@ def export(
             _write(kind, out, model, folder, run, interval, tell)
         if register is not None:
             tell(registration.register(folder, run, trial))
+
+
+def _copy_files(
+    run: RunFolder, trial: int | None, out: Path | None, tell: Callable[[str], None]
+) -> None:
+    if run.has_table() or out is None:
+        raise InputError(
+            f"--format files is for a sweep of your own code, and {run.path} holds a model. "
+            "Choose mlflow, skops, onnx or java."
+        )
+    number = run.finished_summary()["winner"]["trial"] if trial is None else trial
+    if not (folder := run.trials_folder / str(number)).is_dir():
+        raise InputError(
+            f"{folder} does not exist. Choose a --trial from `sweepwright leaderboard {run.path}`."
+        )
+    with drafted(out) as draft:
+        shutil.copytree(folder, draft, symlinks=True)
+    tell(f"Wrote the files of trial {number} to {out}.")
 
 
 def refit_trial(run: RunFolder, number: int) -> Any:
@@ -120,12 +142,11 @@ def sync(run: RunFolder, uri: str | None = None) -> dict[str, Any]:
 def _refuse_taken(out: Path, run: RunFolder, kind: str, force: bool) -> None:
     refuse_existing(out, force)
     holds_run = run.path.resolve().is_relative_to(out.resolve())
-    is_in_model = out.resolve().is_relative_to(run.model_folder.resolve())
-    if holds_run or is_in_model:
+    if holds_run or run.owns(out):
         raise InputError(f"{out} is part of the run, or holds it. Choose another --out.")
-    is_replaceable = (
-        kind == "mlflow" and out.is_dir() and (not any(out.iterdir()) or (out / "MLmodel").exists())
-    )
+    marks = {"mlflow": ["MLmodel"], "files": ["params.json", "seed-*/params.json"]}.get(kind, [])
+    is_export = any(any(out.glob(mark)) for mark in marks)
+    is_replaceable = bool(marks) and out.is_dir() and (is_export or not any(out.iterdir()))
     if out.is_dir() and not is_replaceable and kind != "java":
         raise InputError(
             f"{out} is a folder that holds no earlier export, so even --force leaves it. "

@@ -17,6 +17,8 @@ def show_summary(summary: dict[str, Any]) -> None:
     for reason, count in summary["failures"].items():
         show(f"  {count} × {reason}")
     show(f"Winner: {wording.winner()}")
+    if settings := wording.best_settings():
+        show(f"Best settings: {settings}")
     for sentence in (
         wording.how_good(),
         wording.against_what(),

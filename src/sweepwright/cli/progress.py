@@ -21,7 +21,7 @@ class Display(Callback):
             from rich.console import Console
 
             self._status = Console(stderr=True, markup=False, highlight=False, emoji=False).status(
-                "Reading the table"
+                "Starting"
             )
 
     def __enter__(self) -> Self:
@@ -43,7 +43,12 @@ class Display(Callback):
     def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
         """Prints a line for the trial, unless there is a live line."""
         if not self._status:
-            endings = {"failed": trial.reason, "pruned": f"after fold {len(trial.step_scores)}"}
+            endings = {
+                "failed": trial.reason,
+                "pruned": f"after epoch {trial.rounds}"
+                if trial.curve
+                else f"after fold {len(trial.step_scores)}",
+            }
             result = endings.get(trial.state, number(trial.score))
             tell(
                 f"Trial {trial.number} {trial.candidate.algorithm}: {trial.state}, "

@@ -44,8 +44,9 @@ def report(run: Run, trust: Trust = "") -> None:
     folder = open_run(run)
     folder.finished_summary()  # refuses a run that has no model
     with folder.locked():
-        model = load_model(str(run), trust)
-        evidence = archive.load(folder.evidence_file)
+        model, evidence = None, {}
+        if folder.has_table():
+            model, evidence = load_model(str(run), trust), archive.load(folder.evidence_file)
         write_report(folder, model, evidence, Timer())
     show(str(folder.report_file))
 

@@ -84,7 +84,10 @@ def tune(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Search for the best model. With no --time or --trials, the budget is 60 s."""
+    """Search for the best model, or tune your own code.
+
+    With no --time or --trials, the budget is 60 s, and a grid runs to its end.
+    """
     from sweepwright.api import sweeps
     from sweepwright.config.loading import parse_overrides
 

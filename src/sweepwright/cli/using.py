@@ -101,9 +101,11 @@ def evaluate(
 
 def export(
     run: Run,
-    kind: Annotated[str, Option("--format", help="mlflow, skops, onnx or java.")] = "mlflow",
+    kind: Annotated[
+        str, Option("--format", help="mlflow, skops, onnx or java; files, for your own code.")
+    ] = "mlflow",
     out: Annotated[
-        Path | None, Option(help="A folder for mlflow and java, a file for skops and onnx.")
+        Path | None, Option(help="A folder for mlflow, java and files, a file for skops and onnx.")
     ] = None,
     trial: Annotated[
         int | None, Option(help="Export this trial, refitted on all rows, instead of the winner.")

@@ -1,6 +1,7 @@
 """Reads pipeline files, with `extends` and overrides, and explains what is wrong in them."""
 
 import io
+import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -59,7 +60,7 @@ def load_pipeline(source: str | Path | Mapping[str, Any] | None, *overrides: Tre
             names = map(str, algorithm_table(named))
             layer = layer | {"algorithms": {name: spaces.get(name) for name in names}}
         tree = overridden(tree, _anchored(layer, Path.cwd()))
-    for name in ("steps", "algorithms"):
+    for name in ("steps", "algorithms", "parameters"):
         tree[name] = _plain(tree.get(name))
     return validated(Pipeline, {key: value for key, value in tree.items() if value is not None})
 
@@ -75,6 +76,25 @@ def parse_overrides(assignments: Iterable[str]) -> Tree:
         value = text if is_mark else _parse(text, f"--set {key}")
         tree = overridden(tree, nested(key.strip(), "\t" if value in ("\\t", "tab") else value))
     return tree
+
+
+def plain_parameters(parameters: Mapping[str, Any]) -> Tree:
+    """A Python caller's parameters as a pipeline file would hold them, which a run must store."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, range):
+            return list(value)
+        if isinstance(value, Path):
+            return str(value)
+        if hasattr(value, "tolist") and getattr(value, "ndim", 2) < 2:
+            return value.tolist()
+        raise InputError(
+            f"A parameter holds a {type(value).__name__}, and a run records only numbers, texts "
+            "and lists. List names, and look the objects up in your function; bind data to it with "
+            "functools.partial."
+        )
+
+    return json.loads(json.dumps(dict(parameters), default=plain))
 
 
 def nested(dotted_key: str, value: Any) -> Tree:
@@ -124,7 +144,11 @@ def shareable(pipeline: Pipeline) -> Tree:
 
 def portable(pipeline: Pipeline) -> Tree:
     """The settings that shape a model, with no path or address, which a model must not carry."""
-    local = {"data": {"path", "test"}, "search": {"dask"}, "tracking": {*Tracking.model_fields}}
+    local = {
+        "data": {"path", "test"},
+        "search": {"dask", "worker_env"},
+        "tracking": {*Tracking.model_fields},
+    }
     return pipeline.model_dump(exclude=local)
 
 
@@ -170,15 +194,15 @@ def _extended(tree: Tree, folder: Path, chain: tuple[Path, ...]) -> Tree:
 
 
 def _anchored(tree: Tree, folder: Path) -> Tree:
-    data = tree.get("data")
-    if not isinstance(data, dict):
-        return tree
-    paths = {
-        key: (folder / Path(data[key]).expanduser()).resolve()
-        for key in ("path", "test")
-        if isinstance(data.get(key), str | Path)
-    }
-    return tree | {"data": data | paths}
+    for name, keys in (("data", ("path", "test")), ("objective", ("folder",))):
+        if isinstance(section := tree.get(name), dict):
+            paths = {
+                key: (folder / Path(section[key]).expanduser()).resolve()
+                for key in keys
+                if isinstance(section.get(key), str | Path)
+            }
+            tree = tree | {name: section | paths}
+    return tree
 
 
 def _parse(text: str | bytes, origin: str) -> Any:

@@ -1,6 +1,7 @@
 """The sections of a pipeline file. The reference page and the JSON Schema come from these."""
 
 import re
+import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -165,11 +166,13 @@ class Search(Section):
     ensemble: bool = True
     """With `false`, the winner is the best single trial."""
     prune: bool | None = None
-    """Stop weak trials after their first folds. On, except in a grid."""
+    """Stop weak trials after their first folds or epochs. On, except in a grid."""
     workers: Annotated[int, Field(ge=1, le=1024)] | None = None
     """Fits at a time. One for each core that the machine or container allows, when unset."""
     memory: ByteSize | None = None
     """Memory for all processes together, such as `4GB`. The container's limit, when unset."""
+    worker_env: dict[str, Annotated[Texts, Field(min_length=1)]] = {}
+    """Environment variables, each with a value for each worker, such as one GPU."""
     fit_time: Seconds | None = None
     """Kill a single fit that runs longer than this."""
     dask: str | None = None
@@ -237,6 +240,48 @@ class Forecast(Section):
     """Steps in a season. Inferred when unset."""
 
 
+def _arguments(value: Any) -> Any:
+    if isinstance(value, str):
+        return shlex.split(value)
+    return list(map(_argument, value)) if isinstance(value, list | tuple) else value
+
+
+def _argument(value: Any) -> Any:
+    if isinstance(value, dict) and list(value.values()) == [None]:  # as YAML reads a bare {name}
+        return f"{{{next(iter(value))}}}"
+    return str(value) if isinstance(value, Path) else value
+
+
+class OwnCode(Section):
+    """Your own training code, to tune in place of a table."""
+
+    function: str | None = None
+    """A function of the parameters, as `module:name` or `file.py:name`."""
+    command: (
+        Annotated[
+            list[Text],
+            Field(min_length=1),
+            BeforeValidator(_arguments, json_schema_input_type=list[Text] | str),
+        ]
+        | None
+    ) = None
+    """A program and its arguments, with `{name}` for a parameter. It runs without a shell."""
+    metric: Text | None = None
+    """Which of the reported values counts, if there are several."""
+    direction: Annotated[Literal["minimize", "maximize"], BeforeValidator(_lower)]
+    """Whether a lower or a higher value is better."""
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    """Runs of each point, each with its own `seed`, whose scores are averaged."""
+    folder: Path | None = None
+    """Where the code runs. The working folder, or the pipeline file's if the code is only there."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.function is None) == (self.command is None):
+            raise ValueError("set either function or command")
+        return self
+
+
 class Tracking(Section):
     """Whether and where a sweep is logged to MLflow."""
 
@@ -259,6 +304,9 @@ class Pipeline(Section):
     """For each step, a value to fix it or a list to search it."""
     algorithms: Algorithms = {}
     """Algorithms by name, each with its hyperparameters. The default sweep, when unset."""
+    objective: OwnCode | None = None
+    parameters: dict[Text, Any] = {}
+    """For an `objective`: each parameter's value, list or range."""
     search: Search = Search()
     validation: Validation = Validation()
     costs: Costs | None = None
@@ -268,6 +316,8 @@ class Pipeline(Section):
     @property
     def stated_task(self) -> TaskType | None:
         """The task, as named or as its own section implies. None if the target must show it."""
+        if self.objective or self.parameters:
+            return TaskType.CUSTOM
         return TaskType.FORECASTING if self.forecast else self.task
 
     def with_task(self) -> Self:
@@ -281,4 +331,20 @@ class Pipeline(Section):
                 "Forecasting, and no other task, takes the forecast section. Use --task "
                 "forecasting with --set forecast.time=COLUMN --set forecast.horizon=STEPS."
             )
+        if TaskType.CUSTOM in (task, self.stated_task):
+            self._refuse_mixed_sections()
         return self.model_copy(update={"task": task})
+
+    def _refuse_mixed_sections(self) -> None:
+        if self.objective is None:
+            raise InputError(
+                "parameters are for your own code, so add a section such as "
+                "objective: {function: train:fit, direction: minimize}."
+            )
+        plain = Pipeline(task=self.task and TaskType.CUSTOM)
+        for name in ("task", "data", "cleaning", "steps", "algorithms", "validation", "costs"):
+            if getattr(self, name) != getattr(plain, name):
+                raise InputError(
+                    f"With an objective, your own code reads its data, so remove {name}. "
+                    "To pass it a path, make that a parameter."
+                )

@@ -68,11 +68,16 @@ def kill_children(*children: "subprocess.Popen[bytes]") -> None:
     if not living:
         return
     for family in families(living).values():
-        for member in family:
-            with contextlib.suppress(psutil.Error):
-                member.kill()
+        kill_all(family)
     for child in living:
         child.kill()  # also where the system hides its list of processes
+
+
+def kill_all(processes: Iterable[psutil.Process]) -> None:
+    """Kills those that are still there."""
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
 
 
 def stop_child(process: "subprocess.Popen[bytes]") -> None:
@@ -82,13 +87,15 @@ def stop_child(process: "subprocess.Popen[bytes]") -> None:
 
 
 def adopt_parent() -> tuple[IO[bytes], IO[bytes]]:
-    """In the child: returns the pipes from and to the parent, out of the way of stray prints."""
+    """In the child: returns the pipes from and to the parent, out of the way of a user's code."""
     collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group
     threading.Thread(target=_exit_after, args=(int(sys.argv[1]),), daemon=True).start()
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    return sys.stdin.buffer, answers
+    requests = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    return requests, answers
 
 
 def _exit_after(parent_id: int) -> None:
@@ -97,4 +104,6 @@ def _exit_after(parent_id: int) -> None:
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.25)
     finally:
+        with contextlib.suppress(psutil.Error):
+            kill_all(psutil.Process().children(recursive=True))
         os._exit(1)

@@ -82,6 +82,6 @@ def too_little_time(budget: float, needed: float, details: str = "") -> InputErr
     """The error for a time budget that fits no model, which suggests a longer one."""
     least = math.ceil(max(needed, 1.5 * budget))
     return InputError(
-        f"The time budget of {budget:g} s is too short for any model on this table. "
-        f"Give it at least {least} s (--time {least}s), or choose a quicker algorithm.{details}"
+        f"The time budget of {budget:g} s is too short for any model to finish. "
+        f"Give it at least {least} s (--time {least}s), or try quicker ones.{details}"
     )

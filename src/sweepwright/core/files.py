@@ -75,3 +75,10 @@ def refuse_existing(path: Path, force: bool) -> None:
     """Raises `InputError` if `path` exists, unless `force` allows replacing it."""
     if path.exists() and not force:
         raise InputError(f"{path} already exists. Choose another --out, or add --force.")
+
+
+def end_of(path: Path, most_bytes: int) -> str:
+    """The last part of a log, as text."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - most_bytes))
+        return file.read().decode(errors="replace")

@@ -1,7 +1,9 @@
 """Imports what a user names, and what an extra provides."""
 
 import pkgutil
+import re
 import sys
+import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -37,3 +39,11 @@ def require_extra(extra: str, module: str) -> None:
             f"{extra} is not installed. Install Sweepwright with its extra: "
             f'pip install ".[{extra}]" in a clone.'
         )
+
+
+def is_users_file(file: str) -> bool:
+    """Whether code there is the user's own, and not Python's, ours or an installed package's."""
+    others = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]), "<frozen")
+    return (
+        bool(file) and not file.startswith(others) and not re.search("(site|dist)-packages", file)
+    )

@@ -11,6 +11,7 @@ class TaskType(StrEnum):
     REGRESSION = "regression"
     CLUSTERING = "clustering"
     FORECASTING = "forecasting"
+    CUSTOM = "custom"
 
     @property
     def has_classes(self) -> bool:

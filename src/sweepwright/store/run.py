@@ -36,6 +36,7 @@ class RunFolder:
         self.evidence_file = path / "evidence.skops"
         self.model_folder = path / "model"
         self.checkpoints = path / "checkpoints"
+        self.trials_folder = path / "trials"
 
     @property
     def replaced(self) -> "RunFolder":
@@ -71,6 +72,10 @@ class RunFolder:
         state = self.state() if self.state_file.is_file() else None
         return isinstance(state, dict) and {"format", "sweepwright"} <= state.keys()
 
+    def has_table(self) -> bool:
+        """Whether it ends in a model. A sweep of the user's code has its trials' files instead."""
+        return self.state()["data"] is not None
+
     def owns(self, path: Path) -> bool:
         """Whether `path` is one of the run's own files, or lies in one of its folders."""
         return any(path.resolve().is_relative_to(part.resolve()) for part in self._parts())
@@ -98,7 +103,7 @@ class RunFolder:
 
         An earlier run comes back if this one ends before any trial is complete.
         """
-        if self.model_folder.exists():
+        if self.model_folder.exists() or self._has_complete_code():
             self.drop_replaced()
             self._move_to(self.replaced)
         self._clear()
@@ -107,15 +112,17 @@ class RunFolder:
         try:
             yield
         finally:
-            has_results = self.model_folder.exists() or self._checkpoint_files()
-            if self.replaced.model_folder.exists() and not has_results:
+            has_results = (
+                self.model_folder.exists() or self._checkpoint_files() or self._has_complete_code()
+            )
+            if self.replaced.state_file.exists() and not has_results:
                 self._clear()
                 self.replaced._move_to(self)
                 shutil.rmtree(self.replaced.path)
 
     def drop_replaced(self) -> None:
         """Deletes the run that `--force` put aside. Call it once this run has a model."""
-        if self.replaced.model_folder.exists():
+        if self.replaced.model_folder.exists() and self.model_folder.exists():
             copy_extras(self.replaced.model_folder, self.model_folder)
         shutil.rmtree(self.replaced.path, ignore_errors=True)
 
@@ -177,7 +184,7 @@ class RunFolder:
         """Returns the sweep's summary, or raises `InputError` if it has none yet."""
         if (summary := self.summary()) is None:
             raise InputError(
-                f"{self.path} has no model yet. Finish it with `sweepwright resume {self.path}`."
+                f"{self.path} has no result yet. Finish it with `sweepwright resume {self.path}`."
             )
         return summary
 
@@ -206,7 +213,13 @@ class RunFolder:
         return (trial for trial, _ in self.trials_from(0))
 
     def _parts(self) -> list[Path]:
-        return [self.state_file, *self._files(), self.model_folder, self.checkpoints]
+        return [
+            self.state_file,
+            *self._files(),
+            self.model_folder,
+            self.checkpoints,
+            self.trials_folder,
+        ]
 
     def _files(self) -> list[Path]:
         """All but the state, which is replaced in place so that the folder is always a run."""
@@ -216,7 +229,17 @@ class RunFolder:
     def _checkpoint_files(self) -> list[Path]:
         return [p for p in self.checkpoints.glob("*") if re.fullmatch(r"\d+\.(npy|skops)", p.name)]
 
+    def _trial_folders(self) -> list[Path]:
+        if not self.is_run() or self.has_table():
+            return []
+        return [path for path in self.trials_folder.glob("*") if path.name.isdigit()]
+
+    def _has_complete_code(self) -> bool:
+        return bool(self._trial_folders()) and any(t.state == "complete" for t in self.trials())
+
     def _clear(self) -> None:
+        for folder in self._trial_folders():
+            shutil.rmtree(folder)
         self.clear_checkpoints()
         for path in self._files():
             path.unlink(missing_ok=True)
@@ -224,6 +247,13 @@ class RunFolder:
     def _move_to(self, other: "RunFolder") -> None:
         other.checkpoints.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(self.state_file, other.state_file)
-        for path in [self.model_folder, *self._checkpoint_files(), *self._files()]:
+        for path in [
+            self.model_folder,
+            *self._checkpoint_files(),
+            *self._trial_folders(),
+            *self._files(),
+        ]:
             if path.exists():
-                path.replace(other.path / path.relative_to(self.path))
+                target = other.path / path.relative_to(self.path)
+                target.parent.mkdir(exist_ok=True)
+                path.replace(target)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, get_args
 
 from sweepwright.core.clock import too_little_time
@@ -29,6 +30,7 @@ class Runtime:
     """Where a sweep runs and for how long, who hears of it, and its trials before a resume.
 
     `on_rehearsal` is given a model of about the final size in mid-search, to time its own work by.
+    `trials_folder` is where trials may keep files of their own.
     """
 
     dispatcher: Dispatcher
@@ -36,6 +38,7 @@ class Runtime:
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
     earlier: Sequence[Trial] = ()
     on_rehearsal: Callable[[Conclusion], None] = lambda conclusion: None
+    trials_folder: Path | None = None
 
     def optimize(self, study: Study) -> None:
         """Runs the study's trials. If none is complete, it raises an error that says why."""
@@ -74,13 +77,13 @@ class Runtime:
             return ConnectionError(executor.lost)
         if not executor.has_workers:
             return InputError(
-                "The Dask cluster has no workers, so there is no model. "
+                "The Dask cluster has no workers, so there is no result. "
                 "Start some with `dask worker`, or give them more time to join."
             )
         commonest = study.failures.most_common(5)
         reasons = "".join(f"\n  {count} × {reason}" for reason, count in commonest)
         if study.failures and (not has_open_trials or study.failures.total() > 2):
-            return InputError(f"Every trial failed, so there is no model. The reasons:{reasons}")
+            return InputError(f"Every trial failed, so there is no result. The reasons:{reasons}")
         # A first trial is at least as slow as what was seen of it, and start-up may be slower.
         first_trial = self.dispatcher.slowest * study.scoring.steps / executor.slots
         needed = budget.elapsed + budget.overtime.start_up + first_trial + budget.reserved

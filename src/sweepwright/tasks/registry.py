@@ -1,6 +1,7 @@
-"""Finds a task's folder. Nothing outside a folder imports from it, but through here.
+"""Finds a task's folder. Nothing imports from the folder of a task on a table, but through here.
 
-Each folder has these modules, which are imported only when they are needed:
+Each has these modules, which are imported only when needed. `custom` has no table, and so only the
+last two.
 
 - `dataset`: `roles(pipeline)` and `prepare(profile, pipeline, labels)`
 - `task`: `TASK`, its subclass of `TableTask`, and `ALGORITHMS`
@@ -12,6 +13,7 @@ Its own `PRELOAD` names what a worker imports while the table is being read.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Literal
 
@@ -21,6 +23,7 @@ FOLDERS = {
     "regression": "tabular",
     "clustering": "clustering",
     "forecasting": "forecasting",
+    "custom": "custom",
 }
 Module = Literal["dataset", "task", "model", "charts", "wording"]
 
@@ -31,8 +34,9 @@ def task_module(task_type: str | None, name: Module) -> ModuleType:
 
 
 def every_module(name: Module) -> list[ModuleType]:
-    """That module of each folder."""
-    return list(dict.fromkeys(task_module(task_type, name) for task_type in FOLDERS))
+    """That module of each folder that has it."""
+    paths = dict.fromkeys(f"{_package(task_type)}.{name}" for task_type in FOLDERS)
+    return [import_module(path) for path in paths if find_spec(path)]
 
 
 def preload_for(task_type: str | None) -> tuple[str, ...]:

@@ -21,6 +21,10 @@ class Wording(ABC):
         """The heading of the report."""
 
     @abstractmethod
+    def subject(self) -> str:
+        """What the sweep ran on, in a few words."""
+
+    @abstractmethod
     def winner(self) -> str:
         """What won, in a few words."""
 
@@ -43,6 +47,11 @@ class Wording(ABC):
     def further_scores(self) -> list[str]:
         """Other scores, and whatever went wrong."""
         return [self.summary["late"]] if self.summary.get("late") else []
+
+    def best_settings(self) -> str | None:
+        """The best trial's values of what the user listed, with every digit."""
+        params = self.summary.get("best_params")
+        return params and ", ".join(f"{name}={value}" for name, value in params.items())
 
     def equation(self) -> str | None:
         """The model, if it is one short equation."""

@@ -10,6 +10,7 @@ from typing import Any
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Run
 
 from sweepwright.core.clock import Timer
+from sweepwright.core.files import end_of
 from sweepwright.core.trial import Trial
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.mlflow_model import MODEL_FILE
@@ -32,6 +33,7 @@ NAME_TAG, DESCRIPTION_TAG = "mlflow.runName", "mlflow.note.content"
 # Which model is being uploaded, and how many of its files have arrived.
 UPLOAD_TAG = "sweepwright.upload"
 MOST_COEFFICIENTS = 20
+MOST_OUTPUT_BYTES = 2**20
 
 
 class Exporter:
@@ -83,7 +85,8 @@ class Exporter:
         client.log_dict(
             self._run_id, summary | {"mlflow_run_id": self._run_id}, run.summary_file.name
         )
-        self._send_model()
+        if run.has_table():
+            self._send_model()
         if run.report_file.exists():
             self._upload(run.report_file)
         status = "FINISHED" if summary["status"] == "finished" else "KILLED"
@@ -111,11 +114,9 @@ class Exporter:
             self._winners[number] = child.info.run_name
 
     def _create_parent(self) -> Run:
-        tags = {
-            SWEEP_TAG: self._state["id"],
-            "data.digest": self._state["data"]["digest"],
-            "task": self._state["task"],
-        }
+        tags = {SWEEP_TAG: self._state["id"], "task": self._state["task"]}
+        if data := self._state["data"]:
+            tags["data.digest"] = data["digest"]
         started = milliseconds(self._state["started_at"])
         return self._client.create_run(
             self._experiment, started, tags, self._run.path.resolve().name
@@ -123,13 +124,17 @@ class Exporter:
 
     def _describe_parent(self) -> None:
         data, pipeline = self._state["data"], self._state["pipeline"]
-        params = dict(_flattened(pipeline)) | {"data.digest": data["digest"]}
+        if data:
+            params = dict(_flattened(pipeline)) | {"data.digest": data["digest"]}
+            source = json.dumps({"uri": pipeline["data"]["path"]})
+            name, digest = data["name"][: entries.LONGEST_KEY], data["digest"][:32]
+            context = [InputTag("mlflow.data.context", "training")]
+            dataset = DatasetInput(Dataset(name, digest, "local", source), context)
+            self._client.log_inputs(self._run_id, [dataset])
+        else:
+            sections = ("task", "objective", "parameters", "search")
+            params = dict(_flattened({name: pipeline[name] for name in sections}))
         self._client.log_batch(self._run_id, params=entries.params(params), synchronous=True)
-        source = json.dumps({"uri": pipeline["data"]["path"]})
-        dataset = Dataset(data["name"][: entries.LONGEST_KEY], data["digest"][:32], "local", source)
-        self._client.log_inputs(
-            self._run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])]
-        )
         self._upload(self._run.pipeline_file)
 
     def _send_trial(self, trial: Trial) -> None:
@@ -150,14 +155,24 @@ class Exporter:
             figures |= {f"coefficient.{name}": value for name, value in coefficients.items()}
             figures["intercept"] = trial.details["intercept"]
         metrics = entries.figures(figures, trial.ended_at)
-        metrics += entries.curve("fold_score", list(enumerate(trial.step_scores)), trial.ended_at)
+        step_name = "fold_score" if self._state["data"] else "repeat_score"
+        metrics += entries.curve(step_name, list(enumerate(trial.step_scores)), trial.ended_at)
         metrics += _curves(trial, "curves")
         run_id = self._children[trial.number]
         params = entries.params(trial_settings(trial))
         self._client.log_batch(run_id, metrics, params, synchronous=True)
+        if not self._state["data"]:
+            self._send_output(trial, run_id)
         self._client.set_terminated(
             run_id, "FAILED" if trial.state == "failed" else "FINISHED", ended
         )
+
+    def _send_output(self, trial: Trial, run_id: str) -> None:
+        """The end of what the user's code printed, with any traceback."""
+        folder = self._run.trials_folder / str(trial.number)
+        for path in sorted([*folder.glob("std*.log"), *folder.glob("seed-*/std*.log")]):
+            if text := end_of(path, MOST_OUTPUT_BYTES):
+                self._client.log_text(run_id, text, path.relative_to(folder).as_posix())
 
     def _mark_winner(self, winner: Trial) -> None:
         """In its name too, which is all that the UI's list of runs shows at first."""

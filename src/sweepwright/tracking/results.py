@@ -33,6 +33,8 @@ class SweepResults:
     def figures(self) -> dict[str, float | None]:
         """Returns the estimate with its bounds, the baseline, and any holdout or test score."""
         summary = self.summary
+        if "estimate" not in summary:
+            return {summary["metric"]: summary["best_score"]}
         figures = {summary["metric"]: summary["estimate"]["value"], "baseline": summary["baseline"]}
         figures |= {f"estimate_{end}": summary["estimate"][end] for end in ("low", "high")}
         return figures | {
@@ -59,14 +61,9 @@ class SweepResults:
 
     def description(self, link: str | None = None) -> str:
         """Markdown for the top of a page. `link` leads to the winner's run."""
-        summary, estimate = self.summary, self.summary["estimate"]
         name = f"trial {self.winner.number}, {self.winner.candidate.algorithm}"
-        paragraphs = [
-            f"**Winner: {f'[{name}]({link})' if link else name}** {_settings_text(self.winner)}",
-            f"On new rows, expect {summary['metric']} of about {number(estimate['value'])}, "
-            f"likely between {number(estimate['low'])} and {number(estimate['high'])}. "
-            f"The baseline is {number(summary['baseline'])}.",
-        ]
+        name = f"[{name}]({link})" if link else name
+        paragraphs = [f"**Winner: {name}** {_settings_text(self.winner)}", self._score_text()]
         if len(self.members) > 1:
             paragraphs.append(
                 "The winner is the best single trial. "
@@ -79,6 +76,16 @@ class SweepResults:
             ]
             paragraphs.append("\n".join(lines))
         return "\n\n".join(paragraphs)
+
+    def _score_text(self) -> str:
+        summary = self.summary
+        if (estimate := summary.get("estimate")) is None:
+            return f"Its score is {number(summary['best_score'])}."
+        return (
+            f"On new rows, expect {summary['metric']} of about {number(estimate['value'])}, "
+            f"likely between {number(estimate['low'])} and {number(estimate['high'])}. "
+            f"The baseline is {number(summary['baseline'])}."
+        )
 
 
 def trial_settings(trial: Trial) -> dict[str, Any]:

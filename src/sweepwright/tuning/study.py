@@ -35,6 +35,7 @@ class Study:
         self.states: Counter[str] = Counter()
         self.failures: Counter[str] = Counter()
         self.best: Trial | None = None
+        self.first_score: float | None = None
         self._untold: dict[int, Trial] = {}
 
     @property
@@ -70,6 +71,8 @@ class Study:
     def _count(self, trial: Trial) -> None:
         self.finished.add(trial.number)
         self.states[trial.state] += 1
+        if trial.number == 0:
+            self.first_score = trial.final_score
         if trial.state == "failed":
             self.failures[f"{trial.candidate.algorithm}: {trial.reason}"] += 1
         elif trial.state == "complete":

@@ -64,7 +64,22 @@ class TableSweep:
         self._budget.has_result = bool(entries)
         runtime.optimize(study)
         conclusion = self._ending.conclude()
-        return replace(conclusion, summary=runtime.summary(study) | conclusion.summary)
+        return replace(
+            conclusion, summary=runtime.summary(study) | conclusion.summary | self._best(study)
+        )
+
+    def _best(self, study: Study) -> dict[str, Any]:
+        """The best single trial's settings, where the user listed any to search."""
+        pipeline, best = self._task.pipeline, study.best
+        if best is None or all(space.is_built_in for space in self._task.spaces.values()):
+            return {}
+        candidate = best.as_fitted().candidate
+        steps = {name: candidate.steps[name] for name in pipeline.steps if name in candidate.steps}
+        return {
+            "best_params": candidate.params | steps,
+            "best_score": best.score,
+            "best_trial": {"trial": best.number, "algorithm": candidate.algorithm},
+        }
 
     def _study(self) -> Study:
         task, search, scoring = self._task, self._search, _FoldScoring(self._task)

@@ -23,6 +23,17 @@ class TableWording(Wording):
     export = "mlflow --out model"
     unseen_by_folds = "the latest rows"
 
+    def subject(self) -> str:
+        """The table's size."""
+        return f"{self.summary['rows']:,} rows"
+
+    def best_settings(self) -> str | None:
+        """Names the algorithm too."""
+        if not (settings := super().best_settings()):
+            return None
+        best = self.summary["best_trial"]
+        return f"{settings} ({best['algorithm']}, trial {best['trial']})"
+
     def winner(self) -> str:
         """A trial, or the ensemble with each algorithm's share."""
         best, members = self.summary["winner"], self.summary["members"]

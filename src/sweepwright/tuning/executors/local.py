@@ -31,9 +31,13 @@ class _Slot:
     """A worker process, and the thread that waits on its pipes."""
 
     def __init__(
-        self, report: Callable[[tuple[Job, JobResult]], None], preload: Sequence[str], clock: Clock
+        self,
+        report: Callable[[tuple[Job, JobResult]], None],
+        preload: Sequence[str],
+        environment: dict[str, str],
+        clock: Clock,
     ) -> None:
-        self._preload, self._clock = preload, clock
+        self._preload, self._environment, self._clock = preload, environment, clock
         self.job: Job | None = None
         self.objective: Objective | None = None
         self.fitting: Timer | None = None
@@ -67,7 +71,7 @@ class _Slot:
             slot._inbox.put(None)
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        return start_child("sweepwright.tuning.executors.worker", arguments=self._preload)
+        return start_child("sweepwright.tuning.executors.worker", self._environment, self._preload)
 
     def _relay(self) -> None:
         while (job := self._inbox.get()) is not None:
@@ -118,14 +122,14 @@ class _Slot:
 
 
 class LocalExecutor(Executor):
-    """Runs jobs in worker processes on this machine.
+    """Runs jobs on this machine, in one worker process for each of the `environments`.
 
     Kills the largest running fit when all processes together pass `memory` bytes.
     """
 
     def __init__(
         self,
-        workers: int,
+        environments: Sequence[dict[str, str]],
         memory: int,
         may_shrink: bool = False,
         preload: Sequence[str] = (),
@@ -133,7 +137,7 @@ class LocalExecutor(Executor):
     ) -> None:
         super().__init__()
         self._may_shrink = may_shrink
-        self._slots = [_Slot(self._finished.put, preload, clock) for _ in range(workers)]
+        self._slots = [_Slot(self._finished.put, preload, each, clock) for each in environments]
         self._memory, self._last_check = memory, Timer(MEMORY_CHECK_SECONDS)
         self._families: dict[int, list[psutil.Process]] = {}
         self._families_found = Timer(0)
