@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sweepwright.api.estimators import AutoClassifier, AutoRegressor
     from sweepwright.api.loading import load
+    from sweepwright.api.search_cv import SweepSearchCV
     from sweepwright.api.sweeps import resume, sweep, tune
 
 __version__ = "0.1.0"
-__all__ = ["AutoClassifier", "AutoRegressor", "load", "resume", "sweep", "tune"]
+__all__ = ["AutoClassifier", "AutoRegressor", "SweepSearchCV", "load", "resume", "sweep", "tune"]
 
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
 _HOMES = {
     "AutoClassifier": "api.estimators",
     "AutoRegressor": "api.estimators",
+    "SweepSearchCV": "api.search_cv",
     "load": "api.loading",
     "resume": "api.sweeps",
     "sweep": "api.sweeps",

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
+from sweepwright.api.seeds import seed_of
 from sweepwright.config.loading import load_pipeline
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array
@@ -146,15 +147,12 @@ class _AutoEstimator(BaseEstimator):
                 f"{type(self).__name__} does no {stated.stated_task}. "
                 "Pass this pipeline to sweepwright.tune."
             )
-        seed = self.random_state
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31)
         search = {
             "time": self.time_budget,
             "trials": self.trials,
             "metric": None if callable(self.metric) else self.metric,
             "workers": self.n_jobs and effective_n_jobs(self.n_jobs),
-            "seed": int(seed) % 2**31 or None,
+            "seed": seed_of(self.random_state) or None,
             "method": None if self.search == "bayes" else self.search,
             "ensemble": None if self.ensemble else False,
         }

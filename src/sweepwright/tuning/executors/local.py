@@ -98,7 +98,7 @@ class _Slot:
                 pickle.dump((Path.cwd(), sys.path), requests)
                 cloudpickle.dump(self.objective, requests)
                 self._loaded = True
-            pickle.dump(job, requests)
+            cloudpickle.dump(job, requests)
             requests.flush()
             used = pickle.load(answers)  # the worker has started and has its data
             self.start_seconds = self.start_seconds or used
