@@ -90,6 +90,7 @@ class Family:
     first_rows : the size of the sample that a timed sweep starts it on.
     extra : the optional install that it needs.
     is_own : whether it is a user's own estimator, which gets its target in the data's own units.
+    takes_frame : whether it gets the typed columns by name, in place of the preprocessed matrix.
     """
 
     name: str
@@ -102,6 +103,7 @@ class Family:
     first_rows: float = math.inf
     extra: str | None = None
     is_own: bool = False
+    takes_frame: bool = False
 
     def with_defaults(self, params: Params) -> Params:
         """`params`, with the default for each hyperparameter that it leaves out."""

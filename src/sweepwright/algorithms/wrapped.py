@@ -1,16 +1,12 @@
 """Fits any estimator with scikit-learn's interface, the user's own among them."""
 
-import inspect
 from typing import Any
 
 import numpy as np
 
-from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
+from sweepwright.algorithms.base import Fit, FitRequest
 from sweepwright.core.arrays import Array
-from sweepwright.core.errors import InputError, unknown
-from sweepwright.core.imports import import_object
-from sweepwright.core.trial import Params
-from sweepwright.models.predictors.wrapped import WrappedEstimator
+from sweepwright.models.predictors.wrapped import WrappedEstimator, estimator_input
 
 
 def fit_estimator(
@@ -18,6 +14,7 @@ def fit_estimator(
     request: FitRequest,
     work: float = 10.0,
     kind: type[WrappedEstimator] = WrappedEstimator,
+    weight_argument: str = "sample_weight",
     **options: Any,
 ) -> Fit:
     """Fits an estimator with scikit-learn's interface, and wraps it as a predictor.
@@ -26,6 +23,7 @@ def fit_estimator(
     ----------
     work : roughly the microseconds that it takes to predict a row.
     kind : the class to wrap it in.
+    weight_argument : what its `fit` calls the row weights.
     options : passed on to the estimator's `fit`.
     """
     seen: Array = np.empty(0)
@@ -33,27 +31,7 @@ def fit_estimator(
     if request.classes:
         seen, y = np.unique(y, return_inverse=True)
     if request.train.weight is not None:
-        options["sample_weight"] = request.train.weight
-    estimator.fit(request.train.x.astype(float), y, **options)
-    return Fit(kind(estimator, request.classes, seen, request.train.x.shape[1], work))
-
-
-def own_family(name: str, path: str, given: list[str]) -> Family:
-    """The family for a class that the user names by its import path."""
-    kind = import_object(path)
-    if not all(hasattr(kind, method) for method in ("fit", "predict")):
-        raise InputError(f"algorithms.{name}.class: {path} needs the methods fit and predict.")
-    accepted = inspect.signature(kind).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
-        for key in given:
-            if key not in accepted:
-                raise unknown(f"hyperparameter of {name}", key, accepted)
-
-    def fit(params: Params, request: FitRequest) -> Fit:
-        seeded = {"random_state": request.seed} if "random_state" in accepted_names else {}
-        return fit_estimator(kind(**seeded | params), request)
-
-    accepted_names = set(accepted)
-    fit_arguments = inspect.signature(kind.fit).parameters.values()
-    takes_weights = any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in fit_arguments)
-    return Family(name, fit, {}, SCALED_STEPS, takes_weights=takes_weights, is_own=True)
+        options[weight_argument] = request.train.weight
+    x = estimator_input(request.train.x)
+    estimator.fit(x, y, **options)
+    return Fit(kind(estimator, request.classes, seen, x.shape[1], work))

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.errors import InputError
 from sweepwright.store import archive
 from sweepwright.store.mlflow_model import MODEL_FILE
@@ -67,12 +66,3 @@ def refuse_own_code(run: RunFolder) -> None:
             f"{run.path} tuned your own code, so it holds no model of ours. `sweepwright export "
             f"{run.path} --format files --out best` copies what its best trial wrote."
         )
-
-
-def own_classes(pipeline: Pipeline) -> list[str]:
-    """Returns the import paths of the custom estimators that a pipeline names.
-
-    They can be trusted, since running the pipeline imports them anyway.
-    """
-    named = (str((given or {}).get("class", name)) for name, given in pipeline.algorithms.items())
-    return [name for name in named if "." in name or ":" in name]

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sweepwright.api import identity
-from sweepwright.api.loading import own_classes
 from sweepwright.config.loading import load_pipeline, to_yaml
+from sweepwright.config.own_estimators import objects_in, own_classes, with_objects
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.config.tuned.search import PACING
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import InputError
 from sweepwright.core.task_type import TaskType
+from sweepwright.store import archive
 from sweepwright.store.run import RunFolder
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def prepare_stored_table(
 ) -> Prepared:
     """Reads a run's table again, for a resume of so many `seconds`."""
     task, data = _read_task(settings, 1, run)
-    if not identity.is_read_as_before(run, task.data, own_classes(settings)):
+    if not identity.is_read_as_before(run, task.data, own_classes(settings.algorithms)):
         _outdate_checkpoints(run, task, seconds, workers)
     return _prepared(task, data)
 
@@ -86,7 +87,7 @@ def _prepared(task: "TableTask", data: dict[str, Any]) -> Prepared:
         "plan": task.plan,
     }
     resolved = {"search": {"metric": task.pipeline.search.metric or task.metric.name}}
-    return Prepared(data["name"], sweep, state, resolved, own_classes(task.pipeline))
+    return Prepared(data["name"], sweep, state, resolved, own_classes(task.pipeline.algorithms))
 
 
 def stored_settings(run: RunFolder, as_started: bool) -> Pipeline:
@@ -98,7 +99,24 @@ def stored_settings(run: RunFolder, as_started: bool) -> Pipeline:
         run.pipeline_file.write_text(to_yaml(run.state()["pipeline"]), encoding="utf-8")
     settings = load_pipeline(run.pipeline_file, {})
     identity.refuse_changed_settings(run, settings, as_started)
-    return settings
+    if not run.estimators_file.exists():
+        return settings
+    objects = archive.load(run.estimators_file, own_classes(settings.algorithms))
+    return settings.model_copy(update={"algorithms": with_objects(settings.algorithms, objects)})
+
+
+def store_estimators(run: RunFolder, settings: Pipeline) -> None:
+    """Keeps those that were given as objects, and shows now that their models can be stored."""
+    if not (objects := objects_in(settings.algorithms)):
+        return
+    archive.dump(objects, run.estimators_file)
+    try:
+        archive.load(run.estimators_file, own_classes(settings.algorithms))
+    except InputError as error:
+        raise InputError(
+            f"An estimator in algorithms cannot be stored in a run: {error.__cause__ or error}. "
+            "Define its classes and functions at the top of a module, with no lambda."
+        ) from error
 
 
 def stored_task(run: RunFolder, settings: Pipeline) -> "TableTask":

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from sweepwright.api.identity import is_read_as_before
-from sweepwright.api.loading import load, own_classes, refuse_own_code
+from sweepwright.api.loading import load, refuse_own_code
 from sweepwright.api.preparing import stored_settings, stored_task
+from sweepwright.config.own_estimators import own_classes
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.files import drafted, refuse_existing, write_json
@@ -113,7 +114,7 @@ def refit_trial(run: RunFolder, number: int) -> Any:
             )
         return results
 
-    is_alike = is_read_as_before(run, task.data, own_classes(settings))
+    is_alike = is_read_as_before(run, task.data, own_classes(settings.algorithms))
     return fit_trial(task, trial, run_here, read_predictions(run, number) if is_alike else None)
 
 

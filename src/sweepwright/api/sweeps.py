@@ -14,6 +14,7 @@ from sweepwright.api.preparing import (
     prepare_code,
     prepare_stored_table,
     prepare_table,
+    store_estimators,
     stored_settings,
 )
 from sweepwright.api.result import Result
@@ -177,6 +178,7 @@ def _start(
         with run.locked():
             run.refuse_if_taken(force)
             with run.begun(to_yaml(state["pipeline"]), state):
+                store_estimators(run, settings)
                 return run_sweep(run, prepared, Dispatcher(executor, budget), uri, callback)
 
 

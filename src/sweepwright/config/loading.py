@@ -11,7 +11,8 @@ from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.constructor import SafeConstructor
 
-from sweepwright.config.pipeline import Pipeline, Tracking, algorithm_table
+from sweepwright.config.own_estimators import algorithm_table, as_plain_data
+from sweepwright.config.pipeline import Pipeline, Tracking
 from sweepwright.core.errors import InputError, suggestion
 from sweepwright.core.secrets import public_uri
 
@@ -57,8 +58,10 @@ def load_pipeline(source: str | Path | Mapping[str, Any] | None, *overrides: Tre
             # Naming algorithms chooses among them, and keeps what the file says of each.
             spaces = algorithm_table(tree.pop("algorithms", None))
             spaces = spaces if isinstance(spaces, dict) else {}
-            names = map(str, algorithm_table(named))
-            layer = layer | {"algorithms": {name: spaces.get(name) for name in names}}
+            chosen = algorithm_table(named)
+            chosen = chosen if isinstance(chosen, dict) else dict.fromkeys(map(str, chosen))
+            kept = {name: given or spaces.get(name) for name, given in chosen.items()}
+            layer = layer | {"algorithms": kept}
         tree = overridden(tree, _anchored(layer, Path.cwd()))
     for name in ("steps", "algorithms", "parameters"):
         tree[name] = _plain(tree.get(name))
@@ -90,8 +93,8 @@ def plain_parameters(parameters: Mapping[str, Any]) -> Tree:
             return value.tolist()
         raise InputError(
             f"A parameter holds a {type(value).__name__}, and a run records only numbers, texts "
-            "and lists. List names, and look the objects up in your function; bind data to it with "
-            "functools.partial."
+            "and lists. List names, and look the objects up in your own code; bind data to a "
+            "function with functools.partial. SweepSearchCV takes any object."
         )
 
     return json.loads(json.dumps(dict(parameters), default=plain))
@@ -136,6 +139,7 @@ def validated(section: type[S], tree: Any, where: str = "") -> S:
 
 def shareable(pipeline: Pipeline) -> Tree:
     """The resolved pipeline as plain data, without credentials."""
+    plain_parameters(as_plain_data(pipeline.algorithms))  # refuses what a run cannot record
     tree = pipeline.model_dump(mode="json")
     for section, key in (("tracking", "uri"), ("search", "dask")):
         tree[section][key] = tree[section][key] and public_uri(tree[section][key])

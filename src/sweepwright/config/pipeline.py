@@ -5,8 +5,17 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    model_validator,
+)
 
+from sweepwright.config.own_estimators import algorithm_table, as_plain_data, takes_frame
 from sweepwright.core.errors import InputError
 from sweepwright.core.task_type import TaskType
 
@@ -38,15 +47,6 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def algorithm_table(value: Any) -> Any:
-    """Names, in a list or with commas between, as a mapping. Anything else as it is."""
-    if isinstance(value, str):
-        value = [name.strip() for name in value.split(",") if name.strip()]
-    if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
-        return dict.fromkeys(value)
-    return value
-
-
 Seconds = Annotated[
     float,
     Field(gt=0, allow_inf_nan=False),
@@ -59,6 +59,7 @@ AlgorithmTable = dict[str, dict[str, Any] | None]
 Algorithms = Annotated[
     AlgorithmTable,
     BeforeValidator(algorithm_table, json_schema_input_type=AlgorithmTable | list[str] | str),
+    PlainSerializer(as_plain_data),
 ]
 
 
@@ -319,6 +320,11 @@ class Pipeline(Section):
         if self.objective or self.parameters:
             return TaskType.CUSTOM
         return TaskType.FORECASTING if self.forecast else self.task
+
+    @property
+    def needs_frame(self) -> bool:
+        """Whether one of its algorithms takes the frame, with its column names."""
+        return any(takes_frame(name, given) for name, given in self.algorithms.items())
 
     def with_task(self) -> Self:
         """Returns a copy with `task` filled in where it is implied.

@@ -16,7 +16,7 @@ from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.columns import CategoryColumn
 from sweepwright.data.labels import infer_task, labels_of, learn_classes, missing_classes
 from sweepwright.data.profiling import TableProfile
-from sweepwright.data.schema import Rows, Schema
+from sweepwright.data.schema import Rows, Schema, texts_of
 from sweepwright.data.target import Target
 from sweepwright.data.vocabulary import learn_text
 
@@ -131,8 +131,17 @@ def clean(profile: TableProfile, pipeline: Pipeline) -> None:
         )
 
 
-def assemble(profile: TableProfile, task: TaskType, target: Target | None, y: Array) -> Dataset:
-    """Encodes the profile's kept rows and features as a `Dataset`."""
+def assemble(
+    profile: TableProfile,
+    task: TaskType,
+    target: Target | None,
+    y: Array,
+    keeps_texts: bool = False,
+) -> Dataset:
+    """Encodes the profile's kept rows and features as a `Dataset`.
+
+    With `keeps_texts`, its rows hold the cells of the text columns beside their counts.
+    """
     if not profile.features:
         raise InputError(
             "No column is left to learn from: the others are ids, constant, empty or left out. "
@@ -153,9 +162,9 @@ def assemble(profile: TableProfile, task: TaskType, target: Target | None, y: Ar
     used = {column.name for column in [*profile.features, *profile.roles.values()]}
     paths = {name: path for name, path in profile.paths.items() if name in used}
     schema = Schema(columns, texts, profile.header, profile.stored_options, paths)
-    rows = Rows(
-        np.ascontiguousarray(values), tuple(text.encode(cells[text.name]) for text in texts)
-    )
+    counts = tuple(text.encode(cells[text.name]) for text in texts)
+    raw = tuple(texts_of(column) for column in cells.values()) if keeps_texts else ()
+    rows = Rows(np.ascontiguousarray(values), counts, raw)
     weight = _weights(profile.roles["weight"])[kept] if "weight" in profile.roles else None
     return Dataset(
         task,

@@ -92,8 +92,10 @@ def profile_table(
     features = [columns[name] for name in wanted if name not in roles.values()]
     target = columns.get(roles.get("target", ""))
     findings = table.findings + clear_markers(features, target, pipeline.data.detect_markers)
+    keeps_constants = pipeline.needs_frame  # the user's estimator may name them
     for column in features:
-        _settle(column, find_ids and column.name not in stated and len(wanted) > 1)
+        may_be_id = find_ids and column.name not in stated and len(wanted) > 1
+        _settle(column, may_be_id, keeps_constants)
         if column.name in table.repeated:
             message = f"A second column {column.name!r} is called {column.name + '.1'!r}."
             column.note("repeated_name", message, None)
@@ -163,14 +165,15 @@ def _synonyms(pipeline: Pipeline, names: Iterable[str]) -> dict[str, dict[str, s
     }
 
 
-def _settle(column: ColumnProfile, find_ids: bool) -> None:
+def _settle(column: ColumnProfile, find_ids: bool, keeps_constants: bool) -> None:
     """Marks a column as empty, constant or an id, once its missing-value markers are out."""
     if column.missing.all():
         column.kind = "empty"
     elif column.values is None:
         return
     elif not column.missing.any() and column.values.min() == column.values.max():
-        column.kind = "constant"
+        if not keeps_constants:
+            column.kind = "constant"
     elif find_ids and column.kind == "numeric" and is_serial(column.name, column.values):
         column.kind = "id"
 

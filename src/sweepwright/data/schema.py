@@ -56,6 +56,11 @@ class Rows:
         return Rows(np.concatenate([part.values for part in parts]), texts, raw_texts)
 
 
+def texts_of(cells: Any) -> Array:
+    """A text column's cells, as `Rows.raw_texts` holds them."""
+    return np.array([as_text(cell) for cell in cells], dtype=object)
+
+
 def stray_notes(strays: Mapping[str, int]) -> list[str]:
     """A message for each column whose unreadable cells were treated as missing values."""
     return [
@@ -155,9 +160,7 @@ class Schema:
                 values[:, index] = column.encode(given, parse_options, strays)
             else:
                 values[:, index] = column.encode(given, parse_options)
-        raw = tuple(
-            np.array([as_text(cell) for cell in cells[c.name]], dtype=object) for c in self.texts
-        )
+        raw = tuple(texts_of(cells[column.name]) for column in self.texts)
         counts = tuple(c.encode(texts) for c, texts in zip(self.texts, raw, strict=True))
         return Rows(values, counts, raw, strays)
 

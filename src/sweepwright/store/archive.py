@@ -15,7 +15,7 @@ from typing import Any
 from sweepwright import __version__, models
 from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted
-from sweepwright.store.foreign import dump_foreign, load_foreign
+from sweepwright.store.foreign import dump_foreign, foreign_types, load_foreign
 from sweepwright.store.format_1 import load_format_1
 from sweepwright.store.tree import TreeReader, TreeWriter
 from sweepwright.tasks.registry import every_module
@@ -103,6 +103,12 @@ def load(path: Path, trust: Iterable[str] = ()) -> Any:
             f"{stamp['sweepwright']}. Install that, any package of your own that it uses, and: "
             f"pip install {pins}"
         ) from error
+
+
+def untrusted_types(path: Path) -> list[str]:
+    """The types in an archive of today's format that `load` must be told to trust."""
+    with zipfile.ZipFile(path) as archive:
+        return foreign_types(archive.read(FOREIGN)) if FOREIGN in archive.namelist() else []
 
 
 @cache

@@ -19,6 +19,7 @@ _BINNED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor
 _SKLEARN_PARTS = {
     _TREE,
     _BINNED_TREE,
+    "numpy.dtype",
     "sklearn._loss.loss.HalfTweedieLoss",
     "sklearn._loss.loss.HalfTweedieLossIdentity",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
@@ -46,11 +47,18 @@ def load_foreign(content: bytes, trust: Iterable[str], path: Path, ours: Iterabl
     trusted = [*ours, "scipy.sparse._csr.csr_array"]
     with suppress(skops.io.exceptions.UntrustedTypesFoundException):
         return skops.io.loads(content, trusted=trusted)
-    others = [name for name in skops.io.get_untrusted_types(data=content) if name not in trusted]
+    others = [name for name in foreign_types(content) if name not in trusted]
     _require_trust(others, [*trust, *os.environ.get(TRUST_VARIABLE, "").split(",")], path)
     loaded = skops.io.loads(content, trusted=trusted + others)
     _refuse_broken_trees(loaded, path)
     return loaded
+
+
+def foreign_types(content: bytes) -> list[str]:
+    """The types in a skops file that load only if they are named."""
+    import skops.io
+
+    return skops.io.get_untrusted_types(data=content)
 
 
 def _require_trust(types: Sequence[str], named: Sequence[str], path: Path) -> None:

@@ -15,6 +15,7 @@ from typing import Any
 from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted
 from sweepwright.store import archive
+from sweepwright.store.own_modules import own_sources
 
 MODEL_FILE = Path("data") / "model.skops"
 CODE_FILE = Path("code") / "sweepwright.zip"
@@ -35,7 +36,7 @@ def preload() -> None:
 def save_folder(model: Any, path: Path) -> None:
     """Writes `model` to `path` as an MLflow model folder.
 
-    The folder carries this package's code, since no index has it to install.
+    The folder carries this package's code and the user's own modules, since no index has them.
     """
     import mlflow.pyfunc
     from mlflow.models import Model
@@ -67,6 +68,9 @@ def save_folder(model: Any, path: Path) -> None:
         # MLflow puts this path on `sys.path`, and Python imports from an archive there.
         (draft / CODE_FILE).parent.mkdir()
         (draft / CODE_FILE).write_bytes(_code())
+        with zipfile.ZipFile(draft / CODE_FILE, "a") as code:
+            for name, source in own_sources(archive.untrusted_types(draft / MODEL_FILE)).items():
+                code.writestr(zipfile.ZipInfo(name), source)
         description.flavors["python_function"]["code"] = CODE_FILE.as_posix()
         description.save(draft / "MLmodel")
 
@@ -166,4 +170,6 @@ def _pass_rows_as_written() -> None:
 
 def _load_pyfunc(data_path: str) -> _Predictor:
     _pass_rows_as_written()
-    return _Predictor(archive.load(Path(data_path)))
+    # MLflow has put the folder's code on the path already, so there is nothing left to distrust.
+    path = Path(data_path)
+    return _Predictor(archive.load(path, archive.untrusted_types(path)))

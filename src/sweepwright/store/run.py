@@ -34,6 +34,7 @@ class RunFolder:
         self.summary_file = path / "summary.json"
         self.report_file = path / "report.html"
         self.evidence_file = path / "evidence.skops"
+        self.estimators_file = path / "estimators.skops"
         self.model_folder = path / "model"
         self.checkpoints = path / "checkpoints"
         self.trials_folder = path / "trials"
@@ -224,7 +225,7 @@ class RunFolder:
     def _files(self) -> list[Path]:
         """All but the state, which is replaced in place so that the folder is always a run."""
         written = [self.summary_file, self.trials_file, self.report_file, self.evidence_file]
-        return [*written, self.pipeline_file]
+        return [*written, self.pipeline_file, self.estimators_file]
 
     def _checkpoint_files(self) -> list[Path]:
         return [p for p in self.checkpoints.glob("*") if re.fullmatch(r"\d+\.(npy|skops)", p.name)]

@@ -4,10 +4,16 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sweepwright.core.arrays import Array, softmax
 from sweepwright.core.graph import OPSETS, NotConvertibleError, Tensor
 from sweepwright.core.storable import storable
+
+
+def estimator_input(x: Array) -> Any:
+    """A matrix in doubles, or the frame of `NamedColumns`' records."""
+    return pd.DataFrame(x) if x.dtype.names else x.astype(float)
 
 
 @storable("predict.estimator")
@@ -25,7 +31,7 @@ class WrappedEstimator:
 
     def predict(self, x: Array) -> Array:
         """Numbers, or probabilities from the most informative method that the estimator has."""
-        x = x.astype(float)
+        x = estimator_input(x)
         if not self.classes:
             return np.asarray(self.estimator.predict(x), dtype=float).reshape(len(x), 1)
         if hasattr(self.estimator, "predict_proba"):

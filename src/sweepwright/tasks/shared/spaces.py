@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sweepwright.algorithms.base import Family
-from sweepwright.algorithms.wrapped import own_family
+from sweepwright.algorithms.own import own_family
+from sweepwright.config.own_estimators import own_source
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.errors import InputError, unknown
 from sweepwright.core.imports import require_extra
+from sweepwright.core.task_type import TaskType
 from sweepwright.core.trial import Candidate, Params
 from sweepwright.features.preprocessing import STEPS
 from sweepwright.tuning.notation import read_choice, read_range
@@ -24,6 +26,7 @@ from sweepwright.tuning.space import (
 )
 
 STEP_PREFIX = "steps."
+WITHOUT_FRAME = (TaskType.CLUSTERING, TaskType.FORECASTING)
 
 
 @dataclass(frozen=True)
@@ -95,8 +98,12 @@ def build_spaces(
     is_grid = pipeline.search.method == "grid"
     spaces = {}
     for name, given in (pipeline.algorithms or dict.fromkeys(defaults)).items():
-        given = dict(given or {})
-        family = _family(name, given, known)
+        if own_source(name, given) is None:
+            family, given = _built_in_family(name, known), given or {}
+        else:
+            family, given = own_family(name, given or {})
+        if family.takes_frame and pipeline.stated_task in WITHOUT_FRAME:
+            raise InputError(f"algorithms.{name}: only classification and regression give a frame.")
         dimensions = {key: _dimension(family, key, value, is_grid) for key, value in given.items()}
         is_built_in = not given and not family.is_own
         if is_built_in:
@@ -146,11 +153,7 @@ def _stated_steps(steps: dict[str, list[str]]) -> dict[str, list[str]]:
     return {name: list(dict.fromkeys(options)) for name, options in steps.items()}
 
 
-def _family(name: str, given: Params, known: Mapping[str, Family]) -> Family:
-    if "class" in given:
-        return own_family(name, str(given.pop("class")), list(given))
-    if "." in name:
-        return own_family(name, name, list(given))
+def _built_in_family(name: str, known: Mapping[str, Family]) -> Family:
     if (family := known.get(name.lower())) is None:
         raise unknown("algorithm for this task", name, known)
     if family.extra:

@@ -53,6 +53,8 @@ def _are_equal(first: Any, second: Any) -> bool:
             _are_equal(getattr(first, field.name), getattr(second, field.name))
             for field in fields(first)
         )
+    if isinstance(first, dict):
+        return first == second
     if isinstance(first, list | tuple):
         return len(first) == len(second) and all(map(_are_equal, first, second))
     return np.array_equal(first, second, equal_nan=np.asarray(first).dtype.kind == "f")

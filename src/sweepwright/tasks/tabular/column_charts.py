@@ -1,6 +1,7 @@
 """The report's parts on which raw columns mattered, and how."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ def column_parts(context: Context) -> Iterator[Part]:
     model, evidence = context.model, context.evidence
     # The first fold's models have not seen the probe rows, so a memorised column earns nothing.
     ensemble = model.ensemble.of_first_fold()
-    rows = Rows(evidence["probe_values"], tuple(evidence["probe_texts"]))
+    cells = tuple(evidence.get("probe_cells", ()))  # only for an estimator that takes the frame
+    rows = Rows(evidence["probe_values"], tuple(evidence["probe_texts"]), cells)
     count = _affordable_rows(context, ensemble, rows)
     if count is None:
         return
@@ -71,13 +73,18 @@ def _rises_when_shuffled(ensemble: Ensemble, rows: Rows, truth: Array, has_class
     for index in range(rows.values.shape[1]):
         values = rows.values.copy()
         values[:, index] = values[shuffle, index]
-        errors.append(error(Rows(values, rows.texts)))
+        errors.append(error(replace(rows, values=values)))
+    shuffled = rows.take(shuffle)
     for index in range(len(rows.texts)):
-        texts = tuple(
-            counts[shuffle] if other == index else counts for other, counts in enumerate(rows.texts)
+        texts = _swapped(rows.texts, shuffled.texts, index)
+        errors.append(
+            error(Rows(rows.values, texts, _swapped(rows.raw_texts, shuffled.raw_texts, index)))
         )
-        errors.append(error(Rows(rows.values, texts)))
     return np.array(errors) / (error(rows) + 1e-12) - 1
+
+
+def _swapped(columns: tuple[Any, ...], others: tuple[Any, ...], index: int) -> tuple[Any, ...]:
+    return tuple(others[i] if i == index else column for i, column in enumerate(columns))
 
 
 def _effect(

@@ -22,7 +22,7 @@ def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = No
     task_type, target, y = read_target(profile, pipeline, labels)
     audit = Audit(profile, pipeline, target, y)
     profile.findings[:0] = audit.findings()
-    dataset = assemble(profile, task_type, target, y)
+    dataset = assemble(profile, task_type, target, y, pipeline.needs_frame)
     if dataset.groups is None and pipeline.validation.duplicates == "together":
         return replace(dataset, groups=audit.copies)
     return dataset

@@ -17,6 +17,7 @@ from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.features.target import fit_target_scale
 from sweepwright.metrics.builtin import Loss, relative_weights
 from sweepwright.models.fold_model import FoldModel
+from sweepwright.models.named_columns import NamedColumns
 from sweepwright.models.predictors.base import Predictor
 from sweepwright.models.preprocessor import Preprocessor
 from sweepwright.models.target_scale import TargetScale
@@ -74,7 +75,7 @@ class TabularObjective:
         """The job's fitted `FoldModel`, with its predictions for the fold's validation rows."""
         candidate = job.candidate
         family = self.families[candidate.algorithm]
-        steps = feature_steps(candidate.steps, family.takes_missing)
+        steps = None if family.takes_frame else feature_steps(candidate.steps, family.takes_missing)
         key = json.dumps([job.step, candidate.rows, steps], sort_keys=True)
         matrices = self._matrices(key, job, steps)
         scale = None if self.classes else self._scale(matrices.rows, job, family)
@@ -134,7 +135,7 @@ class TabularObjective:
         fitted_mean = np.average(fitted + scale.shift, weights=weights)
         return float(true_mean / (fitted_mean + 1e-300))
 
-    def _matrices(self, key: str, job: Job, steps: dict[str, Any]) -> Matrices:
+    def _matrices(self, key: str, job: Job, steps: dict[str, Any] | None) -> Matrices:
         if (cached := self._cache.get(key)) is not None:
             return cached
         split = None if job.step == ALL_ROWS else self.splits[job.step]
@@ -149,7 +150,12 @@ class TabularObjective:
             take(self.weight, rows),
             take(self.groups, rows),
         )
-        preprocessor, train = fit_preprocessor(steps, training)
+        preprocessor: Preprocessor
+        if steps is None:
+            preprocessor = NamedColumns.of(self.schema)
+            train = preprocessor.transform(training.rows)
+        else:
+            preprocessor, train = fit_preprocessor(steps, training)
         valid = None if split is None else preprocessor.transform(self.rows.take(split.valid))
         matrices = Matrices(preprocessor, rows, train, valid)
         with _CACHE_LOCK:  # a Dask worker runs several fits in threads

@@ -268,6 +268,7 @@ class TabularTask(ScoredTask):
             "weight": None if self.scorer.weight is None else self.scorer.weight[shown],
             "probe_values": rows.values,
             "probe_texts": list(rows.texts),
+            "probe_cells": list(rows.raw_texts),
             "probe_truth": self.data.y[probed],
         }
 
