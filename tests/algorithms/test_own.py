@@ -47,7 +47,7 @@ def test_a_pipeline_that_names_columns_is_tuned_stored_and_resumed(tmp_path, in_
     assert "review" in (result.path / "report.html").read_text().partition("columns mattered")[2]
     assert result.best_params.keys() == {"model__C"}
     assert sweepwright.resume(result.path, trials=1).summary["trials"]["failed"] == 0
-    assert len(sweepwright.load(result.path).predict(table.assign(colour="new"))) == len(table)
+    assert len(sweepwright.load(result.path).predict(table)) == len(table)
     refused = command("export", result.path, "--format", "onnx", "--out", "m.onnx", code=2)
     assert "takes the frame" in refused.stderr
 

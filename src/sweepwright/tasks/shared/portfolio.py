@@ -81,8 +81,11 @@ class PortfolioSampler(Sampler):
             if not (names := self._worth_trying(allowance)):
                 return None
             shares = self._shares()
-            candidate = self._next_start(names, shares)
-            candidate = candidate or self._sampled(number, names, shares, allowance is not None)
+            # What the user brought must not wait behind the whole portfolio.
+            waiting = [name for name in names if number and self._is_listed_but_untried(name)]
+            candidate = None if waiting else self._next_start(names, shares)
+            by_time = allowance is not None
+            candidate = candidate or self._sampled(number, waiting or names, shares, by_time)
             proposal = self._timed(candidate, shares, allowance)
         if number < self._library.starts:
             spared = PORTFOLIO.spared_share * allowance.total if allowance else math.inf
@@ -110,6 +113,9 @@ class PortfolioSampler(Sampler):
 
     def _is_new(self, candidate: Candidate) -> bool:
         return _hash_without_rows(candidate) not in self._tried_on_any_rows
+
+    def _is_listed_but_untried(self, name: str) -> bool:
+        return not (self._spaces[name].is_built_in or self._families[name].proposed)
 
     def _has_new_points(self, name: str) -> bool:
         return self._families[name].proposed < self._spaces[name].size
