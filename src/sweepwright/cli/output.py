@@ -21,7 +21,8 @@ def printable(text: str, stream: Any) -> str:
 
 def tell(text: str) -> None:
     """Prints a message to standard error."""
-    print(printable(text, sys.stderr), file=sys.stderr, flush=True)
+    # One write, since two threads may have something to say.
+    print(f"{printable(text, sys.stderr)}\n", end="", file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:

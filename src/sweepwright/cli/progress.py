@@ -43,12 +43,8 @@ class Display(Callback):
     def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
         """Prints a line for the trial, unless there is a live line."""
         if not self._status:
-            endings = {
-                "failed": trial.reason,
-                "pruned": f"after epoch {trial.rounds}"
-                if trial.curve
-                else f"after fold {len(trial.step_scores)}",
-            }
+            step = f"epoch {trial.rounds}" if trial.curve else f"fold {len(trial.step_scores)}"
+            endings = {"failed": trial.reason, "pruned": f"after {step}"}
             result = endings.get(trial.state, number(trial.score))
             tell(
                 f"Trial {trial.number} {trial.candidate.algorithm}: {trial.state}, "

@@ -39,6 +39,7 @@ def start_child(
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
+        process_group=0,  # so it outlives a kill of ours for long enough to end its own children
         env=os.environ | ONE_THREAD | KEEP_MEMORY | search_path | (environment or {}),
     )
 
@@ -68,14 +69,24 @@ def kill_children(*children: "subprocess.Popen[bytes]") -> None:
     if not living:
         return
     for family in families(living).values():
-        kill_all(family)
+        _kill_all(family)
     for child in living:
         child.kill()  # also where the system hides its list of processes
 
 
-def kill_all(processes: Iterable[psutil.Process]) -> None:
-    """Kills those that are still there."""
+def kill_family(process: psutil.Process) -> None:
+    """Kills a process, and all that it has started."""
+    descendants = []
+    with contextlib.suppress(psutil.Error):
+        descendants = process.children(recursive=True)
+    _kill_all([*descendants, process])
+
+
+def _kill_all(processes: Iterable[psutil.Process]) -> None:
     for process in processes:
+        # A group that it leads also holds the orphans, which are no longer its descendants.
+        with contextlib.suppress(OSError, AttributeError):  # Windows has none
+            os.killpg(process.pid, signal.SIGKILL)
         with contextlib.suppress(psutil.Error):
             process.kill()
 
@@ -89,7 +100,7 @@ def stop_child(process: "subprocess.Popen[bytes]") -> None:
 def adopt_parent() -> tuple[IO[bytes], IO[bytes]]:
     """In the child: returns the pipes from and to the parent, out of the way of a user's code."""
     collect_rarely()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, Ctrl-C reaches it too
     threading.Thread(target=_exit_after, args=(int(sys.argv[1]),), daemon=True).start()
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -104,6 +115,4 @@ def _exit_after(parent_id: int) -> None:
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.25)
     finally:
-        with contextlib.suppress(psutil.Error):
-            kill_all(psutil.Process().children(recursive=True))
-        os._exit(1)
+        kill_family(psutil.Process())

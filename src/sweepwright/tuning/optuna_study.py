@@ -66,12 +66,17 @@ class OptunaSampler(Sampler):
                 sampler=sampler,
                 pruner=pruner or NopPruner(),
             )
+        # A sampler that has no more points calls this, which Optuna allows only in its own loop.
+        self._is_exhausted = False
+        self._study.stop = self._stop  # type: ignore[method-assign]
         self.asked: dict[int, optuna.Trial] = {}
         self._scores: dict[str, float | None] = {}
         self._every_point = parameters.points(lambda dimension: dimension.every_value())
 
     def propose(self, number: int, allowance: Allowance | None) -> Proposal | None:
         """The start or the grid's next point, or else the sampler's."""
+        if self._is_exhausted:
+            return None
         fixed = self._parameters.first_point() if number == 0 else None
         fixed = fixed if self._grid is None else self._grid[number]
         with quietly():
@@ -103,6 +108,9 @@ class OptunaSampler(Sampler):
             elif steps and trial.state == "pruned":
                 asked.report(steps[-1][1], steps[-1][0])
             self._study.tell(asked, trial.final_score, _STATES[trial.state])
+
+    def _stop(self) -> None:
+        self._is_exhausted = True
 
     def _ask(self, fixed: Params | None) -> tuple[optuna.Trial, Candidate]:
         if fixed is not None:

@@ -12,8 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from sweepwright.core.children import kill_all
-from sweepwright.core.clock import Timer
+from sweepwright.core.children import kill_family
 from sweepwright.core.errors import InputError, suggestion
 from sweepwright.core.files import end_of
 from sweepwright.core.trial import Params
@@ -23,8 +22,6 @@ from sweepwright.tasks.custom.objective import STDERR, STDOUT, CodeError, CodeOb
 from sweepwright.tuning.parameters import Parameters
 
 POLL_SECONDS = 0.01
-# Finding a process's children reads every process, so it is done this rarely.
-FAMILY_SECONDS = 0.25
 LONGEST_LINE = 100_000
 _PLACEHOLDER = re.compile(r"\{\{([A-Za-z_][\w.-]*)\}\}|\{([A-Za-z_][\w.-]*)\}")
 _FRAME = re.compile(r'^ *File "(.+)", line (\d+)', re.MULTILINE)
@@ -47,6 +44,7 @@ class CommandObjective(CodeObjective):
                     stdout=out,
                     stderr=errors,
                     cwd=self.working_folder if self.working_folder.is_dir() else None,
+                    process_group=0,
                     env=os.environ | {"PYTHONUNBUFFERED": "1"},
                 )
             except OSError as error:
@@ -82,14 +80,11 @@ class CommandObjective(CodeObjective):
 
 def _lines(process: psutil.Popen, path: Path) -> Generator[str | None, None, None]:
     """Each line as it is written, and None while there is none. Closing it ends the process."""
-    family: set[psutil.Process] = set()
-    next_look, pending = Timer(0), ""
+    pending = ""
     try:
         with path.open(encoding="utf-8", errors="replace") as output:
             while True:
                 has_ended = process.poll() is not None
-                if next_look.expired:
-                    family, next_look = family | _children(process), Timer(FAMILY_SECONDS)
                 while piece := output.readline(LONGEST_LINE):
                     pending += piece
                     if pending.endswith("\n") or len(pending) >= LONGEST_LINE:
@@ -101,16 +96,8 @@ def _lines(process: psutil.Popen, path: Path) -> Generator[str | None, None, Non
                 yield None
                 time.sleep(POLL_SECONDS)
     finally:
-        children = _children(process)
-        kill_all([process, *family, *children])
+        kill_family(process)
         process.wait()
-
-
-def _children(process: psutil.Popen) -> set[psutil.Process]:
-    try:
-        return set(process.children(recursive=True))
-    except psutil.Error:
-        return set()
 
 
 def filled(command: list[str], values: Params) -> list[str]:

@@ -7,7 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable, Collection, Generator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,13 @@ class FunctionObjective(CodeObjective):
 
     function: Callable[..., Any]
     extras: Collection[str]
+    _file: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        code = getattr(
+            inspect.unwrap(getattr(self.function, "func", self.function)), "__code__", None
+        )
+        self._file = code.co_filename if code else ""
 
     def train(self, params: Params, seed: int, folder: Path, epochs: Epochs) -> bool:
         """Calls it. A generator that is stopped is closed, so its `finally` blocks run."""
@@ -41,7 +48,7 @@ class FunctionObjective(CodeObjective):
             except SetupError:
                 raise
             except (Exception, SystemExit) as error:
-                raise _failure(error) from None
+                raise _failure(error, self._file) from None
         if not epochs.has_score:
             raise never_reported(epochs, _HOW)
         return has_ended
@@ -77,15 +84,23 @@ def _number(value: Any) -> float | None:
         return None
 
 
-def _failure(error: BaseException) -> CodeError:
+def _failure(error: BaseException, file: str) -> CodeError:
     """Writes the traceback, without our own frames, to the trial's standard error."""
     trace = traceback.TracebackException.from_exception(error)
-    trace.stack[:] = [frame for frame in trace.stack if frame.filename != __file__]
+    trace.stack[:] = [_in_file(frame, file) for frame in trace.stack if frame.filename != __file__]
     text = "".join(trace.format())
     print(text, file=sys.stderr, end="")
     place = place_of([(frame.filename, frame.lineno) for frame in trace.stack])
     message = " ".join(str(error).split())[:300]
     return CodeError(f"{type(error).__name__}: {message}{place}", text)
+
+
+def _in_file(frame: traceback.FrameSummary, file: str) -> traceback.FrameSummary:
+    """Code from a script or a notebook reaches a worker without its file's name."""
+    if frame.filename != "<dynamic-code>":
+        return frame
+    place = file if Path(file).is_file() else f"in {frame.name}"
+    return traceback.FrameSummary(place, frame.lineno, frame.name)
 
 
 def check_signature(function: Callable[..., Any], name: str, parameters: Parameters) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)"
+_NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf(?:inity)?)\b)"
 # After a name: perhaps its closing quote, = or :, and a number that may be in `tensor(`. What goes
 # on with a word, a time of day or a version is no number.
 _VALUE = rf"""["']?\s*[=:]\s*(?:[\w.]{{1,20}}\()?((?>{_NUMBER}))(?![a-z]{{3}}|[:./]\d)"""
