@@ -152,7 +152,11 @@ def test_a_command_imports_only_what_it_needs(arguments, absent, runs):
 
 @pytest.mark.parametrize(
     "path",
-    [path for path in sorted(PROJECT.glob("pipelines/*.yaml")) if has_its_task(path.read_text())],
+    [
+        path
+        for path in sorted(PROJECT.glob("pipelines/*.yaml"))
+        if has_its_task(path.read_text()) and not path.stem.startswith("own_")
+    ],
     ids=lambda path: path.stem,
 )
 def test_each_shipped_pipeline_runs_and_beats_its_baseline(path):

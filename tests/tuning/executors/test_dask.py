@@ -156,3 +156,19 @@ def test_a_hung_worker_is_passed_over_and_a_lost_scheduler_interrupts(tmp_path, 
     summary = sweepwright.resume("run").summary
     assert summary["status"] == "finished"
     assert summary["trials"] == {"complete": 2, "pruned": 0, "failed": 1}
+
+
+def test_a_function_that_the_cluster_lacks_runs_there_and_its_files_come_back(cluster):
+    Path("only_here.py").write_text(
+        "def fit(x, trial_dir):\n    print('x is', x)\n"
+        "    (trial_dir / 'weights').write_text(str(x))\n    yield from (3 * x, 2 * x, x)\n"
+    )
+    pipeline = {
+        "objective": {"function": "only_here:fit", "direction": "minimize"},
+        "parameters": {"x": [1, 2, 3]},
+        "search": {"dask": cluster.with_workers(2).address, "method": "grid"},
+        "tracking": {"enabled": False},
+    }
+    assert sweepwright.tune(pipeline, out="run").best_params == {"x": 1}
+    assert Path("run/trials/2/weights").read_text() == "3"
+    assert Path("run/trials/2/stdout.log").read_text() == "x is 3\n"
