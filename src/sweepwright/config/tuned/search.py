@@ -149,11 +149,11 @@ class GaussianProcessSearch:
     """Each is the furthest of so many. More would push them all into the corners."""
     most_trials: int = 100
     """A fit takes the cube of the trials that it sees."""
-    warp_offset: float = 0.3
+    warp_offset: float = 0.15
     """Added before the logarithm, as a share of the usual excess over the best trial."""
     most_excess: float = 30.0
     """A trial that is this many times further behind has diverged, and how far does not matter."""
-    length_scale: float = 0.4
+    length_scale: float = 0.5
     """The likeliest length scale, for each root of the number of parameters..."""
     length_spread: float = 1.0
     """...and the standard deviation of its logarithm."""

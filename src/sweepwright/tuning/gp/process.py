@@ -73,10 +73,10 @@ class GaussianProcess:
         return value, np.r_[np.bincount(self._axis_of_input, by_input), by_variance, by_noise]
 
     def predict(self, inputs: Array) -> tuple[Array, Array]:
-        """The mean and the standard deviation, without the noise."""
+        """The mean and the standard deviation of a trial's result, which has the noise too."""
         covariance = self._variance * _matern(_distances(inputs / self._lengths, self._scaled))
         explained = ((covariance @ self._whitener.T) ** 2).sum(axis=1)
-        deviation = np.sqrt(np.maximum(self._variance - explained, 1e-12))
+        deviation = np.sqrt(np.maximum(self._variance - explained, 0) + self._noise)
         return self._mean + covariance @ self._weights, deviation
 
 

@@ -108,7 +108,7 @@ class GaussianProcessSampler(BaseSampler):
         inputs, y = cube.inputs(points[chosen]), _warped(losses[chosen])
         process = GaussianProcess.fit(inputs, y, cube.axis_of_input, self._settings)
         self._settings = process.settings
-        best = process.predict(inputs)[0].min()
+        best = y.min()
         if len(running):
             # A running trial is believed to give what is expected, but to be no improvement.
             pending = cube.inputs(running[-GP.most_trials :])
