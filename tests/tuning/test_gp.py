@@ -66,3 +66,14 @@ def test_running_trials_are_kept_apart_and_no_point_comes_twice():
         study.ask(study.trials[0].distributions)
     points = [tuple(trial.params.values()) for trial in study.trials]
     assert len(set(points)) == len(points)
+
+
+def test_a_space_with_more_ranges_than_trials_is_searched_too():
+    def objective(trial):
+        return sum(trial.suggest_float(f"x{index}", -1, 1) ** 2 for index in range(30))
+
+    study = optuna.create_study(sampler=GaussianProcessSampler(0))
+    study.optimize(objective, 35)
+    values = [trial.value for trial in study.trials]
+    assert np.mean(values[20:30]) < np.mean(values[:10])
+    assert np.mean(values[30:]) < np.mean(values[:10])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution
-from optuna.samplers import BaseSampler, RandomSampler
+from optuna.samplers import BaseSampler, TPESampler
 from optuna.search_space import intersection_search_space
 from optuna.trial import FrozenTrial
 
@@ -25,6 +25,7 @@ class GaussianProcessSampler(BaseSampler):
 
     Failed trials count as the worst, a diverged one cannot flatten the rest, running ones are kept
     at a distance, and no point is proposed twice. A proposal sees a bounded number of trials.
+    While there are fewer trials than ranges, which only a very wide space has, TPE proposes.
 
     Parameters
     ----------
@@ -44,7 +45,7 @@ class GaussianProcessSampler(BaseSampler):
         conditions: Conditions | None = None,
     ) -> None:
         self._seed, self._stated_space, self._conditions = seed, space, conditions or {}
-        self._independent = RandomSampler(seed)
+        self._tpe = TPESampler(seed=seed)
         self._space: Distributions = {}
         self._points: dict[int, Array] = {}
         self._settings: Array | None = None
@@ -61,8 +62,8 @@ class GaussianProcessSampler(BaseSampler):
         param_name: str,
         param_distribution: BaseDistribution,
     ) -> Any:
-        """A parameter outside that space is drawn at random."""
-        return self._independent.sample_independent(study, trial, param_name, param_distribution)
+        """A parameter outside that space is left to TPE."""
+        return self._tpe.sample_independent(study, trial, param_name, param_distribution)
 
     def sample_relative(
         self, study: optuna.Study, trial: FrozenTrial, search_space: Distributions
@@ -84,6 +85,10 @@ class GaussianProcessSampler(BaseSampler):
         at_first = min(GP.most_at_first, max(GP.least_at_first, len(cube.axes) + 1))
         if len(others) < at_first or len(np.unique(losses[~is_running])) < 2:
             return cube.params(_spread_out(cube, points, generator))
+        ranges = sum(axis.values is None for axis in cube.axes.values())
+        if len(others) < min(ranges, GP.most_trials):  # too few for a length scale each
+            shared = self._tpe.infer_relative_search_space(study, trial)
+            return self._tpe.sample_relative(study, trial, shared)
         with one_thread():
             value_of = self._acquisition(
                 cube, points[~is_running], losses[~is_running], points[is_running], generator
