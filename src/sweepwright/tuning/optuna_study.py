@@ -11,6 +11,7 @@ import optuna
 from optuna.distributions import BaseDistribution
 from optuna.pruners import BasePruner, NopPruner
 from optuna.samplers import BaseSampler, RandomSampler
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from sweepwright.config.pipeline import Search
@@ -25,6 +26,14 @@ from sweepwright.tuning.pruner import Pruner, Rule, never
 from sweepwright.tuning.sampler import Proposal, Sampler
 
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+
+
+class _AskedStudy(optuna.Study):
+    is_exhausted = False
+
+    def stop(self) -> None:
+        """A sampler with no more points calls this, which Optuna allows only in its own loop."""
+        self.is_exhausted = True
 
 
 class OptunaSampler(Sampler):
@@ -59,23 +68,19 @@ class OptunaSampler(Sampler):
         self._dimensions, self._distributions = parameters.dimensions, distributions_of(parameters)
         self.size = None if grid is None else len(grid)
         self.has_pruner = pruner is not None
+        storage = optuna.storages.InMemoryStorage()
+        direction = StudyDirection.MAXIMIZE if scoring.higher_is_better else StudyDirection.MINIMIZE
         with quietly():
-            self._study = optuna.create_study(
-                study_name=name,  # Hyperband deals the trials to its brackets by it
-                direction="maximize" if scoring.higher_is_better else "minimize",
-                sampler=sampler,
-                pruner=pruner or NopPruner(),
-            )
-        # A sampler that has no more points calls this, which Optuna allows only in its own loop.
-        self._is_exhausted = False
-        self._study.stop = self._stop  # type: ignore[method-assign]
+            # Hyperband deals the trials to its brackets by the study's name.
+            optuna.create_study(storage=storage, study_name=name, direction=direction)
+            self._study = _AskedStudy(name, storage, sampler, pruner or NopPruner())
         self.asked: dict[int, optuna.Trial] = {}
         self._scores: dict[str, float | None] = {}
         self._every_point = parameters.points(lambda dimension: dimension.every_value())
 
     def propose(self, number: int, allowance: Allowance | None) -> Proposal | None:
         """The start or the grid's next point, or else the sampler's."""
-        if self._is_exhausted:
+        if self._study.is_exhausted:
             return None
         fixed = self._parameters.first_point() if number == 0 else None
         fixed = fixed if self._grid is None else self._grid[number]
@@ -108,9 +113,6 @@ class OptunaSampler(Sampler):
             elif steps and trial.state == "pruned":
                 asked.report(steps[-1][1], steps[-1][0])
             self._study.tell(asked, trial.final_score, _STATES[trial.state])
-
-    def _stop(self) -> None:
-        self._is_exhausted = True
 
     def _ask(self, fixed: Params | None) -> tuple[optuna.Trial, Candidate]:
         if fixed is not None:

@@ -83,7 +83,7 @@ def test_a_kill_loses_no_finished_trial_and_leaves_no_process():
     Path("hurry").touch()
     assert command_json("resume", "run")["trials"]["complete"] == 4
     assert finished_trials("run")[:2] == before
-    assert [trial["params"]["x"] for trial in finished_trials("run")] == [1, 2, 3, 4]
+    assert [trial["candidate"]["params"]["x"] for trial in finished_trials("run")] == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,9 @@ def test_optuna_s_sampler_and_pruner_are_used_as_they_are(in_process):
     sampler = optuna.samplers.GridSampler({"x": [2.0, 4.0]})
     pruner = optuna.pruners.ThresholdPruner(upper=2, n_warmup_steps=4)
     tuned(descending, sampler=sampler, pruner=pruner, trials=2)
-    epochs = {trial["params"]["x"]: trial["rounds"] for trial in finished_trials("run")}
+    epochs = {
+        trial["candidate"]["params"]["x"]: trial["rounds"] for trial in finished_trials("run")
+    }
     assert epochs == {2.0: 12, 4.0: 5}
 
 
