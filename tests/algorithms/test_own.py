@@ -108,3 +108,10 @@ def test_an_mlflow_export_carries_the_user_s_modules(tmp_path):
     )
     output = subprocess.check_output([sys.executable, "-c", program, HOUSES], cwd="elsewhere")
     assert int(output) == len(pd.read_csv(HOUSES))
+
+
+def test_estimator_is_a_hyperparameter_of_a_class_that_is_named(in_process):
+    table = table_for("regression")
+    algorithms = {"sklearn.ensemble.BaggingRegressor": {"estimator": Ridge(), "n_estimators": 2}}
+    model = AutoRegressor(algorithms=algorithms, trials=1).fit(table, table.pop("amount")).model_
+    assert len(model.ensemble.branches[0].models[0].predictor.estimator.estimators_) == 2

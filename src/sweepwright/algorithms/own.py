@@ -21,7 +21,7 @@ def own_family(name: str, given: Params) -> tuple[Family, Params]:
             f"algorithms.{name}: {own_source(name, given)} needs the methods fit and predict."
         )
     accepted, takes_any = _accepted_by(estimator)
-    ours = {source_key(given), *({"frame"} - accepted)}
+    ours = {source_key(name, given), *({"frame"} - accepted)}
     params = {key: value for key, value in given.items() if key not in ours}
     for key in params:
         if key not in accepted and not takes_any:

@@ -17,9 +17,7 @@ def algorithm_table(value: Any) -> Any:
         value = _by_name(value)
     if not isinstance(value, dict):
         return value
-    return {
-        name: {"estimator": given} if _can_fit(given) else given for name, given in value.items()
-    }
+    return {name: {"class": given} if _can_fit(given) else given for name, given in value.items()}
 
 
 def _can_fit(value: Any) -> bool:
@@ -37,14 +35,16 @@ def _by_name(algorithms: Sequence[Any]) -> dict[str, Any]:
     return table
 
 
-def source_key(given: Mapping[str, Any]) -> str | None:
-    """The key that names the estimator. Beside a `class`, `estimator` is a hyperparameter."""
-    return next((key for key in ("class", "estimator") if key in given), None)
+def source_key(name: str, given: Mapping[str, Any]) -> str | None:
+    """The key that names the estimator. Once a class is named, `estimator` is a hyperparameter."""
+    if "class" in given:
+        return "class"
+    return "estimator" if "estimator" in given and "." not in name else None
 
 
 def own_source(name: str, given: Mapping[str, Any] | None) -> Any:
     """The import path or the object of an algorithm of the user's, or None for one of ours."""
-    if given and (key := source_key(given)):
+    if given and (key := source_key(name, given)):
         return given[key]
     return name if "." in name else None
 
@@ -79,7 +79,7 @@ def objects_in(algorithms: Mapping[str, Any]) -> dict[str, Any]:
 def with_objects(algorithms: Mapping[str, Any], objects: Mapping[str, Any]) -> dict[str, Any]:
     """`algorithms`, with these in the place of their estimators."""
     return {
-        name: given | {source_key(given): objects[name]} if name in objects else given
+        name: given | {source_key(name, given): objects[name]} if name in objects else given
         for name, given in algorithms.items()
     }
 
