@@ -45,10 +45,11 @@ def read_labelled(
     y = target.encode(labels, table.parse_options.beside(lambda: schema.peers(cells)))
     known = ~np.isnan(y)
     weight = None
-    if weight_column and weight_column in columns:
-        style = Style(weight_column, "numeric")
-        weight = read_column(columns[weight_column], style, table.parse_options).values
+    if weight_column and (weights := schema.cells_of(weight_column, columns)) is not None:
+        weight = read_column(weights, Style(weight_column, "numeric"), table.parse_options).values
         known &= weight > 0
+    elif weight_column:
+        tell(f"{path.name} has no column {weight_column!r}, so its rows all count the same.")
     if not known.any():
         raise InputError(
             f"No row of {path} has a value in {target.name!r}. Fill it in, or use predict."
