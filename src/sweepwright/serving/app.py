@@ -148,8 +148,9 @@ def serve(model: Any, host: str, port: int, token: str | None, tell: Callable[[s
             f"Cannot listen on {host}:{port} ({error}). Choose another --port."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    shown = f"[{host}]" if family == socket.AF_INET6 else host
     tell(
-        f"Serving on http://{host}:{listener.getsockname()[1]} (POST /predict, GET /health, "
+        f"Serving on http://{shown}:{listener.getsockname()[1]} (POST /predict, GET /health, "
         "GET /openapi.json)."
     )
     config = uvicorn.Config(
