@@ -76,9 +76,8 @@ class GaussianProcessSampler(BaseSampler):
         cube = Cube(search_space, self._conditions)
         generator = np.random.default_rng([self._seed, trial.number])
         others = [t for t in study.get_trials(False) if t.number != trial.number and t.params]
-        points = np.array([self._point(cube, other) for other in others]).reshape(
-            -1, len(cube.axes)
-        )
+        points = np.array([self._point(cube, other) for other in others])
+        points = points.reshape(len(others), len(cube.axes))
         sign = -1 if study.direction == optuna.study.StudyDirection.MAXIMIZE else 1
         losses = np.array([np.inf if t.value is None else sign * t.value for t in others])
         is_running = np.array([not other.state.is_finished() for other in others], bool)
