@@ -26,7 +26,7 @@ def own_family(name: str, given: Params) -> tuple[Family, Params]:
     for key in params:
         if key not in accepted and not takes_any:
             raise unknown(f"hyperparameter of {name}", key, sorted(accepted))
-    weight_argument = _weight_argument(estimator)
+    weight_argument, is_framed = _weight_argument(estimator), takes_frame(name, given)
 
     def fit(params: Params, request: FitRequest) -> Fit:
         fresh = _fresh(estimator, params, request.seed)
@@ -36,10 +36,10 @@ def own_family(name: str, given: Params) -> tuple[Family, Params]:
         name,
         fit,
         {},
-        SCALED_STEPS,
+        {} if is_framed else SCALED_STEPS,
         takes_weights=weight_argument is not None,
         is_own=True,
-        takes_frame=takes_frame(name, given),
+        takes_frame=is_framed,
     )
     return family, params
 
