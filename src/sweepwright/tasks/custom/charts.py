@@ -93,6 +93,11 @@ def _effect(context: Context, name: str, kind: dict[str, bool]) -> Iterator[Part
                 axes.set_xticks([float(f"{v:.2g}") for v in np.geomspace(x.min(), x.max(), 4)])
             axes.minorticks_off()
         _zoom(axes, y, context)
+        shown = np.clip(y, *axes.get_ylim())
+        if (is_off := shown != y).any():
+            marker = "v" if context.summary["higher_is_better"] else "^"
+            style = {"color": MUTED, "clip_on": False, "label": "off the scale"}
+            axes.plot(x[is_off], shown[is_off], marker, **style)
 
     note = "Each trial's last value. The other parameters differ between the trials too."
     if end := context.summary["at_edge"].get(name):
