@@ -24,12 +24,12 @@ class GaussianProcess:
     def __init__(self, inputs: Array, y: Array, axis_of_input: Array, settings: Array) -> None:
         self._y, self._axis_of_input, self.settings = y, axis_of_input, settings
         self._lengths = np.exp(settings[:-2])[axis_of_input]
-        self._variance, self._noise = np.exp(settings[-2:])
+        self._variance, self.noise = np.exp(settings[-2:])
         self._scaled = inputs / self._lengths
         self._distances = _distances(self._scaled, self._scaled)
         self._covariance = self._variance * _matern(self._distances)
         self._lower = cholesky(
-            self._covariance + self._noise * np.eye(len(y)), True, check_finite=False
+            self._covariance + self.noise * np.eye(len(y)), True, check_finite=False
         )
         self._whitener = lapack.dtrtri(self._lower, lower=1)[0]
         self._precision = self._whitener.T @ self._whitener
@@ -69,14 +69,14 @@ class GaussianProcess:
             by_square.sum(axis=1) @ scaled**2 - (scaled * (by_square @ scaled)).sum(axis=0)
         )
         by_variance = (by_covariance * self._covariance).sum()
-        by_noise = self._noise * by_covariance.trace()
+        by_noise = self.noise * by_covariance.trace()
         return value, np.r_[np.bincount(self._axis_of_input, by_input), by_variance, by_noise]
 
     def predict(self, inputs: Array) -> tuple[Array, Array]:
-        """The mean and the standard deviation of a trial's result, which has the noise too."""
+        """The mean and the standard deviation, without the `noise`."""
         covariance = self._variance * _matern(_distances(inputs / self._lengths, self._scaled))
         explained = ((covariance @ self._whitener.T) ** 2).sum(axis=1)
-        deviation = np.sqrt(np.maximum(self._variance - explained, 0) + self._noise)
+        deviation = np.sqrt(np.maximum(self._variance - explained, 1e-12))
         return self._mean + covariance @ self._weights, deviation
 
 

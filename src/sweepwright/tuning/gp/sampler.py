@@ -1,5 +1,6 @@
 """Proposes the point with the largest expected improvement."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -90,7 +91,12 @@ class GaussianProcessSampler(BaseSampler):
             return self._tpe.sample_relative(study, trial, shared)
         with one_thread():
             value_of = self._acquisition(
-                cube, points[~is_running], losses[~is_running], points[is_running], generator
+                cube,
+                points[~is_running],
+                losses[~is_running],
+                points[is_running],
+                generator,
+                trial.number % 2 == 0,
             )
             leaders = points[np.argsort(losses, kind="stable")[: GP.leaders]]
             return cube.params(_maximised(value_of, cube, leaders, points, generator))
@@ -107,19 +113,28 @@ class GaussianProcessSampler(BaseSampler):
         losses: Array,
         running: Array,
         generator: np.random.Generator,
+        counts_noise: bool,
     ) -> Callable[[Array], Array]:
+        """Counting the noise tries again near the best trial, which pays on a rough loss. Alone,
+        that would never leave it, so every second trial goes by the smooth part instead."""
         chosen = _window(losses, generator)
         inputs, y = cube.inputs(points[chosen]), _warped(losses[chosen])
         process = GaussianProcess.fit(inputs, y, cube.axis_of_input, self._settings)
         self._settings = process.settings
-        best = y.min()
+        best = y.min() if counts_noise else process.predict(inputs)[0].min()
+        noise = math.sqrt(process.noise) if counts_noise else 0.0
         if len(running):
             # A running trial is believed to give what is expected, but to be no improvement.
             pending = cube.inputs(running[-GP.most_trials :])
             believed = np.maximum(process.predict(pending)[0], best)
             inputs, y = np.vstack([inputs, pending]), np.r_[y, believed]
             process = GaussianProcess(inputs, y, cube.axis_of_input, process.settings)
-        return lambda points: log_expected_improvement(*process.predict(cube.inputs(points)), best)
+
+        def value_of(points: Array) -> Array:
+            mean, deviation = process.predict(cube.inputs(points))
+            return log_expected_improvement(mean, np.hypot(deviation, noise), best)
+
+        return value_of
 
 
 def _spread_out(cube: Cube, points: Array, generator: np.random.Generator) -> Array:
