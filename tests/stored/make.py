@@ -11,6 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import PROJECT, UNTRACKED, command, table_for
@@ -28,6 +32,7 @@ SMALL = {
 STEPS = {"engineered": "all", "expansion": "piecewise", "scaling": "log"}
 TWO_FOLDS = {"validation": {"folds": 2}}
 GRID = TWO_FOLDS | {"search": {"method": "grid"}}
+BY_NAME = make_column_transformer((OneHotEncoder(), ["colour"]), ("passthrough", ["count"]))
 ALONE = {
     "periodic": {"neural_net": {"width": 4, "epochs": 5, "wave_frequency": 1.0}},
     "knn": {"knn": {"n_neighbors": 3}},
@@ -35,6 +40,7 @@ ALONE = {
     "catboost": {"catboost": {"iterations": 5, "depth": 2}},
     "xgboost": {"xgboost": {"n_estimators": 5, "max_depth": 2}},
     "wrapped": {"sklearn.linear_model.LogisticRegression": {"C": 1.0}},
+    "framed": {"mine": make_pipeline(BY_NAME, LogisticRegression())},
 }
 EXPORTED = ("spellings", "periodic")
 sales = pd.read_csv(DATA / "sales.csv")
