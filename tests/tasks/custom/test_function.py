@@ -50,7 +50,7 @@ def tuned(function, parameters=X, **options):
 
 
 def test_the_shipped_loop_is_tuned_tracked_reported_and_exported(page):
-    uri = "sqlite:///mlflow.db"
+    uri = f"sqlite:///{Path.cwd()}/mlflow.db"
     pipeline = PROJECT / "pipelines" / "own_function.yaml"
     summary = command_json(
         "tune", pipeline, "--trials", 16, "--out", "run", "--set", f"tracking.uri={uri}"
@@ -84,7 +84,7 @@ def test_output_and_tracebacks_reach_the_folder_and_mlflow_and_nan_costs_one_tri
         os.system("echo and from a child")
         return {"fine": 1.0, "nan": math.nan}[kind]
 
-    uri = "sqlite:///mlflow.db"
+    uri = f"sqlite:///{Path.cwd()}/mlflow.db"
     overrides = {"tracking.uri": uri, "search.worker_env": {"DEVICE": [6, 7]}}
     result = tuned(
         fit, {"kind": ["fine", "nan", "typo"]}, search="grid", workers=None, overrides=overrides
