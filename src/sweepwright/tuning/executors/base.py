@@ -17,7 +17,8 @@ class Executor(ABC):
     """
 
     def __init__(self) -> None:
-        self._finished: queue.SimpleQueue[tuple[Job, JobResult]] = queue.SimpleQueue()
+        # A SimpleQueue waits for ever if a signal comes after its timeout, as after Ctrl-Z.
+        self._finished: queue.Queue[tuple[Job, JobResult]] = queue.Queue()
         self.lost: str | None = None
 
     @property
