@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, get_args
 
 Params = dict[str, Any]
+MOST_CURVE_POINTS = 1000
 Curve = list[tuple[int, float]]
 """A value by epoch, counted from 1."""
 State = Literal["complete", "pruned", "failed"]
@@ -95,3 +96,9 @@ class Trial:
         record = json.loads(line)
         record["step_scores"] = record.pop("fold_scores")
         return cls(**record | {"candidate": Candidate(**record["candidate"])})
+
+
+def shortened(curve: Curve) -> Curve:
+    """As many evenly spaced points as a trial keeps, with the last one."""
+    step = math.ceil(len(curve) / MOST_CURVE_POINTS)
+    return curve[(len(curve) - 1) % step :: step]

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError, listed, suggestion
-from sweepwright.core.trial import Curve
+from sweepwright.core.trial import Curve, shortened
 from sweepwright.tuning.objective import JobResult, StopRule
 
-MOST_CURVES, MOST_POINTS = 20, 1000
+MOST_CURVES = 20
 # A first epoch may have no value yet, but so many in a row have diverged.
 NOT_FINITE_IN_A_ROW = 3
 # Past this many epochs, the stop rule is asked ever more rarely, as each call reads the curve.
@@ -67,7 +67,7 @@ class Epochs:
 
     def result(self, has_ended: bool) -> JobResult:
         """The score is the last value. Code that `has_ended` by itself was stopped by nothing."""
-        curves = {name: _shortened(curve) for name, curve in self._curves.items()}
+        curves = {name: shortened(curve) for name, curve in self._curves.items()}
         result = JobResult(
             self._last,
             rounds=self._count,
@@ -99,9 +99,3 @@ def never_reported(epochs: Epochs, how: str) -> SetupError:
     return SetupError(
         f"it never reported {repr(epochs.metric) if epochs.metric else 'a value'}. {how}"
     )
-
-
-def _shortened(curve: Curve) -> Curve:
-    """Evenly spaced points, with the last one."""
-    step = math.ceil(len(curve) / MOST_POINTS)
-    return curve[(len(curve) - 1) % step :: step]

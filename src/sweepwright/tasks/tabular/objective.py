@@ -11,6 +11,7 @@ from sweepwright.algorithms.base import Family, Fit, FitRequest, Samples
 from sweepwright.core.arrays import Array, sample_rows, take
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
+from sweepwright.core.trial import Curve, shortened
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
@@ -27,7 +28,6 @@ from sweepwright.tasks.tabular.splits import Split
 from sweepwright.tuning.objective import Job, JobResult
 
 CACHE_BYTES = 160 * 2**20
-MOST_CURVE_POINTS = 1000
 # What calling one fold's steps and model costs, in the units of `Predictor.cost`.
 CALL_COST = 2.0
 _CACHE_LOCK = threading.Lock()
@@ -99,7 +99,9 @@ class TabularObjective:
         predictions = None if valid is None else _held_out_predictions(fit, valid, scale)
         details: dict[str, Any] = {}
         if job.step <= 0:
-            details["curves"] = {name: _shortened(curve) for name, curve in fit.curves.items()}
+            details["curves"] = {
+                name: _rounded(shortened(curve)) for name, curve in fit.curves.items()
+            }
         details |= describe_coefficients(
             model, self.schema, fit.weight_path if job.step <= 0 else []
         )
@@ -177,6 +179,5 @@ def _held_out_predictions(fit: Fit, valid: Samples, scale: TargetScale | None) -
     return predictions
 
 
-def _shortened(curve: list[tuple[int, float]]) -> list[tuple[int, float]]:
-    step = -(-len(curve) // MOST_CURVE_POINTS)
-    return [(number, float(f"{loss:.6g}")) for number, loss in curve[::-1][::step][::-1]]
+def _rounded(curve: Curve) -> Curve:
+    return [(number, float(f"{loss:.6g}")) for number, loss in curve]
