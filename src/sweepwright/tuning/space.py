@@ -1,14 +1,12 @@
 """Search spaces as plain data, shared by random, grid and Bayesian search."""
 
-import itertools
 import math
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sweepwright.core.errors import listed
-from sweepwright.core.trial import Params
 
 if TYPE_CHECKING:
     import numpy as np
@@ -110,12 +108,6 @@ Space = dict[str, Dimension]
 def size_of(space: Space) -> float:
     """How many different points there are."""
     return math.prod(dimension.size for dimension in space.values())
-
-
-def grid_of(space: Space) -> Iterator[Params]:
-    """Every combination of the dimensions' grids."""
-    for values in itertools.product(*(dimension.grid() for dimension in space.values())):
-        yield dict(zip(space, values, strict=True))
 
 
 def choice(*values: Any) -> Choice:

@@ -15,13 +15,12 @@ from sweepwright.core.task_type import TaskType
 from sweepwright.core.trial import Candidate, Params
 from sweepwright.features.preprocessing import STEPS
 from sweepwright.tuning.notation import read_choice, read_range
-from sweepwright.tuning.parameters import refuse_large_grid
+from sweepwright.tuning.parameters import Parameters, refuse_large_grid
 from sweepwright.tuning.space import (
     Choice,
     Dimension,
     Hyperparameter,
     Space,
-    grid_of,
     size_of,
 )
 
@@ -77,7 +76,7 @@ class FamilySpace:
 
     def grid(self) -> Iterator[Candidate]:
         """The candidates of a grid search."""
-        return map(self.candidate, grid_of(self.dimensions))
+        return map(self.candidate, Parameters(self.dimensions).points(lambda each: each.grid()))
 
 
 def build_spaces(
