@@ -15,6 +15,8 @@ from suite import geometric_mean, read_suite
 
 REFERENCE = ["autogluon/medium@60", "autogluon/best@60", "autogluon/best_v150@60"]
 EVERYONE = [*REFERENCE, "flaml@60", "sweepwright@10", "sweepwright@60"]
+# AutoGluon can run for many minutes on long text, whatever its limit.
+OVERRUN = 4
 
 
 def run(arguments, table, entry, split):
@@ -25,7 +27,9 @@ def run(arguments, table, entry, split):
     script = Path(__file__).with_name("contestant.py").resolve()
     command = [python, script, arguments.suite.resolve(), table.name, system, budget, split]
     with tempfile.TemporaryDirectory() as scratch:
-        outcome = measure(command, scratch, counts=lambda: not Path(scratch, "predicted").exists())
+        predicted = Path(scratch, "predicted")
+        limit = OVERRUN * float(budget)
+        outcome = measure(command, scratch, counts=lambda: not predicted.exists(), limit=limit)
     record = {"set": table.name, "system": entry, "split": split, "budget": float(budget)}
     if outcome.code:
         print(outcome.errors[-2000:], file=sys.stderr)

@@ -1,6 +1,7 @@
 """Runs a command and measures it from outside: wall time, and memory of all its processes."""
 
 import contextlib
+import math
 import socket
 import subprocess
 import tempfile
@@ -29,14 +30,22 @@ def family_memory(process):
     return total
 
 
-def measure(command, cwd=None, poll=0.2, counts=lambda: True):
-    """Memory is sampled while `counts()` holds."""
+def kill_family(process):
+    for member in [*process.children(recursive=True), process]:
+        with contextlib.suppress(psutil.Error):
+            member.kill()
+
+
+def measure(command, cwd=None, poll=0.2, counts=lambda: True, limit=math.inf):
+    """While `counts()` holds, memory is sampled, and the command is killed at `limit` seconds."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         process = psutil.Popen([str(c) for c in command], cwd=cwd, stdout=output, stderr=errors)
         peak = 0
         while process.poll() is None:
             peak = max(peak, family_memory(process) * counts())
+            if counts() and time.perf_counter() - started > limit:
+                kill_family(process)
             with contextlib.suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
                 process.wait(poll)
         seconds = time.perf_counter() - started
@@ -63,5 +72,4 @@ def server(command, path, body):
         yield port, time.perf_counter() - started
     finally:
         client.close()
-        for member in [*process.children(recursive=True), process]:
-            member.kill()
+        kill_family(process)

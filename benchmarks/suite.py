@@ -19,22 +19,28 @@ class Table:
     path: Path
     target: str
     task: str
+    later: bool
 
     @property
     def metric(self):
         return METRICS[self.task]
 
     def split(self, seed=0):
-        """Returns x_train, x_test, y_train, y_test, with a third of the rows for the test."""
+        """Returns x_train, x_test, y_train, y_test, with a third of the rows for the test.
+
+        Of a `later` table, that is the last third.
+        """
         frame = pd.read_csv(self.path)
         y = frame.pop(self.target)
+        if self.later:
+            return train_test_split(frame, y, test_size=1 / 3, shuffle=False)
         strata = None if self.task == "regression" else y
         return train_test_split(frame, y, test_size=1 / 3, random_state=seed, stratify=strata)
 
     def sample(self, rows, blurred):
         task = "multiclass" if blurred and self.task == "regression" else self.task
         name = f"{self.name}-{rows}{'-blurred' * blurred}"
-        return Sample(name, self.path, self.target, task, rows, blurred)
+        return Sample(name, self.path, self.target, task, False, rows, blurred)
 
     def error(self, truth, predicted):
         """`predicted` holds numbers, or probabilities with the classes in sorted order."""
@@ -68,7 +74,10 @@ class Sample(Table):
 
 def read_suite(folder, names=None):
     entries = json.loads((Path(folder) / "suite.json").read_text(encoding="utf-8"))
-    tables = [Table(e["name"], Path(folder) / e["file"], e["target"], e["task"]) for e in entries]
+    tables = [
+        Table(e["name"], Path(folder) / e["file"], e["target"], e["task"], e.get("later", False))
+        for e in entries
+    ]
     return [table for table in tables if not names or table.name in names]
 
 
