@@ -1,13 +1,15 @@
 """Builds ONNX graphs with ordinary arithmetic, so that a step's graph reads like its NumPy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 ML = "ai.onnx.ml"
-OPSETS = {"": 20, ML: 3}
+# ONNX Runtime's own operators. Only a graph that reads text uses one.
+RUNTIME = "com.microsoft"
+OPSETS = {"": 20, ML: 3, RUNTIME: 1}
 IR_VERSION = 9
 
 
@@ -40,6 +42,27 @@ class Tensor:
 
     def __matmul__(self, other: Any) -> "Tensor":
         return self.op("MatMul", other)
+
+    def __mod__(self, other: Any) -> "Tensor":
+        return self.op("Mod", other)
+
+    def __getitem__(self, part: slice) -> "Tensor":
+        return self.op("Slice", [part.start or 0], [part.stop or 2**62], [0])
+
+    def flat(self) -> "Tensor":
+        """All the values in one dimension."""
+        return self.op("Reshape", [-1])
+
+    def nonzero(self) -> "Tensor":
+        """The indices at which a vector is true."""
+        return self.op("NonZero").flat()
+
+    def each(self, body: Callable[["Tensor"], "Tensor"], dtype: Any, width: int) -> "Tensor":
+        """A row of `width` for each value of a vector, which `body` gets as a vector of one.
+
+        Splitting a whole batch of strings would pad each to the longest.
+        """
+        return self.graph.loop(self, body, dtype, width)
 
     def astype(self, dtype: Any) -> "Tensor":
         """Casts to a NumPy type."""
@@ -79,6 +102,8 @@ class Graph:
         self.inputs: list[Any] = []
         self.outputs: list[Any] = []
         self._names = 0
+        self._domains = {"", ML}
+        self._deferred: list[tuple[int, str, Callable[[], Tensor]]] = []
 
     def input(self, name: str, dtype: Any) -> Tensor:
         """Declares an input of one column, and returns it."""
@@ -116,6 +141,27 @@ class Graph:
         """Joins tensors along their second axis."""
         return parts[0] if len(parts) == 1 else self.op("Concat", *parts, axis=1)
 
+    def loop(
+        self, vector: Tensor, body: Callable[[Tensor], Tensor], dtype: Any, width: int
+    ) -> Tensor:
+        """See `Tensor.each`."""
+        from onnx import helper
+
+        turn, goes_on, went_on = (self._new_name() for _ in range(3))
+        outer, self.nodes = self.nodes, []
+        self._add("Identity", [goes_on], [went_on])
+        row = body(vector.op("Gather", Tensor(self, turn)).flat())
+        inputs = [_declared(turn, np.int64, []), _declared(goes_on, bool, [])]
+        outputs = [_declared(went_on, bool, []), _declared(row.name, dtype, [width])]
+        inner = helper.make_graph(self.nodes, self._new_name(), inputs, outputs)
+        self.nodes = outer
+        return self.op("Loop", vector.op("Size"), True, body=inner)
+
+    def deferred(self, build: Callable[[], Tensor]) -> Tensor:
+        """The value that `build` gives. It is called last, when all of its uses are known."""
+        self._deferred.append((len(self.nodes), name := self._new_name(), build))
+        return Tensor(self, name)
+
     def embed(self, model: Any, x: Tensor) -> list[Tensor]:
         """Copies in a one-input model that a library's converter made, and returns its outputs."""
         from onnx import compose
@@ -130,10 +176,15 @@ class Graph:
         """The finished ONNX model, with `metadata` as its properties."""
         from onnx import helper
 
+        while self._deferred:
+            position, name, build = self._deferred.pop()
+            self.nodes, later = self.nodes[:position], self.nodes[position:]
+            self._add("Identity", [build().name], [name])
+            self.nodes += later
         graph = helper.make_graph(
             self.nodes, "sweepwright", self.inputs, self.outputs, self.constants
         )
-        opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
+        opsets = [helper.make_opsetid(domain, OPSETS[domain]) for domain in sorted(self._domains)]
         model = helper.make_model(
             graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="sweepwright"
         )
@@ -153,6 +204,7 @@ class Graph:
             attribute.type = getattr(attribute, field.upper())
             getattr(attribute, field).extend(array.tolist())
         self.nodes.append(node)
+        self._domains.add(node.domain)
 
     def _new_name(self) -> str:
         self._names += 1
