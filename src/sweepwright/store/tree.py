@@ -3,6 +3,7 @@
 Numbers, strings and lists are themselves. Anything else is an object whose `is` names its form.
 """
 
+import hashlib
 import io
 from typing import Any, Literal
 
@@ -23,6 +24,7 @@ class TreeWriter:
     def __init__(self) -> None:
         self.buffer = io.BytesIO()
         self.foreign: list[Any] = []
+        self._spans: dict[bytes, list[int]] = {}
 
     def node(self, value: Any) -> Node:
         """The JSON form of `value`."""
@@ -68,8 +70,11 @@ class TreeWriter:
         }
 
     def _span(self, content: bytes) -> list[int]:
-        start = self.buffer.tell()
-        return [start, start + self.buffer.write(content)]
+        # Many of an ensemble's members hold the same tables, which are written once.
+        if (digest := hashlib.sha256(content).digest()) not in self._spans:
+            start = self.buffer.tell()
+            self._spans[digest] = [start, start + self.buffer.write(content)]
+        return self._spans[digest]
 
 
 class TreeReader:
