@@ -17,6 +17,7 @@ from sweepwright.store.run import RunFolder
 
 if TYPE_CHECKING:
     from sweepwright.data.dataset import Dataset
+    from sweepwright.data.schema import Schema
 
 # These say how a sweep is run, and not what it computes.
 FREE_TO_CHANGE = (
@@ -50,7 +51,12 @@ def digest_rows(data: "Dataset") -> str:
     digest = hashlib.sha256(json.dumps([c.name for c in data.schema.inputs]).encode())
     for array in arrays:
         digest.update(b"" if array is None else np.nan_to_num(array, nan=0.5).tobytes())
+    digest.update(_terms_of(data.schema).encode())
     return digest.hexdigest()
+
+
+def _terms_of(schema: "Schema") -> str:
+    return "".join(f"{text.name} {text.terms} {text.spellings}" for text in schema.texts)
 
 
 def is_read_as_before(run: RunFolder, data: "Dataset", trust: list[str]) -> bool:
@@ -64,7 +70,8 @@ def is_read_as_before(run: RunFolder, data: "Dataset", trust: list[str]) -> bool
     def described(schema: Any, target: Any) -> str:
         columns = [*schema.inputs, *([target.column] if target else [])]
         keys = ("name", "kind", "low", "high", "markers", "levels")
-        return json.dumps([[getattr(column, key, None) for key in keys] for column in columns])
+        values = [[getattr(column, key, None) for key in keys] for column in columns]
+        return json.dumps(values) + _terms_of(schema)
 
     then = described(model.schema, getattr(model, "target", None))
     return summary["rows"] == len(data.rows) and then == described(data.schema, data.target)

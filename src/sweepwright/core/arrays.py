@@ -38,3 +38,10 @@ def take(array: Array | None, rows: Array | slice) -> Array | None:
 def at_least(values: Array, least: float | None) -> Array:
     """The values, raised to `least` if there is such a floor."""
     return values if least is None else np.maximum(values, least)
+
+
+def is_sorted(values: Array) -> bool:
+    """Whether nearly all steps from one value to the next go the same way."""
+    steps = np.diff(values[~np.isnan(values)])
+    steps = steps[steps != 0]
+    return len(steps) >= 10 and max((steps > 0).mean(), (steps < 0).mean()) >= 0.95

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.arrays import Array, is_sorted, sample_rows
 from sweepwright.core.errors import listed
 from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.data.cells import distinct
@@ -94,7 +94,7 @@ class Audit:
             first, second = np.delete(first, changes), np.delete(second, changes)
         if _agreement(first, second, self._has_classes) < (0.95 if self._has_classes else 0.99):
             return None
-        if _is_sorted(column.values[self._kept]):
+        if is_sorted(column.values[self._kept]):
             return "through the order of the rows"
         return "by its values"
 
@@ -141,7 +141,7 @@ class Audit:
         for column in self._profile.features:
             if column.kind != "datetime" or column.values is None:
                 continue
-            in_order = _is_sorted(column.values[self._kept])
+            in_order = is_sorted(column.values[self._kept])
             if in_order or self._follows(column.values[self._rows]):
                 fact = "The rows are in the order of" if in_order else "The target drifts with"
                 message = (
@@ -228,9 +228,3 @@ def _agreement(first: Array, second: Array, are_labels: bool) -> float:
     else:
         seen, expected = np.mean((first - second) ** 2), 2 * np.var(np.r_[first, second])
     return float(1 - seen / expected) if expected > 0 else 0.0
-
-
-def _is_sorted(values: Array) -> bool:
-    steps = np.diff(values[~np.isnan(values)])
-    steps = steps[steps != 0]
-    return len(steps) >= 10 and max((steps > 0).mean(), (steps < 0).mean()) >= 0.95

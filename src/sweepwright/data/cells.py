@@ -47,6 +47,11 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
+def texts_of(cells: Any) -> Array:
+    """Each cell `as_text`, in an array of objects."""
+    return np.array([as_text(cell) for cell in cells], dtype=object)
+
+
 def folded(text: str) -> str:
     """The text without differences of case, spacing, Unicode form, or a final full stop."""
     plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())

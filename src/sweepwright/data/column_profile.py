@@ -13,7 +13,14 @@ from sweepwright.core.errors import listed
 from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.data import kinds, units
 from sweepwright.data.categories import TRUTHS, learn_categories
-from sweepwright.data.cells import MISSING_WORDS, as_text, folded, spellings_of, text_series
+from sweepwright.data.cells import (
+    MISSING_WORDS,
+    as_text,
+    folded,
+    spellings_of,
+    text_series,
+    texts_of,
+)
 from sweepwright.data.columns import MISSING, CategoryColumn, NumberColumn
 from sweepwright.data.dates import EARLIEST, LATEST, show_date, shown_order, split_date
 from sweepwright.data.limits import MAX_CELL_CHARACTERS, cell_too_long
@@ -26,7 +33,8 @@ class ColumnProfile:
     """A parsed training column, with its kind and what was assumed in reading it.
 
     `values` holds numbers, seconds or category codes. Text and ids keep their `cells` instead.
-    `merged` has each level's spellings, if it has several.
+    `merged` has each level's spellings, if it has several. A column that `reads_terms` is encoded
+    as text, and a category may be that too.
     """
 
     name: str
@@ -38,6 +46,15 @@ class ColumnProfile:
     cells: pd.Series | None = None
     merged: dict[str, Counter[str]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    reads_terms: bool = False
+    reads_digits: bool = True
+
+    def texts(self, rows: Array) -> Array:
+        """These rows of a column of labels or text, as strings."""
+        if self.categories is not None and self.values is not None:
+            return self.categories.spellings_by_code[self.values[rows]]
+        assert self.cells is not None
+        return texts_of(self.cells.iloc[rows])
 
     def blank_out(self, marker: float) -> int:
         """Treats `marker` as a missing value from now on. Returns how many cells held it."""
@@ -115,7 +132,10 @@ class ColumnProfiler:
             raise cell_too_long(f"Column {name!r}")
         blank = texts.isna() | texts.str.strip().str.lower().isin(["", *self.missing_words])
         kind = "text" if kind == "text" else "id"
-        return ColumnProfile(name, kind, blank.to_numpy(dtype=bool), style=style, cells=cells)
+        missing = blank.to_numpy(dtype=bool)
+        return ColumnProfile(
+            name, kind, missing, style=style, cells=cells, reads_terms=kind == "text"
+        )
 
     def parse(self, name: str, cells: pd.Series, kind: str) -> Parsed:
         """Parses the cells as numbers or dates, learning how they are written."""

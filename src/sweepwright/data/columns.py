@@ -141,17 +141,6 @@ class CategoryColumn:
         """A mask of the unseen categories."""
         return codes == self.unseen
 
-    def to_onnx(self, x: Tensor) -> Tensor:
-        """`encode` as ONNX nodes.
-
-        ONNX cannot fold case, so the usual variants of each level are listed.
-        """
-        variants = {v for level in self.levels for v in (level.upper(), level.title())}
-        missing = {v for word in self.missing_words for v in (word, word.upper(), word.title())}
-        missing.add("NaN")
-        known = {text: self._code(text) for text in sorted(variants | missing)} | self.lookup
-        return x.lookup(list(known), list(known.values()), self.unseen)
-
 
 def spelled_as_number(text: str) -> str:
     """A number's text without leading or trailing zeros: 007,50 is 7.5. Other text is kept."""

@@ -11,17 +11,16 @@ from sweepwright.core.arrays import Array, take
 from sweepwright.core.errors import CellError, InputError, listed
 from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.core.task_type import TaskType
-from sweepwright.data.cells import as_text, distinct
+from sweepwright.data.cells import distinct
 from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.columns import CategoryColumn
 from sweepwright.data.labels import infer_task, labels_of, learn_classes, missing_classes
 from sweepwright.data.profiling import TableProfile
-from sweepwright.data.schema import Rows, Schema, texts_of
+from sweepwright.data.schema import Rows, Schema
 from sweepwright.data.target import Target
 from sweepwright.data.vocabulary import learn_text
 
 LEAST_ROWS = 4
-VOCABULARY_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -105,6 +104,7 @@ def clean(profile: TableProfile, pipeline: Pipeline) -> None:
         above = column.values > (np.inf if high is None else high)
         profile.keep_rows(~(below | above), f"have {column.name!r} outside its range")
     limit = pipeline.cleaning.max_missing
+    profile.guessed_labels = [c for c in profile.guessed_labels if c.missing.mean() <= limit]
     if sparse := [column for column in profile.features if column.missing.mean() > limit]:
         profile.features = [column for column in profile.features if column.missing.mean() <= limit]
         names = listed(column.name for column in sparse)
@@ -152,19 +152,15 @@ def assemble(
     values = np.empty((len(kept), len(tabular)), order="F")
     for index, feature in enumerate(tabular):
         values[:, index] = take(feature.values, kept)
-    cells = {f.name: f.cells.iloc[kept] for f in profile.features if f.cells is not None}
-    step = max(1, len(kept) // VOCABULARY_ROWS)
-    texts = [
-        learn_text(name, [as_text(c) for c in column.iloc[::step]])
-        for name, column in cells.items()
-    ]
+    cells = {feature: feature.texts(kept) for feature in profile.features if feature.reads_terms}
+    texts = [learn_text(f.name, column.tolist(), f.reads_digits) for f, column in cells.items()]
     columns = [feature.categories or feature.number_column(profile.kept) for feature in tabular]
     used = {column.name for column in [*profile.features, *profile.roles.values()]}
     paths = {name: path for name, path in profile.paths.items() if name in used}
     schema = Schema(columns, texts, profile.header, profile.stored_options, paths)
-    counts = tuple(text.encode(cells[text.name]) for text in texts)
-    raw = tuple(texts_of(column) for column in cells.values()) if keeps_texts else ()
-    rows = Rows(np.ascontiguousarray(values), counts, raw)
+    raw = tuple(cells.values())
+    counts = tuple(text.encode(column) for text, column in zip(texts, raw, strict=True))
+    rows = Rows(np.ascontiguousarray(values), counts, raw if keeps_texts else ())
     weight = _weights(profile.roles["weight"])[kept] if "weight" in profile.roles else None
     return Dataset(
         task,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sweepwright.core.arrays import Array, thinned
 from sweepwright.data import units
+from sweepwright.data.alphabet import UNSPACED
 from sweepwright.data.cells import MISSING_WORDS, as_text, spellings_of, text_series
 from sweepwright.data.counted_dates import COMPACT, SPREADSHEET, counted, likely_counting
 from sweepwright.data.dates import YEAR, split_date
@@ -60,7 +61,8 @@ def apparent_kind(name: str, cells: pd.Series, missing_words: list[str]) -> str:
         is_mostly = np.average(passed, weights=weights) >= 0.9 or (~passed).sum() <= FEW_WORDS
         if passed.all() or (is_mostly and passed.sum() > 10 * min((~passed).sum(), FEW_WORDS)):
             return "categorical" if kind == "datetime" and _lack_years(texts) else kind
-    words = np.average([len(text.split()) for text in texts], weights=weights)
+    lengths = [len(text.split()) + len(UNSPACED.findall(text)) / 4 for text in texts]
+    words = np.average(lengths, weights=weights)
     is_varied = len(texts) > max(10, 0.3 * weights.sum()) or (len(texts) > 100 and words >= 6)
     return "text" if is_varied and words >= 2.5 else "categorical"
 

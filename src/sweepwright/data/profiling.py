@@ -34,6 +34,7 @@ class TableProfile:
     """A table's column profiles and roles, and which of its rows are `kept`.
 
     `paths` has the columns that were taken from inside the cells of one in the `header`.
+    `guessed_labels` are the categories and string ids whose kind the user did not state.
     """
 
     header: list[str]
@@ -45,10 +46,15 @@ class TableProfile:
     kept: Array
     findings: list[Finding]
     changes: list[str] = field(default_factory=list)
+    guessed_labels: list[ColumnProfile] = field(default_factory=list)
 
     def column(self, name: str, setting: str) -> ColumnProfile:
         """The column that matches `name`. If none does, the error points at `setting`."""
         return self.columns[find_column(name, self.columns, setting)]
+
+    def forget(self, kind: str, column: str) -> None:
+        """Takes back a finding."""
+        self.findings[:] = [f for f in self.findings if (f.kind, f.column) != (kind, column)]
 
     def keep_rows(self, good: Array, fault: str) -> int:
         """Leaves out the rows that are not `good`, and returns how many that newly drops.
@@ -114,6 +120,8 @@ def profile_table(
             f"The time column {roles['time']!r} holds neither dates nor numbers. "
             "Write its times like 2026-01-31, or choose another column."
         )
+    if not pipeline.needs_frame:  # the user's estimator expects the documented columns
+        profile.guessed_labels = [c for c in features if c.name not in stated and _holds_labels(c)]
     _describe(profile, stated, _synonyms(pipeline, names))
     return profile
 
@@ -176,6 +184,10 @@ def _settle(column: ColumnProfile, find_ids: bool, keeps_constants: bool) -> Non
             column.kind = "constant"
     elif find_ids and column.kind == "numeric" and is_serial(column.name, column.values):
         column.kind = "id"
+
+
+def _holds_labels(column: ColumnProfile) -> bool:
+    return column.kind == "categorical" or (column.kind == "id" and column.values is None)
 
 
 def _stored_options(table: Table, columns: Iterable[ColumnProfile]) -> StoredParseOptions:

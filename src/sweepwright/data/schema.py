@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,15 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError, listed, suggestion
 from sweepwright.core.graph import Graph, Tensor
 from sweepwright.core.storable import storable
-from sweepwright.data.cells import FEW, as_text, match_name
+from sweepwright.data.category_graph import categories_to_onnx
+from sweepwright.data.cells import FEW, match_name, texts_of
 from sweepwright.data.columns import CategoryColumn, NumberColumn, numbers_to_onnx
 from sweepwright.data.layout import Expected
 from sweepwright.data.parse_options import ParseOptions, StoredParseOptions
 from sweepwright.data.tables import CellPath, inner_cell, refuse_repeated, unique_names
+from sweepwright.data.term_counts import TermCounts
 from sweepwright.data.text import TextColumn
+from sweepwright.data.text_graph import GraphTerms
 
 Cells = Mapping[str, Any]
 
@@ -31,7 +34,7 @@ class Rows:
     """
 
     values: Array
-    texts: tuple[Any, ...] = ()
+    texts: tuple[TermCounts, ...] = ()
     raw_texts: tuple[Array, ...] = ()
     strays: Mapping[str, int] = field(default_factory=dict)
 
@@ -40,25 +43,18 @@ class Rows:
 
     def take(self, rows: Array | slice) -> "Rows":
         """These rows alone, without the counts of `strays`."""
-        texts = tuple(counts[rows] for counts in self.texts)
+        texts = tuple(counts.take(rows) for counts in self.texts)
         raw_texts = tuple(cells[rows] for cells in self.raw_texts)
         return Rows(self.values[rows], texts, raw_texts)
 
     @staticmethod
     def joined(parts: "list[Rows]") -> "Rows":
         """The parts' rows in order, without the counts of `strays`."""
-        from scipy import sparse
-
         counts_by_column = zip(*(part.texts for part in parts), strict=True)
-        texts = tuple(sparse.vstack(counts, format="csr") for counts in counts_by_column)
+        texts = tuple(map(TermCounts.joined, counts_by_column))
         cells_by_column = zip(*(part.raw_texts for part in parts), strict=True)
         raw_texts = tuple(map(np.concatenate, cells_by_column))
         return Rows(np.concatenate([part.values for part in parts]), texts, raw_texts)
-
-
-def texts_of(cells: Any) -> Array:
-    """A text column's cells, as `Rows.raw_texts` holds them."""
-    return np.array([as_text(cell) for cell in cells], dtype=object)
 
 
 def stray_notes(strays: Mapping[str, int]) -> list[str]:
@@ -75,12 +71,14 @@ class GraphRows:
     """`Rows` inside an ONNX graph."""
 
     values: Tensor
-    texts: tuple[Tensor, ...]
+    texts: tuple[GraphTerms, ...]
 
 
 @storable("data.schema")
 class Schema:
     """A model's input columns, which encode new cells as training did.
+
+    A category whose spelling matters is among both the `columns` and the `texts`.
 
     `header` names every column of the training table, used or not.
 
@@ -96,7 +94,8 @@ class Schema:
     @property
     def inputs(self) -> list[NumberColumn | CategoryColumn | TextColumn]:
         """Every input column, with the text columns last."""
-        return [*self.columns, *self.texts]
+        names = {column.name for column in self.columns} if self.texts else set()
+        return [*self.columns, *(text for text in self.texts if text.name not in names)]
 
     def indices(self, kind: str) -> list[int]:
         """The indices in `columns`, and so in `Rows.values`, of the columns of one kind."""
@@ -160,9 +159,36 @@ class Schema:
                 values[:, index] = column.encode(given, parse_options, strays)
             else:
                 values[:, index] = column.encode(given, parse_options)
-        raw = tuple(texts_of(cells[column.name]) for column in self.texts)
-        counts = tuple(c.encode(texts) for c, texts in zip(self.texts, raw, strict=True))
-        return Rows(values, counts, raw, strays)
+        texts = {column.name: texts_of(cells[column.name]) for column in self.texts}
+        return replace(self.with_texts(values, texts), strays=strays)
+
+    def with_texts(self, values: Array, texts: dict[str, Array]) -> Rows:
+        """Rows of these `values`, and of the text columns' strings by name.
+
+        A category is read as its level is spelled, unless it is unseen.
+        """
+        for index, column in self._spelled():
+            codes = values[:, index].astype(int)
+            is_unseen = codes == column.unseen
+            spelled = np.where(is_unseen, texts[column.name], column.spellings_by_code[codes])
+            texts = texts | {column.name: spelled}
+        counts = tuple(text.encode(texts[text.name]) for text in self.texts)
+        return Rows(values, counts, tuple(texts[text.name] for text in self.texts))
+
+    def _spelled(self) -> list[tuple[int, Any]]:
+        """The categories that are among the texts too, with their indices."""
+        names = {text.name for text in self.texts}
+        return [(i, c) for i, c in enumerate(self.columns if names else []) if c.name in names]
+
+    def mixed(self, rows: Rows, others: Rows, name: str) -> Rows:
+        """The `rows`, with the named column taken from as many `others`."""
+        is_named = [column.name == name for column in self.columns]
+        sources = [others if text.name == name else rows for text in self.texts]
+        return Rows(
+            np.where(is_named, others.values, rows.values),
+            tuple(source.texts[index] for index, source in enumerate(sources)),
+            tuple(sources[index].raw_texts[index] for index in range(len(rows.raw_texts))),
+        )
 
     def novelty(self, rows: Rows) -> Array:
         """For each column, how many rows are unseen categories or outside training's range."""
@@ -192,31 +218,35 @@ class Schema:
         }
         numbers = [column for column in self.columns if isinstance(column, NumberColumn)]
         categories = [column for column in self.columns if isinstance(column, CategoryColumn)]
-        texts = tuple(column.to_onnx(inputs[column.name]) for column in self.texts)
         parts = []
         if numbers:
             raw_numbers = graph.side_by_side([inputs[c.name] for c in numbers])
             parts.append(numbers_to_onnx(numbers, raw_numbers))
         if categories:
-            codes = graph.side_by_side([c.to_onnx(inputs[c.name]) for c in categories])
+            codes = categories_to_onnx(categories, [inputs[c.name] for c in categories])
             parts.append(codes.astype(float))
-        if not parts:
-            return GraphRows(texts[0].columns([0]).astype(float), texts)
-        ordered: list[Any] = [*numbers, *categories]
-        index_of = {column.name: index for index, column in enumerate(ordered)}
-        values = graph.side_by_side(parts).columns([index_of[c.name] for c in self.columns])
-        return GraphRows(values, texts)
+        if parts:
+            ordered: list[Any] = [*numbers, *categories]
+            index_of = {column.name: index for index, column in enumerate(ordered)}
+            values = graph.side_by_side(parts).columns([index_of[c.name] for c in self.columns])
+        else:  # no encoder reads it
+            values = inputs[self.texts[0].name]
+        for index, column in self._spelled():
+            codes = values.columns([index]).astype(np.int64)
+            spelled = graph.op("Gather", column.spellings_by_code, codes)
+            is_unseen = codes.op("Equal", column.unseen)
+            inputs[column.name] = is_unseen.where(inputs[column.name], spelled)
+        return GraphRows(values, tuple(GraphTerms(text, inputs[text.name]) for text in self.texts))
 
     def onnx_feed(self, rows: Rows) -> dict[str, Array]:
         """The graph's inputs for rows that `encode` has read."""
-        feed = {
-            column.name: texts[:, None]
-            for column, texts in zip(self.texts, rows.raw_texts, strict=True)
-        }
+        feed = {}
         by_column = np.ascontiguousarray(rows.values.T)[:, :, None]
         for column, values in zip(self.columns, by_column, strict=True):
             if isinstance(column, CategoryColumn):
                 feed[column.name] = column.spellings_by_code[values.astype(int)]
             else:
                 feed[column.name] = values
+        for text, cells in zip(self.texts, rows.raw_texts, strict=True):
+            feed[text.name] = cells[:, None]
         return feed

@@ -1,47 +1,55 @@
-"""Learns the words and word pairs of a text column."""
+"""Learns the terms of a text column."""
 
-import re
-import string
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
-from sweepwright.data.text import NOTHING, UNKNOWN, TextColumn, pieces_of
+from sweepwright.config.tuned.training import TEXT
+from sweepwright.core.arrays import Array, thinned
+from sweepwright.data.alphabet import learn_alphabet
+from sweepwright.data.text import NOTHING, UNKNOWN, TextColumn, ngrams_in
 
-MAX_WORDS = 20_000
-MAX_PAIRS = 20_000
-_PUNCTUATION = string.punctuation.translate(str.maketrans("", "", "$%#@")) + "“”‘’…\r\n\t"
 
+def learn_text(name: str, texts: Sequence[str], reads_digits: bool = True) -> TextColumn:
+    """A text column whose terms are the commonest in the rows' `texts`.
 
-def learn_text(name: str, texts: Sequence[str]) -> TextColumn:
-    """A text column whose vocabulary is the texts' commonest words and word pairs."""
-    rows = [pieces_of(text) for text in texts]
-    spellings = Counter(piece for row in rows for piece in row)
-    word_of = {spelling: _word(spelling) for spelling in spellings}
-    counts: Counter[str] = Counter()
-    for spelling, count in spellings.items():
-        counts[word_of[spelling]] += count
-    common = [word for word, count in counts.most_common(MAX_WORDS) if count > 1]
-    terms = {word: term for term, word in enumerate(common, UNKNOWN + 1)}
-    lookup = {s: terms[word] for s, word in word_of.items() if word in terms}
-    for word, term in terms.items():
-        for variant in (word, word.upper(), word.title(), *(word + mark for mark in ".,!?")):
-            lookup.setdefault(variant, term)
-    size = len(terms) + 2
+    Unless it `reads_digits`, it passes over them.
+    """
+    characters = sum(map(len, set(texts)))
+    rows = len(texts) * TEXT.vocabulary_characters // (characters + 1)
+    repeats = Counter(thinned(texts, max(2, min(rows, TEXT.vocabulary_rows))))
+    alphabet = learn_alphabet(repeats, reads_digits)
+    words_of = {text: alphabet.words(text) for text in repeats}
+
+    counts = Counter(word for text in repeats.elements() for word in words_of[text])
+    common = [word for word, count in counts.most_common(TEXT.most_words) if count > 1]
+    lookup = {word: term for term, word in enumerate(common, UNKNOWN + 1)} | {"": NOTHING}
+    size = len(common) + 2
     pairs = Counter(
         lookup[a] * size + lookup[b]
-        for row in rows
-        for a, b in pairwise(row)
+        for text in repeats.elements()
+        for a, b in pairwise(words_of[text])
         if a in lookup and b in lookup
     )
-    keys = sorted([-1, *(key for key, count in pairs.most_common(MAX_PAIRS) if count > 2)])
-    lookup[""] = NOTHING
-    return TextColumn(name, " ".join(lookup), np.array(list(lookup.values())), size, np.array(keys))
+    # The first key, which no pair has, spares ONNX an empty lookup.
+    pair_keys = [-1, *(key for key, count in pairs.most_common(TEXT.most_pairs) if count > 2)]
+    has_ngrams = characters <= TEXT.most_ngram_characters
+    return TextColumn(
+        name,
+        " ".join(lookup),
+        np.array(list(lookup.values())),
+        size,
+        np.array(pair_keys),
+        alphabet,
+        _common_ngrams(list(words_of.values()) if has_ngrams else []),
+    )
 
 
-def _word(spelling: str) -> str:
-    word = spelling.casefold().strip(_PUNCTUATION) or spelling
-    # In a long number, such as a phone number, only the length says anything.
-    return re.sub(r"[0-9]{4,}", lambda digits: "0" * len(digits[0]), word)
+def _common_ngrams(rows: list[list[str]]) -> Array:
+    codes, keys = pd.factorize(ngrams_in(rows)[1])
+    counts = np.bincount(codes)
+    commonest = np.argsort(-counts, kind="stable")[: TEXT.most_ngrams]
+    return keys[commonest[counts[commonest] > 1]]

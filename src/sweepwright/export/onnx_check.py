@@ -81,13 +81,13 @@ def _trial_rows(schema: Schema, real_values: Array | None, graph: bytes) -> Rows
             unseen[generator.random(count) < 0.3, index] = column.unseen
     _put_on_thresholds(on_thresholds, schema, graph, generator)
     values = np.vstack([real, with_missing, unseen, on_thresholds])
-    raw = []
+    texts = {}
     for text in schema.texts:
-        pieces = np.array([*text.lookup, "never-seen", ""], dtype=object)
-        sentences = [" ".join(generator.choice(pieces, generator.integers(30))) for _ in values]
-        raw.append(np.array(sentences, dtype=object))
-    counts = tuple(text.encode(cells) for text, cells in zip(schema.texts, raw, strict=True))
-    return Rows(values, counts, tuple(raw))
+        words = np.array([*text.lookup, "Never-seen!", "\n"], dtype=object)
+        # The last word keeps a sentence from being a category's level.
+        drawn = ([*generator.choice(words, generator.integers(30)), "\x01"] for _ in values)
+        texts[text.name] = np.array([" ".join(sentence) for sentence in drawn], dtype=object)
+    return schema.with_texts(values, texts)
 
 
 def _put_on_thresholds(

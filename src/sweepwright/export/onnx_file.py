@@ -6,8 +6,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sweepwright import __version__
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
@@ -19,7 +17,6 @@ from sweepwright.store import archive
 
 READER_KEY = "sweepwright.reader"
 MOST_LISTED_LEVELS = 1000
-BLOCK_CHARACTERS = 100_000
 
 
 def build_graph(model: Any, interval: float) -> bytes:
@@ -77,18 +74,6 @@ class _Runtime:
         self._session, self._schema, self._output = session, schema, [output]
 
     def predict(self, rows: Rows) -> Array:
-        if len(rows) == 1 or not rows.raw_texts:
-            return self._run(rows)
-        # The graph pads each text to the longest, so texts of like length go together.
-        lengths = np.max([[len(text) for text in texts] for texts in rows.raw_texts], axis=0) + 1
-        order, parts = np.argsort(-lengths, kind="stable"), []
-        left = order
-        while len(left):
-            block, left = np.split(left, [max(1, BLOCK_CHARACTERS // lengths[left[0]])])
-            parts.append(self._run(rows.take(block)))
-        return np.concatenate(parts)[np.argsort(order)]
-
-    def _run(self, rows: Rows) -> Array:
         return self._session.run(self._output, self._schema.onnx_feed(rows))[0]
 
 

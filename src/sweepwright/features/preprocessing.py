@@ -50,10 +50,15 @@ def feature_steps(stated: Params, takes_missing: bool) -> Params:
     return options
 
 
-def fit_preprocessor(options: Params, training: TrainingData) -> tuple[Preprocessor, Array]:
-    """Fits the steps that `options` names. Returns them, and the training matrix."""
+def fit_preprocessor(
+    options: Params, training: TrainingData, texts: list[Encoded] | None = None
+) -> tuple[Preprocessor, Array]:
+    """Fits the steps that `options` names. Returns them, and the training matrix.
+
+    `texts` is what `encode_texts` gives, if that is known already.
+    """
     training = SCREENINGS[options["screening"]](training)
-    encoded = _fit_encoders(options, training)
+    encoded = _fit_encoders(options, training, texts or encode_texts(training, options["text"]))
 
     # A large table's steps are fitted on an even sample, and applied in blocks.
     count = len(training.rows)
@@ -76,12 +81,12 @@ def fit_preprocessor(options: Params, training: TrainingData) -> tuple[Preproces
     return preprocessor, matrix
 
 
-def _fit_encoders(options: Params, training: TrainingData) -> list[Encoded]:
+def _fit_encoders(options: Params, training: TrainingData, texts: list[Encoded]) -> list[Encoded]:
     encode_categories = ENCODINGS[options["encoding"]]
     encoded = [
         *encode_numbers(training, options["dates"]),
         *encode_categories(training, training.indices("categorical")),
-        *encode_texts(training, options["text"]),
+        *texts,
     ]
     for engineer in ENGINEERED[options["engineered"]]:
         encoded += engineer(training)

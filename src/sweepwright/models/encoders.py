@@ -185,15 +185,12 @@ class TextProjection:
 
     def transform(self, rows: Rows) -> Array:
         """Each text's sums, shrunk by the square root of its length."""
-        counts = rows.texts[self.index]
-        used = np.unique(counts.indices)
-        sums = counts[:, used] @ self.table[used].astype(float)
+        sums = rows.texts[self.index].sums(self.table)
         return sums / np.sqrt(sums[:, :1] + 1)
 
     def to_onnx(self, rows: GraphRows) -> Tensor:
         """Gathers and sums the terms' rows in the graph."""
-        terms = rows.texts[self.index]
-        sums = terms.graph.op("Gather", self.table, terms).astype(float).sum(keepdims=False)
+        sums = rows.texts[self.index].sums(self.table)
         return sums / (sums.columns([0]) + 1.0).op("Sqrt")
 
     def names(self, schema: Schema) -> list[str]:

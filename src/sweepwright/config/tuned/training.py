@@ -15,6 +15,8 @@ class Folding:
     """Blocks of the later half of the rows, under a time split."""
     by_load: tuple[tuple[int, int], ...] = ((6_000, 8), (25_000, 6), (60_000, 5), (220_000, 4))
     """More folds give a better ensemble, so a light load gets more. See `plan_folds`."""
+    terms_a_cell: int = 8
+    """A text's terms cost less than cells, since each fold encodes them once for all trials."""
     sample_load: int = 15_000
     """A heavier table than those starts on a sample with this load..."""
     least_sample: int = 4000
@@ -66,13 +68,46 @@ class Preprocessing:
     """More would cost a network more than its hidden layers."""
     rotations: int = 12
     """Principal components beside the columns. Later ones are mostly noise."""
-    topics: int = 16
-    """Dense columns for a text, which trees can still search."""
     target_reach: float = 0.5
     """How far past the training range, in standard deviations, an exponent may go."""
 
 
 PREPROCESSING = tuned("preprocessing", Preprocessing)
+
+
+@dataclass(frozen=True)
+class Text:
+    """The terms of a text, and the columns that are made of them."""
+
+    vocabulary_rows: int = 50_000
+    """The terms are learned from a sample of this many rows..."""
+    vocabulary_characters: int = 5_000_000
+    """...or of this many characters, in which any useful term occurs twice."""
+    most_words: int = 20_000
+    """Each fold model holds a table with a row for each term, so the words are bounded..."""
+    most_pairs: int = 20_000
+    """...as are the pairs..."""
+    most_ngrams: int = 20_000
+    """...and the character n-grams."""
+    most_ngram_characters: int = 4_000_000
+    """N-grams cost ten times what words do, and on more text than this the words are enough."""
+    ngram_weight: float = 0.5
+    """Beside a word's, since a word has many n-grams that say the same."""
+    ridges: tuple[float, ...] = (1.0, 4.0)
+    """Tried on one inner fold. Few and short texts want the first, and many long ones the last."""
+    topics: int = 16
+    """Dense columns for a text, which trees can still search."""
+    least_levels: int = 30
+    """With fewer, each level has rows enough to speak for itself."""
+    rare_rows: int = 20
+    """A level with fewer rows can learn from those that are spelled like it..."""
+    rare_share: float = 0.01
+    """...which is worth its columns if such levels have this share of the rows."""
+    least_evidence: float = 4.5
+    """The standard deviations by which labels that are alike must have like targets."""
+
+
+TEXT = tuned("text", Text)
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,9 @@ def profile_of(data: Dataset) -> TrainingProfile:
         for column, values in zip(schema.columns, rows.values.T, strict=True)
     ]
     for text, counts in zip(schema.texts, rows.texts, strict=True):
-        terms = counts.sum(axis=1)
-        columns.append(_of_numbers(text.name, np.where(terms > 0, terms, np.nan)))
+        if text in schema.inputs:
+            words = counts.sums(np.arange(text.terms)[:, None] < text.words)[:, 0]
+            columns.append(_of_numbers(text.name, np.where(words > 0, words, np.nan)))
     target = None
     if data.target and data.task.has_classes:
         target = _of_codes(data.target.name, y + 1, len(data.target.classes))

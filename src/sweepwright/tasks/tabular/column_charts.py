@@ -1,15 +1,16 @@
 """The report's parts on which raw columns mattered, and how."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Timer
-from sweepwright.data.schema import Rows
+from sweepwright.data.schema import Rows, Schema
+from sweepwright.data.term_counts import TermCounts
 from sweepwright.metrics.builtin import judged_values, row_losses
+from sweepwright.models.base import Model
 from sweepwright.tasks.charts import ACCENT, MUTED, Context, Part, date_axis, short
 from sweepwright.tasks.tabular.ensemble import Ensemble
 
@@ -27,13 +28,14 @@ def column_parts(context: Context) -> Iterator[Part]:
     # The first fold's models have not seen the probe rows, so a memorised column earns nothing.
     ensemble = model.ensemble.of_first_fold()
     cells = tuple(evidence.get("probe_cells", ()))  # only for an estimator that takes the frame
-    rows = Rows(evidence["probe_values"], tuple(evidence["probe_texts"]), cells)
+    texts = tuple(map(TermCounts.of_rows, evidence["probe_texts"]))
+    rows = Rows(evidence["probe_values"], texts, cells)
     count = _affordable_rows(context, ensemble, rows)
     if count is None:
         return
     chosen = np.random.default_rng(0).permutation(len(rows))[:count]
     rows, truth = rows.take(chosen), evidence["probe_truth"][chosen]
-    rises = _rises_when_shuffled(ensemble, rows, truth, model.task.has_classes)
+    rises = _rises_when_shuffled(model, ensemble, rows, truth)
     order = [index for index in np.argsort(-rises)[:MOST_BARS] if rises[index] > 0]
     bars = []
     for index in order:
@@ -45,8 +47,7 @@ def column_parts(context: Context) -> Iterator[Part]:
 
     not_texts = [index for index in order if index < len(model.schema.columns)]
     for index in not_texts[:MOST_EFFECTS]:
-        sample = rows.take(slice(EFFECT_ROWS))
-        yield from _effect(context, ensemble, sample, rows.values[:, index], truth, index)
+        yield from _effect(context, ensemble, rows, truth, index)
 
 
 def _affordable_rows(context: Context, ensemble: Ensemble, rows: Rows) -> int | None:
@@ -62,35 +63,23 @@ def _affordable_rows(context: Context, ensemble: Ensemble, rows: Rows) -> int | 
     return max(affordable, LEAST_ROWS)
 
 
-def _rises_when_shuffled(ensemble: Ensemble, rows: Rows, truth: Array, has_classes: bool) -> Array:
+def _rises_when_shuffled(model: Model, ensemble: Ensemble, rows: Rows, truth: Array) -> Array:
     def error(changed: Rows) -> float:
-        loss: Any = "log" if has_classes else "absolute"
+        loss: Any = "log" if model.task.has_classes else "absolute"
         judged = judged_values(loss, truth, ensemble.predict(changed))
         return float(row_losses(loss, truth, judged).mean())
 
-    shuffle = np.random.default_rng(1).permutation(len(rows))
-    errors = []
-    for index in range(rows.values.shape[1]):
-        values = rows.values.copy()
-        values[:, index] = values[shuffle, index]
-        errors.append(error(replace(rows, values=values)))
-    shuffled = rows.take(shuffle)
-    for index in range(len(rows.texts)):
-        texts = _swapped(rows.texts, shuffled.texts, index)
-        errors.append(
-            error(Rows(rows.values, texts, _swapped(rows.raw_texts, shuffled.raw_texts, index)))
-        )
+    shuffled = rows.take(np.random.default_rng(1).permutation(len(rows)))
+    schema = model.schema
+    errors = [error(schema.mixed(rows, shuffled, column.name)) for column in schema.inputs]
     return np.array(errors) / (error(rows) + 1e-12) - 1
 
 
-def _swapped(columns: tuple[Any, ...], others: tuple[Any, ...], index: int) -> tuple[Any, ...]:
-    return tuple(others[i] if i == index else column for i, column in enumerate(columns))
-
-
 def _effect(
-    context: Context, ensemble: Ensemble, rows: Rows, seen: Array, truth: Array, index: int
+    context: Context, ensemble: Ensemble, rows: Rows, truth: Array, index: int
 ) -> Iterator[Part]:
-    """The partial dependence on one column. `seen` and `truth` cover all probed rows."""
+    """The partial dependence on one column."""
+    seen = rows.values[:, index]
     model, column = context.model, context.model.schema.columns[index]
     is_regression, is_category = model.task == "regression", column.kind == "categorical"
     shown, label = _shown_outputs(model, truth)
@@ -100,7 +89,7 @@ def _effect(
 
     def draw(axes: Any) -> None:
         grid = _grid(seen, is_category)
-        means = _partial_dependence(ensemble, rows, index, grid)
+        means = _partial_dependence(model.schema, ensemble, rows, index, grid)
         if is_regression and not is_category:
             known = np.flatnonzero(~np.isnan(seen))[:400]
             axes.plot(
@@ -143,8 +132,12 @@ def _grid(seen: Array, is_category: bool) -> Array:
     return np.unique(np.nanquantile(seen, np.linspace(0.02, 0.98, 12), method="nearest"))
 
 
-def _partial_dependence(ensemble: Ensemble, rows: Rows, index: int, grid: Array) -> Array:
-    """The rows' average outputs, with the column set to each value of the grid in turn."""
-    varied = rows.take(np.tile(np.arange(len(rows)), len(grid)))
-    varied.values[:, index] = np.repeat(grid, len(rows))
-    return ensemble.predict(varied).reshape(len(grid), len(rows), -1).mean(axis=1)
+def _partial_dependence(
+    schema: Schema, ensemble: Ensemble, rows: Rows, index: int, grid: Array
+) -> Array:
+    """Some rows' average outputs, with the column taken from a row with each value of the grid."""
+    count = min(len(rows), EFFECT_ROWS)
+    donors = (rows.values[:, index] == grid[:, None]).argmax(axis=1)
+    repeated = rows.take(np.tile(np.arange(count), len(grid)))
+    varied = schema.mixed(repeated, rows.take(np.repeat(donors, count)), schema.columns[index].name)
+    return ensemble.predict(varied).reshape(len(grid), count, -1).mean(axis=1)

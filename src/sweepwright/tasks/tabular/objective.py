@@ -1,14 +1,15 @@
 """Fits one candidate on one fold of a classification or regression table."""
 
 import json
-import threading
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sweepwright.algorithms.base import Family, Fit, FitRequest, Samples
 from sweepwright.core.arrays import Array, sample_rows, take
+from sweepwright.core.cache import BoundedCache
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
 from sweepwright.core.trial import Curve, shortened
@@ -16,6 +17,7 @@ from sweepwright.data.schema import Rows, Schema
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.features.target import fit_target_scale
+from sweepwright.features.text import encode_texts
 from sweepwright.metrics.builtin import Loss, relative_weights
 from sweepwright.models.fold_model import FoldModel
 from sweepwright.models.named_columns import NamedColumns
@@ -28,9 +30,9 @@ from sweepwright.tasks.tabular.splits import Split
 from sweepwright.tuning.objective import Job, JobResult
 
 CACHE_BYTES = 160 * 2**20
+TEXT_CACHE_BYTES = 100 * 2**20
 # What calling one fold's steps and model costs, in the units of `Predictor.cost`.
 CALL_COST = 2.0
-_CACHE_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Matrices:
     rows: Array
     train: Array
     valid: Array | None
+
+    def size(self) -> float:
+        """Roughly its bytes."""
+        return self.train.nbytes * 1.3 + 1e5
 
 
 @dataclass
@@ -69,7 +75,8 @@ class TabularObjective:
     seed: int = 0
     weight: Array | None = None
     groups: Array | None = None
-    _cache: dict[str, Matrices] = field(default_factory=dict)
+    _cache: BoundedCache = field(default_factory=lambda: BoundedCache(CACHE_BYTES))
+    _text_cache: BoundedCache = field(default_factory=lambda: BoundedCache(TEXT_CACHE_BYTES))
 
     def run(self, job: Job, timer: Timer) -> JobResult:
         """The job's fitted `FoldModel`, with its predictions for the fold's validation rows."""
@@ -77,7 +84,7 @@ class TabularObjective:
         family = self.families[candidate.algorithm]
         steps = None if family.takes_frame else feature_steps(candidate.steps, family.takes_missing)
         key = json.dumps([job.step, candidate.rows, steps], sort_keys=True)
-        matrices = self._matrices(key, job, steps)
+        matrices = self._cache.get(key, partial(self._matrices, job, steps), Matrices.size)
         scale = None if self.classes else self._scale(matrices.rows, job, family)
         valid = None
         if matrices.valid is not None:
@@ -137,9 +144,7 @@ class TabularObjective:
         fitted_mean = np.average(fitted + scale.shift, weights=weights)
         return float(true_mean / (fitted_mean + 1e-300))
 
-    def _matrices(self, key: str, job: Job, steps: dict[str, Any] | None) -> Matrices:
-        if (cached := self._cache.get(key)) is not None:
-            return cached
+    def _matrices(self, job: Job, steps: dict[str, Any] | None) -> Matrices:
         split = None if job.step == ALL_ROWS else self.splits[job.step]
         rows = np.arange(len(self.y)) if split is None else split.train(len(self.y))
         if job.candidate.rows:
@@ -157,18 +162,17 @@ class TabularObjective:
             preprocessor = NamedColumns.of(self.schema)
             train = preprocessor.transform(training.rows)
         else:
-            preprocessor, train = fit_preprocessor(steps, training)
+            # Text takes longest to encode, and does not depend on the other steps.
+            key = job.step, job.candidate.rows, steps["text"]
+            encode = partial(encode_texts, training, steps["text"])
+            texts = self._text_cache.get(key, encode, _bytes_of)
+            preprocessor, train = fit_preprocessor(steps, training, texts)
         valid = None if split is None else preprocessor.transform(self.rows.take(split.valid))
-        matrices = Matrices(preprocessor, rows, train, valid)
-        with _CACHE_LOCK:  # a Dask worker runs several fits in threads
-            self._cache[key] = matrices
-            while self._cache and self._cached_bytes() > CACHE_BYTES:
-                oldest = next(iter(self._cache))
-                del self._cache[oldest]
-        return matrices
+        return Matrices(preprocessor, rows, train, valid)
 
-    def _cached_bytes(self) -> float:
-        return sum(matrices.train.nbytes * 1.3 + 1e5 for matrices in self._cache.values())
+
+def _bytes_of(texts: list[Any]) -> float:
+    return sum(encoder.table.nbytes + columns.nbytes for encoder, columns in texts)
 
 
 def _held_out_predictions(fit: Fit, valid: Samples, scale: TargetScale | None) -> Array:

@@ -267,7 +267,7 @@ class TabularTask(ScoredTask):
             "predictions": cross_fitted[shown],
             "weight": None if self.scorer.weight is None else self.scorer.weight[shown],
             "probe_values": rows.values,
-            "probe_texts": list(rows.texts),
+            "probe_texts": [counts.by_row() for counts in rows.texts],
             "probe_cells": list(rows.raw_texts),
             "probe_truth": self.data.y[probed],
         }
