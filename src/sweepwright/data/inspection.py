@@ -12,6 +12,7 @@ from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.dataset import clean, read_target
 from sweepwright.data.dates import show_date
 from sweepwright.data.profiling import TableProfile
+from sweepwright.data.telling_labels import read_telling_labels
 
 
 def inspection(profile: TableProfile, pipeline: Pipeline) -> dict[str, Any]:
@@ -23,6 +24,8 @@ def inspection(profile: TableProfile, pipeline: Pipeline) -> dict[str, Any]:
     if "target" in profile.roles:
         clean(profile, pipeline)
         task, target, y = read_target(profile, pipeline, None)
+        if pipeline.forecast is None:
+            read_telling_labels(profile, y, task.has_classes)
     findings = Audit(profile, pipeline, target, y).findings() + profile.findings
     return {
         "rows": len(profile.kept),

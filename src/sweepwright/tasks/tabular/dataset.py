@@ -8,6 +8,7 @@ from sweepwright.data.audit import Audit
 from sweepwright.data.dataset import Dataset, assemble, clean, read_target, require_target
 from sweepwright.data.profiling import TableProfile
 from sweepwright.data.roles import usual_roles
+from sweepwright.data.telling_labels import read_telling_labels
 
 roles = usual_roles
 
@@ -20,6 +21,7 @@ def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = No
     require_target(profile)
     clean(profile, pipeline)
     task_type, target, y = read_target(profile, pipeline, labels)
+    read_telling_labels(profile, y, task_type.has_classes)
     audit = Audit(profile, pipeline, target, y)
     profile.findings[:0] = audit.findings()
     dataset = assemble(profile, task_type, target, y, pipeline.needs_frame)

@@ -1,0 +1,101 @@
+"""Finds the ids and categories whose spelling says something about the target."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sweepwright.config.tuned.training import PREPROCESSING, TEXT
+from sweepwright.core.arrays import Array, is_sorted, sample_rows
+from sweepwright.data.column_profile import ColumnProfile
+from sweepwright.data.kinds import has_id_name
+from sweepwright.data.profiling import TableProfile
+from sweepwright.data.vocabulary import learn_text
+
+SAMPLE_ROWS = 50_000
+MOST_LABELS, MOST_CHARACTERS = 5000, 200_000
+MOST_COLUMNS = 50
+SHUFFLES = 40
+NEIGHBOURS = 21
+
+
+def read_telling_labels(profile: TableProfile, y: Array, has_classes: bool) -> None:
+    """Has such an id read as text, and such a category as text too.
+
+    `y` holds the kept rows' targets.
+    """
+    chosen = sample_rows(len(y), SAMPLE_ROWS)
+    rows, signals = np.flatnonzero(profile.kept)[chosen], _signals(y[chosen], has_classes)
+    candidates = [column for column in profile.guessed_labels if _has_rare_labels(column)]
+    for column in candidates[:MOST_COLUMNS]:
+        is_present = ~column.missing[rows]
+        labels = pd.Series(column.texts(rows[is_present]), dtype=object)
+        is_numbered = _is_numbered(column.name, labels)
+        if not _is_telling(labels, signals[is_present], is_numbered):
+            continue
+        column.reads_terms, column.reads_digits = True, not is_numbered
+        message = f"Values of {column.name!r} that are spelled alike have like targets, so it is"
+        if column.kind == "id":
+            column.kind = "text"
+            profile.features.append(column)
+            profile.forget("id", column.name)
+            column.note("text", f"{message} read as text, not left out.", column.as_kind("id"))
+        else:
+            column.note("text", f"{message} also read as text.", column.as_kind("categorical"))
+        profile.findings.append(column.findings[-1])
+
+
+def _signals(y: Array, has_classes: bool) -> Array:
+    if not has_classes:  # ranks, since one huge value would pass for evidence
+        return pd.Series(y).rank(pct=True).to_numpy()[:, None]
+    commonest = np.argsort(-np.bincount(y), kind="stable")[: PREPROCESSING.most_signals]
+    return (y[:, None] == commonest).astype(float)
+
+
+def _has_rare_labels(column: ColumnProfile) -> bool:
+    if column.values is None:
+        return True
+    counts = np.bincount(column.values[~column.missing])
+    is_rare = counts[counts < TEXT.rare_rows].sum() >= TEXT.rare_share * counts.sum()
+    return len(counts) > TEXT.least_levels and is_rare
+
+
+def _is_numbered(name: str, labels: pd.Series) -> bool:
+    """Whether their digits count, as in C-00123, and so could give the rows' order away."""
+    different = labels.drop_duplicates()
+    numbers = different.str.extract(r"([0-9]{1,15})[^0-9]*$")[0].dropna().to_numpy(dtype=float)
+    if len(numbers) < 0.9 * len(different):
+        return False
+    count = len(np.unique(numbers))
+    is_dense = count > 0.5 * len(numbers) and np.ptp(numbers) < 3 * count
+    return has_id_name(name) or is_dense or is_sorted(numbers)
+
+
+def _is_telling(labels: pd.Series, signals: Array, is_numbered: bool) -> bool:
+    """A permutation test: do different labels that share a term have like targets?"""
+    codes, different = pd.factorize(labels)
+    forms = [re.sub(r"\d", "", label) if is_numbered else label for label in different]
+    if len(different) < TEXT.least_levels / 2 or len(set(forms)) < 2:
+        return False
+    means = pd.DataFrame(signals).groupby(codes).mean()
+    if len(set(forms)) < len(forms) / 5:
+        unexplained = (means - means.groupby(forms).transform("mean")).var().sum()
+        if is_numbered and unexplained < 0.05 * means.var().sum():
+            return False  # such as spam_0123, which is a leak
+    elif is_sorted(pd.factorize(different, sort=True)[0]):
+        # Ids that grow with time begin alike, so only what their place does not tell counts.
+        means -= means.rolling(NEIGHBOURS, min_periods=1, center=True).mean()
+
+    affordable = MOST_CHARACTERS * len(forms) // sum(map(len, forms))
+    chosen = sample_rows(len(forms), min(MOST_LABELS, affordable + TEXT.least_levels))
+    texts, targets = [forms[index] for index in chosen], means.to_numpy()[chosen]
+    holds = learn_text("", texts).encode(texts).by_row().T.sign()
+    weights = 1 / np.sqrt(holds.sum(axis=1) + 1)
+    targets = (targets - targets.mean(axis=0)).astype(np.float32)
+
+    def likeness(values: Array) -> float:
+        return float(weights @ np.square(holds @ values).sum(axis=1))
+
+    generator = np.random.default_rng(0)
+    by_chance = [likeness(generator.permutation(targets)) for _ in range(SHUFFLES)]
+    return bool(likeness(targets) > np.mean(by_chance) + TEXT.least_evidence * np.std(by_chance))
