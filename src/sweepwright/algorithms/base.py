@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sweepwright.config.tuned.training import TRAINING
 from sweepwright.core.arrays import Array
 from sweepwright.core.clock import Timer
 from sweepwright.core.trial import Params
@@ -38,6 +39,7 @@ class FitRequest:
     timer : every fit stops when it runs out.
     paced : whether the fit may also change its settings to end in time.
     rounds : for a refit, the number of rounds that its folds found best.
+    cores : how many it has to itself.
     """
 
     train: Samples
@@ -48,6 +50,12 @@ class FitRequest:
     timer: Timer = field(default_factory=Timer)
     paced: bool = False
     rounds: int | None = None
+    cores: int = 1
+
+    @property
+    def threads(self) -> int:
+        """How many threads pay. On a small matrix, they would only wait for each other."""
+        return min(self.cores, 1 + self.train.x.size // TRAINING.cells_for_a_thread)
 
     @property
     def outputs(self) -> int:

@@ -35,7 +35,7 @@ def fit(params: Params, request: FitRequest) -> Fit:
             "iterations": request.rounds or params["iterations"],
             "loss_function": {0: "RMSE", 2: "Logloss"}.get(request.classes, "MultiClass"),
             "random_seed": request.seed,
-            "thread_count": 1,
+            "thread_count": request.threads,
             "allow_writing_files": False,
             "allow_const_label": True,
             "logging_level": "Silent",

@@ -102,7 +102,7 @@ def _options(params: Params, request: FitRequest) -> Params:
         "feature_pre_filter": False,
         "metric": "None",
         "seed": request.seed,
-        "num_threads": 1,
+        "num_threads": request.threads,
         "deterministic": True,
         "force_col_wise": True,
         "verbosity": -1,

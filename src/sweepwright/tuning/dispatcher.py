@@ -31,8 +31,13 @@ class Dispatcher:
         """The longest that a job has run, or has been running."""
         return max([self._slowest, *map(self.executor.seconds_running, self.running.values())])
 
-    def submit(self, job: Job) -> None:
-        """Starts a job, for which there must be a free slot."""
+    def submit(self, job: Job, to_come: float = math.inf) -> None:
+        """Starts a job, for which there must be a free slot.
+
+        It gets its share of the cores that would idle, if only so many jobs are still `to_come`.
+        """
+        at_once = min(self.executor.slots, len(self.running) + 1 + to_come)
+        job = replace(job, threads=max(1, int(self.executor.cores // at_once)))
         self.running[job.key] = job
         self.executor.submit(job)
 
@@ -74,8 +79,8 @@ class Dispatcher:
             while waiting and self._can_start(waiting[0]):
                 in_a_row = math.ceil(len(waiting) / self.executor.slots)
                 job = replace(waiting.popleft(), seconds=self.budget.for_jobs(left, in_a_row))
-                wanted.add(id(job))
-                self.submit(job)
+                self.submit(job, len(waiting))
+                wanted.add(id(self.running[job.key]))
             for job, result in self.collect(left):
                 if id(job) in wanted and result.error is None:
                     results[job.key] = result

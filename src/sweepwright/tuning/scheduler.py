@@ -29,6 +29,7 @@ class Scheduler:
         self._planned = min((limit for limit in limits if limit is not None), default=None)
         self._repeats = self._budget.trials is not None
         self._next_number = 0
+        self._has_proposals = True
         self.open_trials: dict[int, RunningTrial] = {}
         self.has_ended_early = False
 
@@ -70,7 +71,13 @@ class Scheduler:
             trial = trial or startable[0]
             side_by_side = max(1, min(slots // len(self.open_trials), trial.steps_to_start))
             most = self._budget.for_jobs(left, trial.steps_to_start / side_by_side)
-            self._dispatcher.submit(trial.next_job(most))
+            self._dispatcher.submit(trial.next_job(most), self._jobs_to_come())
+
+    def _jobs_to_come(self) -> float:
+        trials = len(self._study.finished) + len(self.open_trials)
+        if self._has_proposals and trials < (self._planned or math.inf):
+            return math.inf
+        return sum(trial.steps_to_start for trial in self.open_trials.values())
 
     def _is_rush(self, startable: list[RunningTrial], slots: int) -> bool:
         """Until there is a result, all slots work on the first trial, if it is sure to be quick."""
@@ -91,7 +98,9 @@ class Scheduler:
         allowance = None
         if self._planned is None and math.isfinite(left):
             allowance = self._budget.allowance(left, min(slots, study.scoring.steps + 1))
-        if (proposal := study.sampler.propose(number, allowance)) is None:
+        proposal = study.sampler.propose(number, allowance)
+        self._has_proposals = proposal is not None
+        if proposal is None:
             return None
         trial = RunningTrial(number, proposal, study.scoring)
         if study.pruner:

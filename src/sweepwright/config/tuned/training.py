@@ -118,6 +118,8 @@ class Training:
     """Validating after each round would take as long as boosting."""
     travel: float = 12.0
     """The learning rate times the rounds that a booster needs, on the high side."""
+    cells_for_a_thread: int = 200_000
+    """A booster takes one more idle core for each so many cells of its matrix."""
     diverged: float = 100.0
     """A loss this many times the untrained model's will not come back."""
     steps_between_averages: int = 4

@@ -13,13 +13,15 @@ class Executor(ABC):
 
     Each submitted job comes back from `collect` once, unless the executor closes or is lost.
 
-    `lost` says why it can run no more jobs, which is no fault of the trials that it had.
+    `lost` says why it can run no more jobs, which is no fault of the trials that it had. `cores` is
+    how many its jobs share, if they run on one machine.
     """
 
     def __init__(self) -> None:
         # A SimpleQueue waits for ever if a signal comes after its timeout, as after Ctrl-Z.
         self._finished: queue.Queue[tuple[Job, JobResult]] = queue.Queue()
         self.lost: str | None = None
+        self.cores = 1
 
     @property
     def start_seconds(self) -> float:

@@ -35,7 +35,10 @@ def start_executor(
             | {name: values[index % len(values)] for name, values in search.worker_env.items()}
             for index in range(workers)
         ]
-        return LocalExecutor(environments, memory, search.workers is None, preload, clock)
+        local = LocalExecutor(environments, memory, search.workers is None, preload, clock)
+        # Whoever states the workers may want the other cores left alone.
+        local.cores = min(search.workers or cpu_limit(), cpu_limit())
+        return local
     if search.worker_env:
         raise InputError(
             "search.worker_env is for local workers. On Dask, start each worker with its own value."
