@@ -7,7 +7,7 @@ and then adds, one by one, the candidate that most improves the ensembles for it
 import os
 
 from sweepwright.tasks.shared.preparing import profile_for_task
-from sweepwright.tasks.tabular.starts import without_steps
+from sweepwright.tasks.tabular.starts import table_steps, without_steps
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
@@ -72,7 +72,8 @@ class Bench:
         frame = x_train.assign(**{table.target: y_train}).reset_index(drop=True)
         data = prepare(profile_for_task(Table.of(frame, pipeline.data), pipeline), pipeline)
         self.table, classes = table, len(data.target.classes)
-        self.useless = useless_steps(data)
+        self.common = table_steps(data)
+        self.useless = useless_steps(data, self.common)
         self.test = data.schema.encode(data.schema.select(x_test))
         self.y_test = data.target.encode(y_test, ParseOptions()).astype(data.y.dtype)
         metric = METRICS["log_loss" if classes else "rmse"]
@@ -94,7 +95,7 @@ class Bench:
         )
 
     def run(self, candidate, seconds=2.0):
-        steps = FAMILIES[candidate.algorithm].steps | candidate.steps
+        steps = FAMILIES[candidate.algorithm].steps | self.common | candidate.steps
         candidate = Candidate(candidate.algorithm, candidate.params, steps)
         seed = int(cache_name(candidate), 16) % 1000
         results, started = [], time.process_time()

@@ -9,6 +9,7 @@ from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.arrays import Array
 from sweepwright.core.trial import Params
 from sweepwright.features.base import Encoded, TrainingData
+from sweepwright.features.codes import find_codes, with_codes
 from sweepwright.features.encoding import ENCODINGS
 from sweepwright.features.engineered import ENGINEERED
 from sweepwright.features.expansion import EXPANSIONS
@@ -30,6 +31,7 @@ MATRIX_STEPS = {
 }
 STEPS: dict[str, Collection[str]] = {
     "screening": SCREENINGS,
+    "numbers": ("plain", "codes"),
     "encoding": ENCODINGS,
     "dates": ("parts", "number"),
     "text": ("ngrams", "words"),
@@ -58,7 +60,11 @@ def fit_preprocessor(
     `texts` is what `encode_texts` gives, if that is known already.
     """
     training = SCREENINGS[options["screening"]](training)
-    encoded = _fit_encoders(options, training, texts or encode_texts(training, options["text"]))
+    codes = find_codes(training) if options["numbers"] == "codes" else None
+    if codes:
+        training = with_codes(training, codes)
+    texts = encode_texts(training, options["text"]) if texts is None else texts
+    encoded = _fit_encoders(options, training, texts)
 
     # A large table's steps are fitted on an even sample, and applied in blocks.
     count = len(training.rows)
@@ -70,7 +76,7 @@ def fit_preprocessor(
         for step in fit_steps(x, training):
             steps.append(step)
             x = step.transform(x)
-    preprocessor = Preprocessor([encoder for encoder, _ in encoded], steps, x.shape[1])
+    preprocessor = Preprocessor([encoder for encoder, _ in encoded], steps, x.shape[1], codes=codes)
     if len(x) == count:
         return preprocessor, as_float32(x)
 

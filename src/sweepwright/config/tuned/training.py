@@ -50,6 +50,8 @@ class Preprocessing:
     """A level's mean is drawn towards the overall mean as if by this many average rows."""
     paired_columns: int = 6
     """Pairs grow with the square of this: six columns give 45 more."""
+    code_evidence: float = 5.0
+    """The standard errors by which a number's effect must be jagged for it to be a code too."""
     screened_columns: int = 64
     """What screening keeps, which a short budget can still fit."""
     screening_bins: int = 6

@@ -31,7 +31,7 @@ def describe_coefficients(
     is_affine = all(isinstance(step, Impute | Rescale | Keep | Project) for step in steps)
     if model.preprocessor.width > MOST_COEFFICIENTS or not is_affine:
         return {}
-    names = [name for encoder in model.preprocessor.encoders for name in encoder.names(schema)]
+    names = model.preprocessor.names(schema)
     if len(names) > MOST_COEFFICIENTS:
         return {}
     # The steps are affine, so their effect on the origin and on each unit vector says it all.

@@ -8,8 +8,10 @@ import numpy as np
 
 from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.task_type import TaskType
-from sweepwright.core.trial import Candidate
+from sweepwright.core.trial import Candidate, Params
 from sweepwright.data.dataset import Dataset
+from sweepwright.features.base import TrainingData
+from sweepwright.features.codes import find_codes
 
 
 def read_portfolio() -> list[Candidate]:
@@ -34,10 +36,17 @@ def starts_for(useless: dict[str, set[str]], is_default: bool) -> list[Candidate
     return screened
 
 
-def useless_steps(data: Dataset) -> dict[str, set[str]]:
-    """The built-in options that would change nothing, or only harm, on this table."""
+def table_steps(data: Dataset) -> Params:
+    """The options that this table calls for, which every trial of a default sweep takes."""
+    classes = len(data.target.classes) if data.target else 0
+    has_codes = find_codes(TrainingData(data.schema, data.rows, data.y, classes)) is not None
+    return {"numbers": "codes"} if has_codes else {}
+
+
+def useless_steps(data: Dataset, common: Params) -> dict[str, set[str]]:
+    """The built-in options that would change nothing, or only harm, beside the `common` ones."""
     numbers = len(data.schema.indices("numeric"))
-    categories = len(data.schema.indices("categorical"))
+    categories = len(data.schema.indices("categorical")) + 2 * ("numbers" in common)
     engineered = {"pairs", "all"} if numbers < 2 else set()
     engineered |= {"crosses", "all"} if categories < 2 else set()
     scores = (data.y - data.y.mean()) / (data.y.std() or 1)
