@@ -87,6 +87,7 @@ class Bench:
             FAMILIES,
             metric.loss,
             groups=data.groups,
+            time=data.time_column,
         )
         # Two folds of a large table hold rows enough to tell candidates apart.
         self.folds = 2 if len(data.y) > 8000 else 3 if len(data.y) > 2000 else 6
@@ -105,7 +106,9 @@ class Bench:
             )
         spent = (time.process_time() - started) / len(results)
         models = [result.artifact for result in results]
-        tests = [model.predict_matrix(model.preprocessor.transform(self.test)) for model in models]
+        tests = [
+            model.predict(model.preprocessor.transform(self.test), self.test) for model in models
+        ]
         return {
             "valid": np.vstack([result.output for result in results]),
             "test": np.mean(tests, axis=0),

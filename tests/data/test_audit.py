@@ -51,7 +51,12 @@ def test_repeated_entities_time_order_and_rare_classes(table):
         c=table.c[patient].to_numpy(),
     )
     frame = frame.assign(day=pd.date_range("2025", periods=400), y=["odd", *frame.y[1:]])
-    assert found(frame) == {("group", "patient"), ("time_order", "day"), ("rare_class", "y")}
+    assert found(frame) == {
+        ("group", "patient"),
+        ("later_rows", "day"),
+        ("time_order", "day"),
+        ("rare_class", "y"),
+    }
 
 
 def test_a_marker_in_several_columns_is_cleared_and_in_one_is_only_reported(table):

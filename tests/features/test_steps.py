@@ -11,7 +11,7 @@ from sweepwright.core.graph import Graph
 from sweepwright.export.onnx_file import open_session
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import STEPS, feature_steps, fit_preprocessor
-from sweepwright.models.encoders import calendar_parts
+from sweepwright.models.date_encoders import calendar_parts
 
 OPTIONS = [
     (step, option)

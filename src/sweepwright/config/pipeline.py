@@ -111,6 +111,8 @@ class Data(Reading):
     """More values that mean "missing", such as -999."""
     detect_markers: bool = True
     """Treat a far-off value that several features share, such as -200, or 9999-12-31 as missing."""
+    detect_time_order: bool = True
+    """Make a default sweep's model for later rows, if the rows are in the order of a date."""
     positive: Text | None = None
     """The positive one of two classes. The rarer one when unset, or 1 for a metric of your own."""
     weight: Text | None = None

@@ -26,6 +26,11 @@ class Audit:
     """Checks a profiled table for what would flatter a score.
 
     `y` holds the kept rows' targets, or None where there is no target.
+
+    Attributes
+    ----------
+    copies : a number for each set of copied rows, or None if there are none.
+    order : the date that the rows are in the order of, if the model is to be made for later rows.
     """
 
     def __init__(
@@ -42,6 +47,7 @@ class Audit:
         if y is not None:
             self._truth = y[chosen] if self._has_classes else _ranks(y[chosen])
         self.copies = self._find_copies()
+        self.order = self._find_order()
 
     def findings(self) -> list[Finding]:
         """Every problem found. With too few rows, only rare classes and copies are sought."""
@@ -135,17 +141,32 @@ class Audit:
         share = float(np.mean(alike)) if alike else 0.0
         return share + 0.5 * has_id_name(column.name)
 
+    def _dates(self) -> list[tuple[ColumnProfile, Array]]:
+        """None once the user has named the time."""
+        features = [] if "time" in self._profile.roles else self._profile.features
+        return [(c, c.values) for c in features if c.kind == "datetime" and c.values is not None]
+
+    def _find_order(self) -> ColumnProfile | None:
+        pipeline = self._pipeline
+        is_wanted = pipeline.data.detect_time_order and not pipeline.algorithms
+        if not is_wanted or self._y is None or len(self._rows) < LEAST_ROWS:
+            return None
+        return next((c for c, times in self._dates() if is_sorted(times[self._kept])), None)
+
     def _time_order(self) -> Iterator[Finding]:
-        if "time" in self._profile.roles:
-            return
-        for column in self._profile.features:
-            if column.kind != "datetime" or column.values is None:
-                continue
-            in_order = is_sorted(column.values[self._kept])
-            if in_order or self._follows(column.values[self._rows]):
+        if self.order is not None:
+            message = (
+                f"The rows are in the order of {self.order.name!r}, so the model is made for later "
+                "rows: recent ones count more, and each fold holds whole stretches of time."
+            )
+            undo = pipeline_line("data", "detect_time_order", False)
+            yield Finding("later_rows", self.order.name, message, undo, True)
+        for column, times in self._dates():
+            in_order = is_sorted(times[self._kept])
+            if in_order or self._follows(times[self._rows]):
                 fact = "The rows are in the order of" if in_order else "The target drifts with"
                 message = (
-                    f"{fact} {column.name!r}. Shuffled folds let the model see the future, so the "
+                    f"{fact} {column.name!r}. The folds let the model see the future, so the "
                     "score may be lower on later rows."
                 )
                 fix = pipeline_line("validation", "time", column.name)

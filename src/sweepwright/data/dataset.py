@@ -28,6 +28,9 @@ class Dataset:
     """The cleaned, encoded training rows, with their target and schema.
 
     `changes` says what each cleaning rule did, and `kept` which of the table's rows are here.
+    `times` are those of `validation.time`. `time_column` is the index in the schema of that column,
+    or of a date that the rows were found to be in the order of. If it `has_time_blocks`, the
+    `groups` are stretches of that date.
     """
 
     task: TaskType
@@ -41,6 +44,8 @@ class Dataset:
     times: Array | None = None
     findings: list[Finding] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
+    time_column: int | None = None
+    has_time_blocks: bool = False
 
     def take(self, rows: Array) -> "Dataset":
         """The dataset with only these rows."""

@@ -1,7 +1,7 @@
 """What every step provides, and what it may learn from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,7 @@ class TrainingData:
     classes : the number of classes, or 0 for a numeric target.
     groups : each row's group, which inner folds keep whole.
     chosen : the indices of the columns that screening has kept, or None for all.
+    time : the index of the column that the rows follow, if any.
     """
 
     schema: Schema
@@ -31,11 +32,17 @@ class TrainingData:
     weight: Array | None = None
     groups: Array | None = None
     chosen: frozenset[int] | None = None
+    time: int | None = None
 
     def indices(self, kind: str) -> list[int]:
         """The columns of this kind that screening has kept."""
         indices = self.schema.indices(kind)
         return [index for index in indices if self.chosen is None or index in self.chosen]
+
+    def without(self, index: int | None) -> "TrainingData":
+        """The same rows, with that column no longer among the chosen."""
+        chosen = range(len(self.schema.columns)) if self.chosen is None else self.chosen
+        return replace(self, chosen=frozenset(chosen) - {index})
 
     @cached_property
     def signals(self) -> Array:

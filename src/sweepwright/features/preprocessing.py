@@ -10,16 +10,17 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.trial import Params
 from sweepwright.features.base import Encoded, TrainingData
 from sweepwright.features.codes import find_codes, with_codes
+from sweepwright.features.dates import DATES, periods_of
 from sweepwright.features.encoding import ENCODINGS
 from sweepwright.features.engineered import ENGINEERED
 from sweepwright.features.expansion import EXPANSIONS
 from sweepwright.features.imputation import IMPUTATIONS
-from sweepwright.features.numbers import encode_numbers
 from sweepwright.features.scaling import SCALINGS
 from sweepwright.features.screening import SCREENINGS
 from sweepwright.features.selection import SELECTIONS
 from sweepwright.features.target import TARGET_TRANSFORMS
 from sweepwright.features.text import encode_texts
+from sweepwright.models.encoders import Encoder, Numbers
 from sweepwright.models.preprocessor import Preprocessor, as_float32, side_by_side
 
 BLOCK_ROWS = 2000
@@ -29,23 +30,28 @@ MATRIX_STEPS = {
     "selection": SELECTIONS,
     "expansion": EXPANSIONS,
 }
+# These leave the matrix as it is.
+TARGET_STEPS = {
+    "recency": ("none", "weighted"),
+    "trend": ("none", "damped"),
+    "target_transform": TARGET_TRANSFORMS,
+}
 STEPS: dict[str, Collection[str]] = {
     "screening": SCREENINGS,
     "numbers": ("plain", "codes"),
     "encoding": ENCODINGS,
-    "dates": ("parts", "number"),
+    "dates": DATES,
     "text": ("ngrams", "words"),
     "engineered": ENGINEERED,
     **MATRIX_STEPS,
-    "target_transform": TARGET_TRANSFORMS,
+    **TARGET_STEPS,
 }
 DEFAULT_STEPS = {name: next(iter(options)) for name, options in STEPS.items()}
 
 
 def feature_steps(stated: Params, takes_missing: bool) -> Params:
     """An option for every step. Two candidates with the same options share one matrix."""
-    options = DEFAULT_STEPS | stated
-    del options["target_transform"]
+    options = {k: v for k, v in (DEFAULT_STEPS | stated).items() if k not in TARGET_STEPS}
     needs_numbers = any(options[name] != "none" for name in ("scaling", "selection", "expansion"))
     if options["imputation"] == "none" and (needs_numbers or not takes_missing):
         options["imputation"] = "median"
@@ -88,12 +94,18 @@ def fit_preprocessor(
 
 
 def _fit_encoders(options: Params, training: TrainingData, texts: list[Encoded]) -> list[Encoded]:
-    encode_categories = ENCODINGS[options["encoding"]]
-    encoded = [
-        *encode_numbers(training, options["dates"]),
-        *encode_categories(training, training.indices("categorical")),
-        *texts,
-    ]
+    encoders: list[Encoder] = []
+    if options["dates"] == "periods" and training.time in training.indices("numeric"):
+        # A time such as a week's number must not run on in any form.
+        encoders.append(periods_of(training, [training.time]))
+        training = training.without(training.time)
+    if indices := training.indices("numeric"):
+        encoders.insert(0, Numbers(np.array(indices)))
+    if indices := training.indices("datetime"):
+        encoders += DATES[options["dates"]](training, indices)
+    encoded: list[Encoded] = [(encoder, None) for encoder in encoders]
+    encoded += ENCODINGS[options["encoding"]](training, training.indices("categorical"))
+    encoded += texts
     for engineer in ENGINEERED[options["engineered"]]:
         encoded += engineer(training)
     return encoded

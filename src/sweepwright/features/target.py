@@ -24,3 +24,9 @@ def fit_target_scale(y: Array, transform: str) -> TargetScale:
     if transform == "sqrt":
         low = max(low, 0.0)
     return TargetScale(transform, shift, float(transformed.mean()), spread, low, high)
+
+
+def is_skewed(y: Array) -> bool:
+    """Whether the target is never negative and has a long upper tail, as amounts do."""
+    scores = (y - y.mean()) / (y.std() or 1)
+    return bool(y.min() >= 0 and np.mean(scores**2 * scores) > PREPROCESSING.skewness)

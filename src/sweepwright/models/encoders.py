@@ -1,6 +1,5 @@
 """Fitted encoders, each of which makes some columns of the matrix from typed rows."""
 
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,8 +8,6 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import GraphRows, Rows, Schema
-
-DATE_PARTS = ("days since 1970", "hour", "weekday", "day", "month", "days since 1 March")
 
 
 class Encoder(Protocol):
@@ -43,28 +40,6 @@ class Numbers:
     def names(self, schema: Schema) -> list[str]:
         """The columns' own names."""
         return [schema.columns[index].name for index in self.indices]
-
-
-@storable("encode.date_parts")
-class DateParts:
-    """Splits each date column at `indices` into the first `parts` of `DATE_PARTS`."""
-
-    indices: Array
-    parts: int
-
-    def transform(self, rows: Rows) -> Array:
-        """The calendar parts: one part of all the dates, then the next."""
-        return np.hstack(calendar_parts(rows.values[:, self.indices], np.floor)[: self.parts])
-
-    def to_onnx(self, rows: GraphRows) -> Tensor:
-        """Adds the calendar arithmetic to the graph."""
-        parts = calendar_parts(rows.values.columns(self.indices), lambda x: x.op("Floor"))
-        return rows.values.graph.side_by_side(parts[: self.parts])
-
-    def names(self, schema: Schema) -> list[str]:
-        """Names such as "sold (weekday)"."""
-        columns = [schema.columns[index].name for index in self.indices]
-        return [f"{name} ({part})" for part in DATE_PARTS[: self.parts] for name in columns]
 
 
 @storable("encode.one_hot")
@@ -196,33 +171,3 @@ class TextProjection:
     def names(self, schema: Schema) -> list[str]:
         """Names such as "review (text 3)"."""
         return [f"{schema.texts[self.index].name} (text {i})" for i in range(self.table.shape[1])]
-
-
-def calendar_parts(seconds: Any, floor: Callable[[Any], Any]) -> list[Any]:
-    """The `DATE_PARTS` of times that are given in seconds since 1970.
-
-    This is the Gregorian calendar in plain arithmetic, for NumPy and ONNX. Its years start in
-    March.
-    """
-
-    def whole(x: Any, unit: float) -> Any:
-        return floor(x / unit)
-
-    def rest(x: Any, unit: float) -> Any:
-        return x - whole(x, unit) * unit
-
-    days = whole(seconds, 86400.0)
-    of_era = rest(days + 719468.0, 146097.0)
-    year = whole(
-        of_era - whole(of_era, 1460.0) + whole(of_era, 36524.0) - whole(of_era, 146096.0), 365.0
-    )
-    of_year = of_era - (year * 365.0 + whole(year, 4.0) - whole(year, 100.0))
-    month = whole(of_year * 5.0 + 2.0, 153.0)
-    return [
-        seconds / 86400.0,
-        rest(seconds, 86400.0) / 3600.0,
-        rest(days + 3.0, 7.0),
-        of_year - whole(month * 153.0 + 2.0, 5.0) + 1.0,
-        rest(month + 2.0, 12.0) + 1.0,
-        of_year,
-    ]

@@ -39,7 +39,7 @@ class NamedColumns(Preprocessor):
         columns |= {column.name: (column.kind, i) for i, column in enumerate(schema.texts)}
         in_order = {name: columns[name] for name in schema.header if name in columns} | columns
         levels = {c.name: c.levels for c in schema.columns if isinstance(c, CategoryColumn)}
-        return cls([], [], len(columns), in_order, levels)
+        return cls([], [], len(columns), columns=in_order, levels=levels)
 
     def transform(self, rows: Rows) -> Array:
         """The records of these rows."""

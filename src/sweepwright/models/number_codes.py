@@ -34,7 +34,8 @@ class NumberCodes:
 
     def to_onnx(self, rows: GraphRows) -> GraphRows:
         """Adds one look-up for all the columns to the graph."""
-        count, known = len(self.indices), {}
+        count = len(self.indices)
+        known: dict[int, int] = {}
         for position, levels in enumerate(self.levels):
             keys = (levels * count + position).astype(np.int64).tolist()
             known |= {key: code for code, key in enumerate(keys, 1)}

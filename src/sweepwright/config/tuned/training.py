@@ -78,6 +78,29 @@ PREPROCESSING = tuned("preprocessing", Preprocessing)
 
 
 @dataclass(frozen=True)
+class Drift:
+    """What makes a model of rows in time order hold on later rows."""
+
+    blocks: int = 30
+    """Stretches of time that each stay in one fold, so that knowing a day earns nothing..."""
+    least_blocks: int = 10
+    """...unless the rows have too few different times for this many."""
+    periods: int = 10
+    """A model sees a date only as one of so many periods, and as its cycles."""
+    turns: float = 4.0
+    """A cycle is used if the rows span so many of its turns..."""
+    days_past_a_year: int = 35
+    """...or this much more than one, which shows a year's season apart from its trend."""
+    half_life: float = 0.4
+    """The share of the rows' span over which a row's weight halves."""
+    reach: float = 1.0
+    """A trend flattens out, at the level that a straight line has after this share of the span."""
+
+
+DRIFT = tuned("drift", Drift)
+
+
+@dataclass(frozen=True)
 class Text:
     """The terms of a text, and the columns that are made of them."""
 

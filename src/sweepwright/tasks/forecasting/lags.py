@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sweepwright.core.arrays import Array
-from sweepwright.models.encoders import calendar_parts
+from sweepwright.models.date_encoders import calendar_parts
 from sweepwright.tasks.forecasting.calendar import Calendar
 from sweepwright.tasks.forecasting.tuned import FORECASTING
 

@@ -26,7 +26,8 @@ def describe_coefficients(
     """
     dense, steps = model.predictor, model.preprocessor.steps
     is_linear = isinstance(dense, Dense) and len(dense.weights) == 1 and dense.terms is None
-    if not is_linear or dense.classes > 2 or (model.scale and model.scale.transform != "none"):
+    is_transformed = model.trend or (model.scale and model.scale.transform != "none")
+    if not is_linear or dense.classes > 2 or is_transformed:
         return {}
     is_affine = all(isinstance(step, Impute | Rescale | Keep | Project) for step in steps)
     if model.preprocessor.width > MOST_COEFFICIENTS or not is_affine:

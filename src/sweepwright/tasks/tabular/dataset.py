@@ -9,6 +9,7 @@ from sweepwright.data.dataset import Dataset, assemble, clean, read_target, requ
 from sweepwright.data.profiling import TableProfile
 from sweepwright.data.roles import usual_roles
 from sweepwright.data.telling_labels import read_telling_labels
+from sweepwright.tasks.tabular.splits import time_blocks
 
 roles = usual_roles
 
@@ -25,6 +26,14 @@ def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = No
     audit = Audit(profile, pipeline, target, y)
     profile.findings[:0] = audit.findings()
     dataset = assemble(profile, task_type, target, y, pipeline.needs_frame)
-    if dataset.groups is None and pipeline.validation.duplicates == "together":
+    time = profile.roles.get("time", audit.order)
+    indices = {column.name: index for index, column in enumerate(dataset.schema.columns)}
+    dataset = replace(dataset, time_column=indices.get(time.name) if time else None)
+    if dataset.groups is not None:
+        return dataset
+    blocks = time_blocks(dataset.rows.values[:, dataset.time_column]) if audit.order else None
+    if blocks is not None:  # copies of a row have one time, and so stay together too
+        return replace(dataset, groups=blocks, has_time_blocks=True)
+    if pipeline.validation.duplicates == "together":
         return replace(dataset, groups=audit.copies)
     return dataset

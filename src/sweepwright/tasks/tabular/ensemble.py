@@ -71,7 +71,7 @@ class Ensemble:
         outputs = []
         for branch in self.branches:
             x = branch.preprocessor.transform(rows)
-            outputs += [model.predict_matrix(x) for model in branch.models]
+            outputs += [model.predict(x, rows) for model in branch.models]
         members = self.averaging @ np.array(outputs).swapaxes(0, 1)
         members = self.calibration.apply(members) if self.calibration else members
         average = self.weights @ members
@@ -82,9 +82,7 @@ class Ensemble:
         graph, outputs = rows.values.graph, []
         for branch in self.branches:
             x = branch.preprocessor.to_onnx(rows)
-            for model in branch.models:
-                output = model.predictor.to_onnx(x)
-                outputs.append(output if model.scale is None else model.scale.to_onnx(output))
+            outputs += [model.to_onnx(x, rows) for model in branch.models]
         averaging = graph.tensor(self.averaging)
         by_model = graph.side_by_side(outputs).op("Reshape", [0, len(outputs), -1])
         members = averaging @ by_model

@@ -97,4 +97,6 @@ def describe_splits(data: Dataset, splits: list[Split], pipeline: Pipeline) -> s
         return f"{how}, forward in {pipeline.validation.time!r}"
     if pipeline.validation.group:
         return f"{how}, by {pipeline.validation.group!r}"
+    if data.has_time_blocks:
+        return f"{how}, by stretches of time"
     return how if data.groups is None else f"{how}, with copies of a row kept together"

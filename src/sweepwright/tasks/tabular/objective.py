@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from sweepwright.core.errors import TrialError
 from sweepwright.core.trial import Curve, shortened
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.features.base import TrainingData
+from sweepwright.features.drift import fit_trend, recency_weights
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.features.target import fit_target_scale
 from sweepwright.features.text import encode_texts
@@ -24,13 +25,14 @@ from sweepwright.models.named_columns import NamedColumns
 from sweepwright.models.predictors.base import Predictor
 from sweepwright.models.preprocessor import Preprocessor
 from sweepwright.models.target_scale import TargetScale
+from sweepwright.models.trend import Trend
 from sweepwright.tasks.shared.task import ALL_ROWS
 from sweepwright.tasks.tabular.coefficients import describe_coefficients
 from sweepwright.tasks.tabular.splits import Split
 from sweepwright.tuning.objective import Job, JobResult
 
 CACHE_BYTES = 160 * 2**20
-TEXT_CACHE_BYTES = 100 * 2**20
+SHARED_CACHE_BYTES = 100 * 2**20
 # What calling one fold's steps and model costs, in the units of `Predictor.cost`.
 CALL_COST = 2.0
 
@@ -55,6 +57,16 @@ class Matrices:
         return self.train.nbytes * 1.3 + 1e5
 
 
+class _Target(NamedTuple):
+    """What is fitted: the target less any trend, and the rows' weights."""
+
+    y: Array
+    weight: Array | None
+
+    def take(self, rows: Array) -> "_Target":
+        return _Target(self.y[rows], take(self.weight, rows))
+
+
 @dataclass
 class TabularObjective:
     """What the workers run for classification and regression: one candidate on one fold.
@@ -63,6 +75,7 @@ class TabularObjective:
     ----------
     classes : how many there are, or 0 for regression.
     splits : the folds, which a job's `step` indexes.
+    time : the index of the column that the rows follow, if any.
     """
 
     schema: Schema
@@ -75,8 +88,10 @@ class TabularObjective:
     seed: int = 0
     weight: Array | None = None
     groups: Array | None = None
+    time: int | None = None
     _cache: BoundedCache = field(default_factory=lambda: BoundedCache(CACHE_BYTES))
-    _text_cache: BoundedCache = field(default_factory=lambda: BoundedCache(TEXT_CACHE_BYTES))
+    # What a fold's candidates share whatever their other steps: encoded texts, and the trend.
+    _shared: BoundedCache = field(default_factory=lambda: BoundedCache(SHARED_CACHE_BYTES))
 
     def run(self, job: Job, timer: Timer) -> JobResult:
         """The job's fitted `FoldModel`, with its predictions for the fold's validation rows."""
@@ -85,12 +100,17 @@ class TabularObjective:
         steps = None if family.takes_frame else feature_steps(candidate.steps, family.takes_missing)
         key = json.dumps([job.step, candidate.rows, steps], sort_keys=True)
         matrices = self._cache.get(key, partial(self._matrices, job, steps), Matrices.size)
-        scale = None if self.classes else self._scale(matrices.rows, job, family)
-        valid = None
+        trend = self._trend(job, matrices.rows)
+        y = self.y if trend is None else trend.removed(self.y, self.rows.values)
+        target = _Target(y, self._weights(job, family))
+        scale = None if self.classes else _scale(y[matrices.rows], job, family)
+        valid, held = None, np.empty(0, int)
         if matrices.valid is not None:
-            valid = self._samples(matrices.valid, self.splits[job.step].valid, scale, family)
+            held = self.splits[job.step].valid
+            valid = self._samples(matrices.valid, target.take(held), scale, family)
+        target = target.take(matrices.rows)
         request = FitRequest(
-            self._samples(matrices.train, matrices.rows, scale, family),
+            self._samples(matrices.train, target, scale, family),
             valid,
             self.classes,
             "absolute" if self.loss == "relative" else self.loss,
@@ -102,9 +122,11 @@ class TabularObjective:
         )
         fit = family.fit(family.with_defaults(candidate.params), request)
         if scale is not None and scale.transform != "none" and self.loss == "squared":
-            scale = replace(scale, smearing=self._smearing(fit.predictor, scale, matrices))
-        model = FoldModel(key, matrices.preprocessor, fit.predictor, scale)
+            scale = replace(scale, smearing=_smearing(fit.predictor, scale, matrices.train, target))
+        model = FoldModel(key, matrices.preprocessor, fit.predictor, scale, trend)
         predictions = None if valid is None else _held_out_predictions(fit, valid, scale)
+        if trend and predictions is not None:
+            predictions = trend.restored(predictions, self.rows.values[held])
         details: dict[str, Any] = {}
         if job.step <= 0:
             details["curves"] = {
@@ -124,52 +146,71 @@ class TabularObjective:
             cut_short=fit.cut_short,
         )
 
-    def _scale(self, rows: Array, job: Job, family: Family) -> TargetScale:
-        scale = fit_target_scale(self.y[rows], job.candidate.steps.get("target_transform", "none"))
-        return replace(scale, center=0.0, spread=1.0) if family.is_own else scale
+    def _trend(self, job: Job, rows: Array) -> Trend | None:
+        if self.time is None or self.classes or job.candidate.steps.get("trend") != "damped":
+            return None
+        key = job.step, job.candidate.rows
+        return self._shared.get(key, lambda: fit_trend(self._training(rows)), lambda _: 1e3)
 
-    def _samples(self, x: Array, rows: Array, scale: TargetScale | None, family: Family) -> Samples:
-        y, weight = self.y[rows], take(self.weight, rows)
+    def _weights(self, job: Job, family: Family) -> Array | None:
+        is_weighted = job.candidate.steps.get("recency") == "weighted" and family.takes_weights
+        if self.time is None or not is_weighted:
+            return self.weight
+        recency = recency_weights(self.rows.values[:, self.time])
+        return recency if self.weight is None else recency * self.weight
+
+    def _samples(
+        self, x: Array, target: _Target, scale: TargetScale | None, family: Family
+    ) -> Samples:
+        y, weight = target
         if self.loss == "relative" and family.takes_weights and scale and scale.transform == "none":
             weight = relative_weights(y) * (1 if weight is None else weight) + 1e-12
             weight /= weight.mean()
         return Samples(x, y if scale is None else scale.forward(y), weight)
 
-    def _smearing(self, predictor: Predictor, scale: TargetScale, matrices: Matrices) -> float:
-        """Measured on training rows, so that a refit on all rows has it too."""
-        chosen = sample_rows(len(matrices.rows), 1000)
-        rows = matrices.rows[chosen]
-        fitted = scale.back(predictor.predict(matrices.train[chosen]))[:, 0]
-        weights = take(self.weight, rows)
-        true_mean = np.average(self.y[rows] + scale.shift, weights=weights)
-        fitted_mean = np.average(fitted + scale.shift, weights=weights)
-        return float(true_mean / (fitted_mean + 1e-300))
-
-    def _matrices(self, job: Job, steps: dict[str, Any] | None) -> Matrices:
-        split = None if job.step == ALL_ROWS else self.splits[job.step]
-        rows = np.arange(len(self.y)) if split is None else split.train(len(self.y))
-        if job.candidate.rows:
-            rows = rows[sample_rows(len(rows), job.candidate.rows, self.seed + job.step + 1)]
-        training = TrainingData(
+    def _training(self, rows: Array) -> TrainingData:
+        return TrainingData(
             self.schema,
             self.rows.take(rows),
             self.y[rows],
             self.classes,
             take(self.weight, rows),
             take(self.groups, rows),
+            time=self.time,
         )
+
+    def _matrices(self, job: Job, steps: dict[str, Any] | None) -> Matrices:
+        split = None if job.step == ALL_ROWS else self.splits[job.step]
+        rows = np.arange(len(self.y)) if split is None else split.train(len(self.y))
+        if job.candidate.rows:
+            rows = rows[sample_rows(len(rows), job.candidate.rows, self.seed + job.step + 1)]
+        training = self._training(rows)
         preprocessor: Preprocessor
         if steps is None:
             preprocessor = NamedColumns.of(self.schema)
             train = preprocessor.transform(training.rows)
         else:
-            # Text takes longest to encode, and does not depend on the other steps.
             key = job.step, job.candidate.rows, steps["text"]
             encode = partial(encode_texts, training, steps["text"])
-            texts = self._text_cache.get(key, encode, _bytes_of)
+            texts = self._shared.get(key, encode, _bytes_of)
             preprocessor, train = fit_preprocessor(steps, training, texts)
         valid = None if split is None else preprocessor.transform(self.rows.take(split.valid))
         return Matrices(preprocessor, rows, train, valid)
+
+
+def _scale(y: Array, job: Job, family: Family) -> TargetScale:
+    scale = fit_target_scale(y, job.candidate.steps.get("target_transform", "none"))
+    return replace(scale, center=0.0, spread=1.0) if family.is_own else scale
+
+
+def _smearing(predictor: Predictor, scale: TargetScale, x: Array, target: _Target) -> float:
+    """Measured on training rows, so that a refit on all rows has it too."""
+    chosen = sample_rows(len(x), 1000)
+    y, weights = target.take(chosen)
+    fitted = scale.back(predictor.predict(x[chosen]))[:, 0]
+    true_mean = np.average(y + scale.shift, weights=weights)
+    fitted_mean = np.average(fitted + scale.shift, weights=weights)
+    return float(true_mean / (fitted_mean + 1e-300))
 
 
 def _bytes_of(texts: list[Any]) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sweepwright.config.tuned.training import DRIFT
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 
@@ -75,3 +76,10 @@ def forward_splits(times: Array, folds: int) -> list[Split]:
         valid = np.flatnonzero((times >= start) & (times < end))
         splits.append(Split(valid, before=np.flatnonzero(times < start)))
     return splits[::-1]
+
+
+def time_blocks(times: Array) -> Array | None:
+    """A number for each row's stretch of time, or None if there are too few different times."""
+    edges = np.nanquantile(times, np.linspace(0, 1, DRIFT.blocks + 1)[1:-1])
+    found, blocks = np.unique(edges.searchsorted(times), return_inverse=True)
+    return blocks if len(found) >= DRIFT.least_blocks else None

@@ -4,14 +4,13 @@ import json
 from dataclasses import replace
 from importlib import resources
 
-import numpy as np
-
 from sweepwright.config.tuned.training import PREPROCESSING
 from sweepwright.core.task_type import TaskType
 from sweepwright.core.trial import Candidate, Params
 from sweepwright.data.dataset import Dataset
 from sweepwright.features.base import TrainingData
 from sweepwright.features.codes import find_codes
+from sweepwright.features.target import is_skewed
 
 
 def read_portfolio() -> list[Candidate]:
@@ -39,8 +38,13 @@ def starts_for(useless: dict[str, set[str]], is_default: bool) -> list[Candidate
 def table_steps(data: Dataset) -> Params:
     """The options that this table calls for, which every trial of a default sweep takes."""
     classes = len(data.target.classes) if data.target else 0
-    has_codes = find_codes(TrainingData(data.schema, data.rows, data.y, classes)) is not None
-    return {"numbers": "codes"} if has_codes else {}
+    steps = {}
+    if find_codes(TrainingData(data.schema, data.rows, data.y, classes, time=data.time_column)):
+        steps["numbers"] = "codes"
+    if data.time_column is not None:
+        steps |= {"dates": "periods", "recency": "weighted"}
+        steps |= {} if classes else {"trend": "damped"}
+    return steps
 
 
 def useless_steps(data: Dataset, common: Params) -> dict[str, set[str]]:
@@ -49,16 +53,11 @@ def useless_steps(data: Dataset, common: Params) -> dict[str, set[str]]:
     categories = len(data.schema.indices("categorical")) + 2 * ("numbers" in common)
     engineered = {"pairs", "all"} if numbers < 2 else set()
     engineered |= {"crosses", "all"} if categories < 2 else set()
-    scores = (data.y - data.y.mean()) / (data.y.std() or 1)
-    is_skewed = (
-        data.task is TaskType.REGRESSION
-        and data.y.min() >= 0
-        and np.mean(scores**2 * scores) > PREPROCESSING.skewness
-    )
+    is_transformed = data.task is TaskType.REGRESSION and is_skewed(data.y)
     return {
         "screening": set() if len(data.schema.columns) > PREPROCESSING.wide_columns else {"useful"},
         "engineered": engineered,
-        "target_transform": set() if is_skewed else {"log", "sqrt"},
+        "target_transform": set() if is_transformed else {"log", "sqrt"},
     }
 
 

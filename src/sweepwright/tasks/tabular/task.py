@@ -119,6 +119,7 @@ class TabularTask(ScoredTask):
             seed=self.pipeline.search.seed,
             weight=self.data.weight,
             groups=self.data.groups,
+            time=self.data.time_column,
         )
 
     def _choose_spaces(self) -> None:
