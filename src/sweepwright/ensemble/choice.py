@@ -175,17 +175,22 @@ def _selections(
     values, everyone = library.values(entries), np.arange(len(entries))
     anchors = np.flatnonzero([library.is_anchor(entry) for entry in entries])
     subsets = [everyone, anchors] if 1 < len(anchors) < len(entries) else [everyone]
-    selections = []
+    owners, selections = library.sample.owners(least=4), []
     for seed, rows in enumerate(parts):
         # On a small table one selection follows the noise, and several on half the rows do less.
-        halves = np.array_split(np.random.default_rng(seed).permutation(rows), min(2, len(rows)))
+        row_samples = _halves(rows, owners[rows], seed) if library.is_noisy else [rows]
         weights = np.zeros(len(entries))
-        row_samples = halves if library.is_noisy else [rows]
         for subset, chosen in product(subsets, row_samples):
             judge = library.sample.take(chosen)
             weights[subset] += greedy_weights(judge, values[subset][:, chosen])
         selections.append(weights / weights.sum())
     return selections
+
+
+def _halves(rows: Array, owners: Array, seed: int) -> list[Array]:
+    """Two random halves of the rows, which keep each group whole."""
+    shuffled = np.random.default_rng(seed).permutation(np.unique(owners))
+    return [rows[np.isin(owners, half)] for half in np.array_split(shuffled, min(2, len(shuffled)))]
 
 
 def _best_trial(library: ModelLibrary, scorer: Scorer) -> EnsembleChoice:

@@ -31,7 +31,8 @@ def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = No
     dataset = replace(dataset, time_column=indices.get(time.name) if time else None)
     if dataset.groups is not None:
         return dataset
-    blocks = time_blocks(dataset.rows.values[:, dataset.time_column]) if audit.order else None
+    is_for_later_rows = dataset.time_column is not None and not pipeline.algorithms
+    blocks = time_blocks(dataset.rows.values[:, dataset.time_column]) if is_for_later_rows else None
     if blocks is not None:  # copies of a row have one time, and so stay together too
         return replace(dataset, groups=blocks, has_time_blocks=True)
     if pipeline.validation.duplicates == "together":
