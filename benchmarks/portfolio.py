@@ -6,9 +6,6 @@ and then adds, one by one, the candidate that most improves the ensembles for it
 
 import os
 
-from sweepwright.tasks.shared.preparing import profile_for_task
-from sweepwright.tasks.tabular.starts import table_steps, without_steps
-
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import argparse
@@ -38,10 +35,16 @@ from sweepwright.ensemble.choice import choose_ensemble
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.metrics.builtin import METRICS
 from sweepwright.metrics.scorer import Scorer
+from sweepwright.tasks.shared.preparing import profile_for_task
 from sweepwright.tasks.tabular.dataset import prepare
 from sweepwright.tasks.tabular.objective import TabularObjective
 from sweepwright.tasks.tabular.splits import shuffled_splits
-from sweepwright.tasks.tabular.starts import read_portfolio, useless_steps
+from sweepwright.tasks.tabular.starts import (
+    read_portfolio,
+    steps_for_later_rows,
+    useless_steps,
+    without_steps,
+)
 from sweepwright.tuning.objective import Job, JobResult
 
 # Today's first entries stay: the cheapest model, so that there is always an answer, and the one
@@ -55,6 +58,7 @@ PARTS = {
     "extra trees": lambda c: c.algorithm == "extra_trees",
     "linear models": lambda c: c.algorithm == "linear",
     "periodic embeddings": lambda c: c.params.get("wave_frequency"),
+    "SOAP": lambda c: c.params.get("optimizer") == "soap",
     "input noise": lambda c: c.params.get("input_noise"),
     "piecewise inputs": lambda c: c.steps.get("expansion") == "piecewise",
     "rotations": lambda c: c.steps.get("expansion") == "rotation",
@@ -72,8 +76,7 @@ class Bench:
         frame = x_train.assign(**{table.target: y_train}).reset_index(drop=True)
         data = prepare(profile_for_task(Table.of(frame, pipeline.data), pipeline), pipeline)
         self.table, classes = table, len(data.target.classes)
-        self.common = table_steps(data)
-        self.useless = useless_steps(data, self.common)
+        self.common, self.useless = steps_for_later_rows(data), useless_steps(data)
         self.test = data.schema.encode(data.schema.select(x_test))
         self.y_test = data.target.encode(y_test, ParseOptions()).astype(data.y.dtype)
         metric = METRICS["log_loss" if classes else "rmse"]
@@ -89,14 +92,16 @@ class Bench:
             groups=data.groups,
             time=data.time_column,
         )
-        # Two folds of a large table hold rows enough to tell candidates apart.
-        self.folds = 2 if len(data.y) > 8000 else 3 if len(data.y) > 2000 else 6
+        # A fold or two of a large table hold rows enough to tell candidates apart.
+        self.folds = 1 if len(data.y) > 25_000 else 2 if len(data.y) > 2000 else 4
         self.scorer = Scorer(
             metric, data.y[np.concatenate([s.valid for s in splits[: self.folds]])]
         )
 
-    def run(self, candidate, seconds=2.0):
+    def run(self, candidate, seconds=1.5):
         steps = FAMILIES[candidate.algorithm].steps | self.common | candidate.steps
+        if not self.useless["numbers"] and int(cache_name(candidate), 16) % 3:
+            steps["numbers"] = "codes"  # as two starts in three do
         candidate = Candidate(candidate.algorithm, candidate.params, steps)
         seed = int(cache_name(candidate), 16) % 1000
         results, started = [], time.process_time()
@@ -220,12 +225,15 @@ def print_worth(chosen):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", type=Path)
+    parser.add_argument("suites", type=Path, nargs="+", help="only the first is also sampled")
+    parser.add_argument("--without", nargs="+", default=[], help="tables to leave untouched")
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--count", type=int, default=32, help="0 keeps today's portfolio")
     arguments = parser.parse_args()
     arguments.cache.mkdir(exist_ok=True)
-    tables = [each for table in read_suite(arguments.suite) for each in with_relatives(table)]
+    first, *others = map(read_suite, arguments.suites)
+    tables = [table for suite in others for table in suite if table.name not in arguments.without]
+    tables += [each for table in first for each in with_relatives(table)]
     with ProcessPoolExecutor() as workers:
         adopt(list(workers.map(partial(collect, cache=arguments.cache), tables)))
     with ProcessPoolExecutor(initializer=adopt, initargs=[list(JUDGES)]) as workers:

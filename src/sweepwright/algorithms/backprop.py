@@ -76,6 +76,10 @@ class Network:
             embedding=embedding,
         )
 
+    def hidden(self, flat: Array) -> list[Array]:
+        """Views of the hidden layers' weights, in a vector that is laid out like `params`."""
+        return self._views(flat)[0][:-1]
+
     def backward(self, x: Array, y: Array, weight: Array | None) -> float:
         """Fills `gradient` for one batch, and returns its mean loss (half the squared error)."""
         weights, factors = self.weights, None

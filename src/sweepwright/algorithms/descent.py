@@ -43,7 +43,8 @@ class Descent:
         self._generator = np.random.default_rng(request.seed + 1)
         self._optimizer = OPTIMIZERS[params["optimizer"]](network, params)
         rows = len(request.train.y)
-        self._batches = max(1, rows // _batch_size(params["batch_size"], rows))
+        batch_size = _batch_size(params["batch_size"], rows, self._optimizer.BATCH_FACTOR)
+        self._batches = max(1, rows // batch_size)
         self._planned_steps = params["epochs"] * self._batches
         self._steps = 0
         self._timer = Timer(min(request.timer.left, params["max_seconds"] or math.inf))
@@ -133,9 +134,9 @@ class Descent:
         return loss
 
 
-def _batch_size(setting: int | str, rows: int) -> int:
+def _batch_size(setting: int | str, rows: int, factor: int) -> int:
     if setting == "auto":
-        return int(np.clip(rows // 16, 32, 256))
+        return factor * int(np.clip(rows // 16, 32, 256))
     return rows if isinstance(setting, str) else min(setting, rows)
 
 

@@ -132,6 +132,7 @@ FAMILY = Family(
     steps=TREE_STEPS,
     searched_steps={
         "screening": ("none", "useful"),
+        "numbers": ("plain", "codes"),
         "engineered": ("none", "pairs", "crosses", "all"),
         "expansion": ("none", "rotation"),
         "target_transform": ("none", "log", "sqrt"),

@@ -95,6 +95,7 @@ FAMILY = Family(
     steps=SCALED_STEPS,
     searched_steps={
         "screening": ("none", "useful"),
+        "numbers": ("plain", "codes"),
         "scaling": ("standard", "robust", "log"),
         "expansion": ("none", "piecewise"),
         "engineered": ("none", "crosses"),

@@ -6,7 +6,7 @@ from sweepwright.algorithms.backprop import Network
 from sweepwright.algorithms.base import Family, Fit, FitRequest
 from sweepwright.algorithms.descent import SHARED_HYPERPARAMETERS, Descent, patience_hyperparameter
 from sweepwright.algorithms.embeddings import embedding_layer
-from sweepwright.algorithms.optimizers import SCHEDULES
+from sweepwright.algorithms.optimizers import OPTIMIZERS, SCHEDULES
 from sweepwright.core.trial import Params
 from sweepwright.tuning.space import (
     COUNT,
@@ -51,7 +51,7 @@ FAMILY = Family(
         "wave_frequency": Hyperparameter(0.0, NOT_NEGATIVE, choice(0.0, 0.5, 1.0, 2.0, 6.0)),
         "input_noise": Hyperparameter(0.0, NOT_NEGATIVE, choice(0.0, 0.05, 0.2)),
         "batch_size": Hyperparameter("auto", COUNT, words=("full", "auto")),
-        "optimizer": one_of("adamw", "momentum", searched=False),
+        "optimizer": Hyperparameter("adamw", None, choice("adamw", "soap"), tuple(OPTIMIZERS)),
         "schedule": Hyperparameter("cosine", words=tuple(SCHEDULES)),
         "patience": patience_hyperparameter("auto"),
         **SHARED_HYPERPARAMETERS,
@@ -59,6 +59,7 @@ FAMILY = Family(
     steps={"encoding": "mixed", "scaling": "log"},
     searched_steps={
         "screening": ("none", "useful"),
+        "numbers": ("plain", "codes"),
         "scaling": ("robust", "log"),
         "expansion": ("none", "piecewise"),
         "engineered": ("none", "crosses"),

@@ -7,6 +7,7 @@ import numpy as np
 
 from sweepwright.algorithms.backprop import Network
 from sweepwright.config.tuned.training import TRAINING
+from sweepwright.core.arrays import Array
 from sweepwright.core.trial import Params
 
 # From the share of training that is done to the share of the learning rate to use.
@@ -22,6 +23,9 @@ SCHEDULES: dict[str, Callable[[float], float]] = {
 
 class Momentum:
     """Gradient descent with momentum and decoupled weight decay."""
+
+    # An optimizer whose steps cost more takes fewer and larger batches.
+    BATCH_FACTOR = 1
 
     def __init__(self, network: Network, params: Params) -> None:
         self._network = network
@@ -73,4 +77,57 @@ class AdamW(Momentum):
         self._descend(work, rate)
 
 
-OPTIMIZERS = {"momentum": Momentum, "adamw": AdamW}
+class Soap(AdamW):
+    """AdamW along the principal axes of each hidden layer's gradients (Vyas and others, 2024).
+
+    Inputs that go together then no longer slow it down. Only the side of the inputs is turned,
+    which is as good as both sides in less time.
+    """
+
+    BATCH_FACTOR = 2
+
+    def __init__(self, network: Network, params: Params) -> None:
+        super().__init__(network, params)
+        pairs = zip(network.hidden(network.gradient), network.hidden(self._velocity), strict=True)
+        self._layers = [_Axes(g, v) for g, v in pairs if len(g) <= TRAINING.most_turned_inputs]
+        self._next_turn = 0
+
+    def step(self, rate: float) -> None:
+        """Makes one update at this learning rate. Overwrites the network's gradient."""
+        steps, is_due = self._steps, self._steps >= self._next_turn
+        if is_due:  # often at first, when the axes move most
+            self._next_turn = steps + min(TRAINING.steps_between_turns, 2 + steps // 2)
+        for layer in self._layers:
+            if is_due or steps % TRAINING.steps_between_averages == 0:
+                layer.observe()
+            if is_due:
+                layer.turn()
+            layer.gradient[:] = layer.axes.T @ layer.gradient
+        super().step(rate)
+
+    def _descend(self, change: np.ndarray, rate: float) -> None:
+        for layer in self._layers:  # `change` has taken the gradient's place
+            layer.gradient[:] = layer.axes @ layer.gradient
+        super()._descend(change, rate)
+
+
+class _Axes:
+    """The principal axes of one layer's `gradient`, along which its `velocity` is kept."""
+
+    def __init__(self, gradient: Array, velocity: Array) -> None:
+        self.gradient, self._velocity = gradient, velocity
+        self.axes = np.eye(len(gradient), dtype=gradient.dtype)
+        self._covariance = np.zeros_like(self.axes)
+
+    def observe(self) -> None:
+        self._covariance *= 0.9
+        self._covariance += self.gradient @ self.gradient.T
+
+    def turn(self) -> None:
+        floor = 1e-14 * np.eye(len(self.axes), dtype=self.axes.dtype)
+        axes = np.linalg.eigh(self._covariance + floor)[1]
+        self._velocity[:] = axes.T @ (self.axes @ self._velocity)
+        self.axes = axes
+
+
+OPTIMIZERS = {"momentum": Momentum, "adamw": AdamW, "soap": Soap}

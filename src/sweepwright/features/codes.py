@@ -50,6 +50,10 @@ def _roughness(values: Array, signals: Array) -> float:
         return 0.0
     means = np.column_stack([np.bincount(levels, signal) / counts for signal in signals.T])
     bends = means[1:-1] - (means[:-2] + means[2:]) / 2
-    by_chance = 1 / counts[1:-1] + (1 / counts[:-2] + 1 / counts[2:]) / 4
-    ratio = np.mean((bends**2).sum(axis=1) / by_chance) / (signals.var(axis=0).sum() + 1e-300)
+    precision = 1 / (1 / counts[1:-1] + (1 / counts[:-2] + 1 / counts[2:]) / 4)
+    spreads = means[1:-1] - np.average(means[1:-1], axis=0, weights=precision)
+    bent, spread = (precision @ (part**2).sum(axis=1) for part in (bends, spreads))
+    if bent < PREPROCESSING.code_jaggedness * spread:  # a smooth curve bends too, but little
+        return 0.0
+    ratio = bent / len(bends) / (signals.var(axis=0).sum() + 1e-300)
     return float((ratio - 1) * np.sqrt(len(bends) / 4))

@@ -52,6 +52,8 @@ class Preprocessing:
     """Pairs grow with the square of this: six columns give 45 more."""
     code_evidence: float = 5.0
     """The standard errors by which a number's effect must be jagged for it to be a code too."""
+    code_jaggedness: float = 0.6
+    """The least variance of those jags, over that of the whole effect. True codes have 1.5."""
     screened_columns: int = 64
     """What screening keeps, which a short budget can still fit."""
     screening_bins: int = 6
@@ -149,6 +151,10 @@ class Training:
     """A loss this many times the untrained model's will not come back."""
     steps_between_averages: int = 4
     """Averaging the weights after each step would cost a pass over them."""
+    steps_between_turns: int = 40
+    """Finding a layer's principal axes costs as much as several steps..."""
+    most_turned_inputs: int = 400
+    """...and grows with the cube of its inputs, so a wider layer goes without."""
     warm_up: float = 0.05
     """The share of training in which the rate rises, so that a high one does not diverge."""
     gate_speed: float = 4.0

@@ -26,36 +26,38 @@ def read_portfolio() -> list[Candidate]:
 def starts_for(useless: dict[str, set[str]], is_default: bool) -> list[Candidate]:
     """The portfolio, fitted to a table on which those options are `useless`."""
     starts = [without_steps(start, useless) for start in read_portfolio()]
-    if useless["screening"] or not is_default:
-        return starts
-    # Screening finds a few columns among many, and loses a signal that is spread over all. So
-    # every third start goes without.
-    screened = [replace(start, steps=start.steps | {"screening": "useful"}) for start in starts]
-    screened[2::3] = starts[2::3]
-    return screened
+    # Screening finds a few columns among many, and loses a signal that is spread over all. Codes
+    # can hide a number's order. So every third start goes without.
+    bets = {"screening": "useful", "numbers": "codes"} if is_default else {}
+    bets = {step: option for step, option in bets.items() if not useless[step]}
+    betting = [replace(start, steps=start.steps | bets) for start in starts]
+    betting[2::3] = starts[2::3]
+    return betting
 
 
-def table_steps(data: Dataset) -> Params:
-    """The options that this table calls for, which every trial of a default sweep takes."""
+def steps_for_later_rows(data: Dataset) -> Params:
+    """What every trial of a default sweep takes, if the rows follow a time.
+
+    These are not searched, since only later rows could show their worth.
+    """
+    if data.time_column is None:
+        return {}
+    trend = {} if data.task.has_classes else {"trend": "damped"}
+    return {"dates": "periods", "recency": "weighted"} | trend
+
+
+def useless_steps(data: Dataset) -> dict[str, set[str]]:
+    """The built-in options that would change nothing, or only harm, on this table."""
     classes = len(data.target.classes) if data.target else 0
-    steps = {}
-    if find_codes(TrainingData(data.schema, data.rows, data.y, classes, time=data.time_column)):
-        steps["numbers"] = "codes"
-    if data.time_column is not None:
-        steps |= {"dates": "periods", "recency": "weighted"}
-        steps |= {} if classes else {"trend": "damped"}
-    return steps
-
-
-def useless_steps(data: Dataset, common: Params) -> dict[str, set[str]]:
-    """The built-in options that would change nothing, or only harm, beside the `common` ones."""
+    codes = find_codes(TrainingData(data.schema, data.rows, data.y, classes, time=data.time_column))
     numbers = len(data.schema.indices("numeric"))
-    categories = len(data.schema.indices("categorical")) + 2 * ("numbers" in common)
+    categories = len(data.schema.indices("categorical")) + (len(codes.indices) if codes else 0)
     engineered = {"pairs", "all"} if numbers < 2 else set()
     engineered |= {"crosses", "all"} if categories < 2 else set()
     is_transformed = data.task is TaskType.REGRESSION and is_skewed(data.y)
     return {
         "screening": set() if len(data.schema.columns) > PREPROCESSING.wide_columns else {"useful"},
+        "numbers": set() if codes else {"codes"},
         "engineered": engineered,
         "target_transform": set() if is_transformed else {"log", "sqrt"},
     }

@@ -37,7 +37,7 @@ from sweepwright.tasks.tabular.intervals import even_spread, learn_spread
 from sweepwright.tasks.tabular.model import Classifier, Regressor
 from sweepwright.tasks.tabular.objective import TabularObjective
 from sweepwright.tasks.tabular.splits import Split
-from sweepwright.tasks.tabular.starts import starts_for, table_steps, useless_steps
+from sweepwright.tasks.tabular.starts import starts_for, steps_for_later_rows, useless_steps
 from sweepwright.tuning.objective import Job
 
 EVIDENCE_ROWS = 2000
@@ -123,9 +123,9 @@ class TabularTask(ScoredTask):
         )
 
     def _choose_spaces(self) -> None:
-        common = {} if self.pipeline.algorithms else table_steps(self.data)
+        common = {} if self.pipeline.algorithms else steps_for_later_rows(self.data)
         families = {name: replace(f, steps=f.steps | common) for name, f in FAMILIES.items()}
-        useless = useless_steps(self.data, common)
+        useless = useless_steps(self.data)
         self.starts = starts_for(useless, is_default=not self.pipeline.algorithms)
         defaults = list(dict.fromkeys(start.algorithm for start in self.starts))
         self.spaces = build_spaces(self.pipeline, families, defaults, useless)
