@@ -95,6 +95,13 @@ class ModelLibrary:
         members = (entry for entry in self.entries if entry.trial.number in self.weights)
         return sorted(members, key=lambda entry: -self.weights[entry.trial.number])
 
+    @property
+    def unexplained(self) -> float:
+        """The share of a constant guess's loss that the current ensemble still has."""
+        if self.scorer is None or not self.weights:
+            return 1.0
+        return self.scorer.unexplained(self.averaged(self.weights))
+
     def is_start(self, entry: TrialResult) -> bool:
         """Whether the trial was fixed before any result was seen."""
         return entry.trial.number < self.starts

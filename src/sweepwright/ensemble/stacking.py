@@ -84,9 +84,7 @@ def fit_stacker(
 
 def _doubt(scorer: Scorer, average: Array) -> float:
     """Where the ensemble explains little of a small table, its errors are mostly noise."""
-    constant = np.broadcast_to(average.mean(axis=0), average.shape)
-    unexplained = min(1.0, scorer.loss(average) / (scorer.loss(constant) or 1))
-    return 1 + STACKING.most_doubt * unexplained**3
+    return 1 + STACKING.most_doubt * scorer.unexplained(average) ** 3
 
 
 def _loss_unit(scorer: Scorer, average: Array) -> float:

@@ -51,6 +51,11 @@ class Scorer:
                 return owners
         return np.arange(len(self))
 
+    def unexplained(self, predictions: Array) -> float:
+        """Their loss over that of always giving their mean, and at most 1."""
+        constant = np.broadcast_to(predictions.mean(axis=0), predictions.shape)
+        return min(1.0, self.loss(predictions) / (self.loss(constant) or 1))
+
     def values(self, predictions: Array) -> Array:
         """Each row's predicted number or, for log loss, the probability of its true class."""
         return judged_values(self.metric.loss, self.truth, predictions)

@@ -77,8 +77,12 @@ def test_a_small_space_ends_the_search_early():
     assert run.elapsed < 2
 
 
-def test_a_default_sweep_that_gains_nothing_more_ends_by_itself(monkeypatch):
-    soon = replace(PORTFOLIO, settle_trials=3)
+@pytest.mark.parametrize(("noise", "trials"), [(9, range(3, 12)), (0, range(21, 60))])
+def test_a_default_sweep_that_gains_nothing_more_ends_by_itself(monkeypatch, noise, trials):
+    """The sooner, the more of a small table is noise."""
+    soon = replace(PORTFOLIO, settle_trials=20, settle_starts=0.1)
     monkeypatch.setattr("sweepwright.tasks.shared.portfolio.PORTFOLIO", soon)
-    run = simulate(table(60), "y", {"validation": {"folds": 2}}, 3600, 20.0)
-    assert 60 < run.elapsed < 400
+    frame = table(60)
+    frame["y"] = frame.a + noise * frame.pop("b")
+    run = simulate(frame, "y", {"validation": {"folds": 2}}, 3600, 20.0)
+    assert sum(run.summary["trials"].values()) in trials

@@ -123,6 +123,10 @@ class Portfolio:
     """After this long..."""
     settle_trials: int = 300
     """...and this many trials, a search ends if its later half brought no real gain."""
+    settle_unexplained: float = 0.5
+    """On a small table with more of its loss unexplained, the search soon fits only noise..."""
+    settle_starts: float = 1.5
+    """...so that holds there after this many times the portfolio's trials, however early."""
     least_for_a_race: int = 3
     """An ensemble of fewer trials is no yardstick to prune by."""
     race_weight: float = 0.15

@@ -122,8 +122,12 @@ class PortfolioSampler(Sampler):
 
     def _has_settled(self, number: int, allowance: Allowance) -> bool:
         """Whether a default sweep that went on would only fit the folds."""
-        is_late = self._library.starts > 0 and allowance.elapsed > PORTFOLIO.settle_seconds
-        return is_late and number > max(PORTFOLIO.settle_trials, 2 * self._library.last_real_gain)
+        library = self._library
+        if not library.starts or number <= 2 * library.last_real_gain:
+            return False
+        if library.is_noisy and library.unexplained > PORTFOLIO.settle_unexplained:
+            return number > PORTFOLIO.settle_starts * library.starts
+        return allowance.elapsed > PORTFOLIO.settle_seconds and number > PORTFOLIO.settle_trials
 
     def _worth_trying(self, allowance: Allowance | None) -> list[str]:
         self._starts = list(filter(self._is_new, self._starts))

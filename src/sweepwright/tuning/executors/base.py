@@ -17,11 +17,12 @@ class Executor(ABC):
     how many its jobs share, if they run on one machine.
     """
 
+    cores = 1
+
     def __init__(self) -> None:
         # A SimpleQueue waits for ever if a signal comes after its timeout, as after Ctrl-Z.
         self._finished: queue.Queue[tuple[Job, JobResult]] = queue.Queue()
         self.lost: str | None = None
-        self.cores = 1
 
     @property
     def start_seconds(self) -> float:
