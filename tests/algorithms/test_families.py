@@ -120,7 +120,7 @@ def test_gradient_descent_finds_the_closed_form_s_coefficients(params, scaling):
 
 
 @pytest.mark.parametrize("name", ["gradient_descent", "neural_net"])
-@pytest.mark.parametrize("optimizer", ["momentum", "adamw"])
+@pytest.mark.parametrize("optimizer", ["momentum", "adamw", "soap"])
 def test_a_diverging_fit_says_why(name, optimizer):
     task = task_for(dataset(pd.read_csv(HOUSES), "price"), name)
     assert (
@@ -210,3 +210,23 @@ def test_boosted_trees_convert_exactly_around_zero():
     )
     model = model_of(task, "lightgbm", rounds=30, predictions=np.zeros((300, 1)))
     assert checked_graph(model, task.data.rows.values)[2] < 1e-4
+
+
+def test_lightgbm_fits_the_same_model_on_any_number_of_threads():
+    x = np.random.default_rng(0).normal(size=(20_000, 12)).astype(np.float32)
+    family, train = FAMILIES["lightgbm"], Samples(x, x[:, 0] * x[:, 1])
+    requests = [FitRequest(train, rounds=10, cores=cores) for cores in (1, 2)]
+    assert [request.threads for request in requests] == [1, 2]
+    one, two = (family.fit(family.with_defaults({}), request).predictor for request in requests)
+    np.testing.assert_array_equal(one.predict(x), two.predict(x))
+
+
+def test_soap_finds_a_signal_in_the_small_difference_of_like_columns():
+    x = np.random.default_rng(0).normal(size=(2000, 2))
+    train = Samples(np.c_[x[:, 0], x[:, 0] + 0.02 * x[:, 1]].astype(np.float32), x[:, 1])
+    family, errors = FAMILIES["neural_net"], {}
+    for optimizer in ("adamw", "soap"):
+        params = {"optimizer": optimizer, "epochs": 40, "width": 16, "dropout": 0.0}
+        network = family.fit(family.with_defaults(params), FitRequest(train)).predictor
+        errors[optimizer] = np.mean((network.predict(train.x)[:, 0] - train.y) ** 2)
+    assert errors["soap"] < 0.5 * errors["adamw"]

@@ -143,3 +143,11 @@ def test_optuna_learns_from_the_trials_before_a_resume():
     later, _ = optimize(sampler(), lambda job: 1, earlier=earlier, trials=36)
     assert sorted(trial.number for trial in later) == list(range(30, 36))
     assert np.median([abs(trial.candidate.params["x"]) for trial in later]) < 1
+
+
+@pytest.mark.parametrize(("cores", "threads"), [(2, [1, 1, 2]), (8, [4, 4, 8])])
+def test_jobs_share_the_cores_that_no_other_job_will_need(monkeypatch, cores, threads):
+    monkeypatch.setattr(SimulatedExecutor, "cores", cores)
+    points = [Candidate("bowl", {"x": x}) for x in range(3)]
+    _, executor = optimize(GridSampler(points), lambda job: 1, steps=1, trials=3)
+    assert [job.threads for job in executor.jobs] == threads
