@@ -108,7 +108,7 @@ def through_onnx(model, x, predicted):
     feeds = [model.schema.onnx_feed(rows.take(slice(row, row + 1))) for row in range(100)]
     return {
         "onnx_difference": float(
-            np.max(np.abs(theirs - predicted) / (np.abs(predicted) if is_number else 1))
+            np.max(np.abs(theirs - predicted) / (np.abs(predicted) + 1e-30 if is_number else 1))
         ),
         "onnx_one_row": statistics.median(
             timeit.timeit(lambda feed=feed: session.run(output, feed), number=1) for feed in feeds

@@ -1,6 +1,9 @@
 import os
 from pathlib import Path
 
+from sweepwright.core.errors import InputError
+from sweepwright.data.sentences import SentenceEmbedder
+
 os.environ.update(
     OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false"
 )
@@ -54,3 +57,14 @@ def page():
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
         yield browser.new_page()
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    """The real sentence model, which the first run downloads."""
+    try:
+        return SentenceEmbedder.pretrained()
+    except InputError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))

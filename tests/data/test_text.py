@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from onnx.reference import ReferenceEvaluator
 from support import dataset
 
-from sweepwright.core.graph import Graph
+from sweepwright.core.graph import Graph, open_session
 from sweepwright.data import text
 from sweepwright.data.text_graph import GraphTerms
 from sweepwright.data.vocabulary import learn_text
-from sweepwright.export.onnx_file import open_session
 
 SEEN = [
     "The parcel was great",

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 from support import dataset
 
-from sweepwright.core.graph import Graph
-from sweepwright.export.onnx_file import open_session
+from sweepwright.core.graph import Graph, open_session
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 

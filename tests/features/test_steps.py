@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import dataset, table_for
 
-from sweepwright.core.graph import Graph
-from sweepwright.export.onnx_file import open_session
+from sweepwright.core.graph import Graph, open_session
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import STEPS, feature_steps, fit_preprocessor
 from sweepwright.models.date_encoders import calendar_parts

@@ -38,7 +38,9 @@ def unpack(version, name):
 
 
 @pytest.mark.parametrize(("version", "name"), RUNS)
-def test_a_run_of_every_format_predicts_the_same_and_resumes(version, name):
+def test_a_run_of_every_format_predicts_the_same_and_resumes(version, name, request):
+    if name == "embedded":
+        request.getfixturevalue("embedder")
     new, expected = unpack(version, name), pd.read_csv(f"{name}/expected.csv")
     for path in [f"{name}/run", *Path(name).glob("model.*")]:
         predicted = sweepwright.load(path).predict_frame(new)

@@ -42,7 +42,7 @@ ALONE = {
     "wrapped": {"sklearn.linear_model.LogisticRegression": {"C": 1.0}},
     "framed": {"mine": make_pipeline(BY_NAME, LogisticRegression())},
 }
-EXPORTED = ("spellings", "periodic")
+EXPORTED = ("spellings", "periodic", "later")
 sales = pd.read_csv(DATA / "sales.csv")
 
 
@@ -63,6 +63,23 @@ def spelled_table(rows=120):
             "pay_to_date": generator.integers(30_000, 59_000, rows),
             "opens": [f"{hour}:30" for hour in generator.integers(6, 10, rows)],
             "amount": amount.round(2),
+        }
+    )
+
+
+def later_table(rows=200):
+    """In time order, with a trend, two dates, a number that is a code, and names that tell."""
+    generator = np.random.default_rng(0)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(3 * np.arange(rows), "D")
+    store, maker = generator.integers(0, 8, rows), generator.integers(0, 60, rows)
+    stems = ["".join(generator.choice(list("abcdefgh"), 4)) for _ in range(60)]
+    return pd.DataFrame(
+        {
+            "ordered": days.strftime("%Y-%m-%d"),
+            "shipped": (days + pd.to_timedelta(store, "D")).strftime("%Y-%m-%d"),
+            "store": store,
+            "maker": [stems[k] + ["soft", "bank"][k % 2] for k in maker],
+            "amount": np.arange(rows) / 40 + 5 * (store % 2) + 9 * (maker % 2),
         }
     )
 
@@ -92,6 +109,13 @@ RUNS = {
         "amount",
         TWO_FOLDS,
         3,
+    ),
+    "later": (later_table(), "amount", TWO_FOLDS | {"steps": {"numbers": "codes"}}, 1),
+    "embedded": (
+        table_for("binary", 40)[["review", "bought"]],
+        "bought",
+        GRID | {"algorithms": {"linear": {"degree": 1}}, "steps": {"text": "embedding"}},
+        1,
     ),
     "spellings": (spelled_table(), "amount", TWO_FOLDS | {"algorithms": ["linear"]}, 2),
 } | {

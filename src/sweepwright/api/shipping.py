@@ -191,7 +191,8 @@ def _onnx(model: Any, run: RunFolder, interval: float, tell: Callable[[str], Non
     except NotConvertibleError as error:
         from sweepwright.algorithms.registry import FAMILIES
 
-        complete = (row for row in run_leaderboard(run) if row["state"] == "complete")
+        rows = [] if any(text.embedder for text in model.schema.texts) else run_leaderboard(run)
+        complete = (row for row in rows if row["state"] == "complete")
         best = next((row for row in complete if row["algorithm"] in FAMILIES), None)
         advice = (
             f"The best trial that converts is {best['trial']} ({best['algorithm']}): "

@@ -211,6 +211,16 @@ class Graph:
         return f"sweepwright/{self._names}"
 
 
+def open_session(graph: bytes | str) -> Any:
+    """A single-threaded ONNX Runtime session on a serialised graph, or on a file's path."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = 1  # spinning threads would take the core that serves HTTP
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
 def _element_type(dtype: Any) -> int:
     from onnx import helper
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.arrays import Array, take
+from sweepwright.config.tuned.training import TEXT
+from sweepwright.core.arrays import Array, take, thinned
+from sweepwright.core.clock import Timer
 from sweepwright.core.errors import CellError, InputError, listed
 from sweepwright.core.findings import Finding, pipeline_line
 from sweepwright.core.task_type import TaskType
@@ -17,10 +19,12 @@ from sweepwright.data.columns import CategoryColumn
 from sweepwright.data.labels import infer_task, labels_of, learn_classes, missing_classes
 from sweepwright.data.profiling import TableProfile
 from sweepwright.data.schema import Rows, Schema
+from sweepwright.data.sentences import SentenceEmbedder
 from sweepwright.data.target import Target
 from sweepwright.data.vocabulary import learn_text
 
 LEAST_ROWS = 4
+TIMED_TEXTS = 100
 
 
 @dataclass(frozen=True)
@@ -141,11 +145,11 @@ def assemble(
     task: TaskType,
     target: Target | None,
     y: Array,
-    keeps_texts: bool = False,
+    pipeline: Pipeline,
 ) -> Dataset:
     """Encodes the profile's kept rows and features as a `Dataset`.
 
-    With `keeps_texts`, its rows hold the cells of the text columns beside their counts.
+    If an algorithm takes the frame, its rows hold the text columns' cells beside their counts.
     """
     if not profile.features:
         raise InputError(
@@ -159,13 +163,16 @@ def assemble(
         values[:, index] = take(feature.values, kept)
     cells = {feature: feature.texts(kept) for feature in profile.features if feature.reads_terms}
     texts = [learn_text(f.name, column.tolist(), f.reads_digits) for f, column in cells.items()]
+    if texts and "embedding" in pipeline.steps.get("text", ()):
+        embedder = _embedder_in_time(list(cells.values()), pipeline.search.seconds)
+        texts = [replace(text, embedder=embedder) for text in texts]
     columns = [feature.categories or feature.number_column(profile.kept) for feature in tabular]
     used = {column.name for column in [*profile.features, *profile.roles.values()]}
     paths = {name: path for name, path in profile.paths.items() if name in used}
     schema = Schema(columns, texts, profile.header, profile.stored_options, paths)
     raw = tuple(cells.values())
     counts = tuple(text.encode(column) for text, column in zip(texts, raw, strict=True))
-    rows = Rows(np.ascontiguousarray(values), counts, raw if keeps_texts else ())
+    rows = Rows(np.ascontiguousarray(values), counts, raw if pipeline.needs_frame else ())
     weight = _weights(profile.roles["weight"])[kept] if "weight" in profile.roles else None
     return Dataset(
         task,
@@ -180,6 +187,21 @@ def assemble(
         profile.findings,
         profile.changes,
     )
+
+
+def _embedder_in_time(columns: list[Array], seconds: float | None) -> SentenceEmbedder:
+    """Raises `InputError` at once if the texts would take most of the sweep's `seconds`."""
+    embedder = SentenceEmbedder.pretrained()
+    texts = [text for column in columns for text in pd.unique(column)]
+    sample, stopwatch = thinned(texts, TIMED_TEXTS), Timer()
+    embedder.embed(sample)
+    needed = stopwatch.elapsed * len(texts) / len(sample)
+    if seconds and needed > TEXT.embedding_share * seconds:
+        raise InputError(
+            f"Embedding {len(texts):,} texts takes about {needed:.0f} s here, and the budget is "
+            f"{seconds:g} s. Give --time {2 * needed + 10:.0f}s, or leave steps.text unset."
+        )
+    return embedder
 
 
 def group_numbers(column: ColumnProfile) -> Array:

@@ -11,6 +11,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.storable import Fields, storable
 from sweepwright.data.alphabet import Alphabet
 from sweepwright.data.cells import as_text, distinct
+from sweepwright.data.sentences import SentenceEmbedder
 from sweepwright.data.term_counts import TermCounts
 
 NOTHING, UNKNOWN = 0, 1
@@ -31,6 +32,7 @@ class TextColumn:
     """An input column of text, which it encodes as counts of terms.
 
     Terms: 0 is nothing, 1 an unknown word, then the words, the pairs and the character n-grams.
+    With an `embedder`, its numbers follow as the counts of further terms.
 
     Attributes
     ----------
@@ -49,6 +51,7 @@ class TextColumn:
     pair_keys: Array
     alphabet: Alphabet
     ngram_keys: Array
+    embedder: SentenceEmbedder | None = None
 
     @property
     def first_ngram(self) -> int:
@@ -57,7 +60,7 @@ class TextColumn:
 
     @property
     def terms(self) -> int:
-        """The number of terms."""
+        """The number of terms, without the embedding's."""
         return self.first_ngram + len(self.ngram_keys)
 
     @cached_property
@@ -94,7 +97,12 @@ class TextColumn:
             found.append((owners[ngrams >= 0], self.first_ngram + ngrams[ngrams >= 0]))
         cells = tuple(np.concatenate(part).astype(np.int32) for part in zip(*found, strict=True))
         ones = np.ones(len(cells[0]), np.float32)
-        return sparse.csr_array((ones, cells), shape=(len(rows), self.terms))
+        counts = sparse.csr_array((ones, cells), shape=(len(rows), self.terms))
+        if self.embedder is None:
+            return counts
+        # A text's sums are shrunk by its length, which the embedding's must not be.
+        vectors = self.embedder.embed(texts) * np.sqrt(counts.sum(axis=1) + 1)[:, None]
+        return sparse.hstack([counts, sparse.csr_array(vectors)], "csr")
 
 
 def code_points(text: str) -> Array:

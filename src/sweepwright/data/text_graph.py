@@ -3,7 +3,7 @@
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.graph import Tensor
+from sweepwright.core.graph import NotConvertibleError, Tensor
 from sweepwright.data.alphabet import SPACE
 from sweepwright.data.text import NOTHING, UNKNOWN, TextColumn, code_points, ngram_keys_of
 
@@ -17,6 +17,8 @@ class GraphTerms:
     """`TermCounts` inside a graph. Each text is read once, however many tables are summed."""
 
     def __init__(self, column: TextColumn, cells: Tensor) -> None:
+        if column.embedder:
+            raise NotConvertibleError("a sentence embedding")
         self._column, self._cells = column, cells
         self._tables: list[Array] = []
         self._sums: Tensor | None = None

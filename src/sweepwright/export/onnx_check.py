@@ -7,10 +7,10 @@ import onnx
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.graph import NotConvertibleError
+from sweepwright.core.graph import NotConvertibleError, open_session
 from sweepwright.data.columns import MISSING, CategoryColumn
 from sweepwright.data.schema import Rows, Schema
-from sweepwright.export.onnx_file import build_graph, open_session
+from sweepwright.export.onnx_file import build_graph
 
 TOLERANCE = 1e-4
 ROWS_OF_EACH_KIND = 200

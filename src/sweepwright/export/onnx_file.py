@@ -9,7 +9,7 @@ from typing import Any
 from sweepwright import __version__
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.core.graph import Graph
+from sweepwright.core.graph import Graph, open_session
 from sweepwright.data.columns import CategoryColumn
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.data.units import in_words
@@ -55,16 +55,6 @@ def build_graph(model: Any, interval: float) -> bytes:
         description["interval"] = interval
     metadata["sweepwright.schema"] = json.dumps(description, ensure_ascii=False)
     return graph.model(metadata).SerializeToString()
-
-
-def open_session(graph: bytes | str) -> Any:
-    """A single-threaded ONNX Runtime session on a serialised graph, or on a file's path."""
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.intra_op_num_threads = 1  # spinning threads would take the core that serves HTTP
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 class _Runtime:

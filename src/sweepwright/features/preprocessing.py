@@ -19,7 +19,7 @@ from sweepwright.features.scaling import SCALINGS
 from sweepwright.features.screening import SCREENINGS
 from sweepwright.features.selection import SELECTIONS
 from sweepwright.features.target import TARGET_TRANSFORMS
-from sweepwright.features.text import encode_texts
+from sweepwright.features.text import TERMS, encode_texts
 from sweepwright.models.encoders import Encoder, Numbers
 from sweepwright.models.preprocessor import Preprocessor, as_float32, side_by_side
 
@@ -41,7 +41,7 @@ STEPS: dict[str, Collection[str]] = {
     "numbers": ("plain", "codes"),
     "encoding": ENCODINGS,
     "dates": DATES,
-    "text": ("ngrams", "words"),
+    "text": TERMS,
     "engineered": ENGINEERED,
     **MATRIX_STEPS,
     **TARGET_STEPS,

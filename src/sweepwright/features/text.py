@@ -12,9 +12,12 @@ from sweepwright.data.text import NOTHING, TextColumn
 from sweepwright.features.base import Encoded, TrainingData
 from sweepwright.models.encoders import TextProjection
 
+# Words with their pairs and character n-grams; words alone; or the first with a sentence embedding.
+TERMS = ("ngrams", "words", "embedding")
+
 
 def encode_texts(training: TrainingData, terms: str) -> list[Encoded]:
-    """An encoder for each text column. `terms` is "ngrams", or "words" for words alone."""
+    """An encoder for each text column. `terms` is one of `TERMS`."""
     return [_encode(training, index, terms) for index in range(len(training.schema.texts))]
 
 
@@ -23,8 +26,10 @@ def _encode(training: TrainingData, index: int, terms: str) -> Encoded:
     from sklearn.utils.extmath import randomized_svd
 
     texts = training.rows.texts[index].trimmed()
-    rarity = _rarity(texts, training.schema.texts[index], terms)
-    shrink = sparse.diags_array(1 / np.sqrt(texts.counts.sum(axis=1) + 1))
+    column = training.schema.texts[index]
+    is_counted = (np.arange(texts.counts.shape[1]) < column.terms).astype(np.float32)
+    rarity = _rarity(texts, column, terms)
+    shrink = sparse.diags_array(1 / np.sqrt(texts.counts @ is_counted + 1))
     tfidf = (shrink @ texts.counts @ sparse.diags_array(rarity)).tocsr()
 
     sample = tfidf[sample_rows(tfidf.shape[0], PREPROCESSING.statistic_rows // 4)]
@@ -35,7 +40,7 @@ def _encode(training: TrainingData, index: int, terms: str) -> Encoded:
     whole = fit(slice(None), alpha)
     weights = np.hstack([whole, topics]) * rarity[:, None]
     # Half precision is plenty, and doubles sum it exactly, in whatever order.
-    table = np.hstack([np.ones((len(weights), 1)), weights]).astype(np.float16)
+    table = np.column_stack([is_counted, weights]).astype(np.float16)
     table[NOTHING] = 0
     encoder = TextProjection(index, table)
 
@@ -48,7 +53,7 @@ def _encode(training: TrainingData, index: int, terms: str) -> Encoded:
 
 def _rarity(texts: TermCounts, column: TextColumn, terms: str) -> Array:
     """Each term's inverse document frequency, scaled so that a text has about unit length."""
-    rows_with_term = np.bincount(texts.index) @ texts.counts.sign()
+    rows_with_term = np.bincount(texts.index) @ texts.counts.sign()[:, : column.terms]
     rarity = np.log((len(texts.index) + 1) / (rows_with_term + 1)) + 1
     # A term's presence in the vocabulary must not tell what the held-out rows contain.
     rarity[rows_with_term < 2] = 0
@@ -56,7 +61,8 @@ def _rarity(texts: TermCounts, column: TextColumn, terms: str) -> Array:
     if terms == "words":
         rarity[column.words :] = 0
     rarity /= max(np.average(rarity, weights=rows_with_term + 1e-9), 1e-9)
-    return rarity.astype(np.float32)
+    embedding = np.full(texts.counts.shape[1] - column.terms, TEXT.embedding_weight)
+    return np.r_[rarity, embedding * (terms == "embedding")].astype(np.float32)
 
 
 def _best_alpha(tfidf: Any, owners: Array, training: TrainingData) -> float:

@@ -120,6 +120,10 @@ class Text:
     """N-grams cost ten times what words do, and on more text than this the words are enough."""
     ngram_weight: float = 0.5
     """Beside a word's, since a word has many n-grams that say the same."""
+    embedding_weight: float = 1.0
+    """A sentence embedding's length, beside that of about 1 for the terms."""
+    embedding_share: float = 0.7
+    """The most of a time budget that embedding may take, which leaves some to search."""
     ridges: tuple[float, ...] = (1.0, 4.0)
     """Tried on one inner fold. Few and short texts want the first, and many long ones the last."""
     topics: int = 16

@@ -18,4 +18,4 @@ def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = No
     if "target" in profile.roles:
         raise InputError("Clustering takes no --target. To leave a column out, use data.ignore.")
     clean(profile, pipeline)
-    return assemble(profile, TaskType.CLUSTERING, None, np.zeros(profile.kept.sum()))
+    return assemble(profile, TaskType.CLUSTERING, None, np.zeros(profile.kept.sum()), pipeline)

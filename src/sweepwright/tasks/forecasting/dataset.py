@@ -48,4 +48,4 @@ def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = No
             "List a column in forecast.known if its future values are known."
         )
     profile.features[:0] = leading
-    return assemble(profile, TaskType.FORECASTING, target, y)
+    return assemble(profile, TaskType.FORECASTING, target, y, pipeline)

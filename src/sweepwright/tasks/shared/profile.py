@@ -25,7 +25,7 @@ def profile_of(data: Dataset) -> TrainingProfile:
     ]
     for text, counts in zip(schema.texts, rows.texts, strict=True):
         if text in schema.inputs:
-            words = counts.sums(np.arange(text.terms)[:, None] < text.words)[:, 0]
+            words = counts.counts[:, : text.words].sum(axis=1)[counts.index]
             columns.append(_of_numbers(text.name, np.where(words > 0, words, np.nan)))
     target = None
     if data.target and data.task.has_classes:

@@ -9,6 +9,7 @@ from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.optional import OptionalSteps
 from sweepwright.core.trial import Trial
+from sweepwright.data.sentences import LIBRARIES
 from sweepwright.ensemble.choice import EnsembleChoice, stacked
 from sweepwright.ensemble.library import TrialResult
 from sweepwright.models.base import Model
@@ -52,6 +53,8 @@ def fit_recipe(
     refits = {number: result.opened_artifact() for number, result in usable.items()}
     model = task.assemble(choice, refits, optional)
     extras = {task.spaces[member.algorithm].family.extra for member in recipe.members}
+    if any(text.embedder for text in task.data.schema.texts):
+        extras |= set(LIBRARIES)
     model.about["extras"] = sorted(filter(None, extras))
     model.recipe, model.profile = recipe, task.profile
     return Fitted(model, choice, results, not_refitted, optional)

@@ -25,7 +25,7 @@ def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = No
     read_telling_labels(profile, y, task_type.has_classes)
     audit = Audit(profile, pipeline, target, y)
     profile.findings[:0] = audit.findings()
-    dataset = assemble(profile, task_type, target, y, pipeline.needs_frame)
+    dataset = assemble(profile, task_type, target, y, pipeline)
     time = profile.roles.get("time", audit.order)
     indices = {column.name: index for index, column in enumerate(dataset.schema.columns)}
     dataset = replace(dataset, time_column=indices.get(time.name) if time else None)
