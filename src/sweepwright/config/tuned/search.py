@@ -93,6 +93,8 @@ class Portfolio:
     """The attention that a family gets beside its weight in the ensemble."""
     untried_share: float = 0.5
     """In its place, for a family with no result yet."""
+    queue_share: float = 0.2
+    """Added in the portfolio's queue, so that one weak start does not hold its family back."""
     trials_to_trust: int = 4
     """A lead among fewer trials means little, so until then they start in order."""
     trial_share: float = 0.16

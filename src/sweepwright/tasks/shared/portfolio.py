@@ -163,7 +163,8 @@ class PortfolioSampler(Sampler):
             return None
         if len(self._numbers) < PORTFOLIO.trials_to_trust:
             return waiting[0]
-        turns = [turn / shares[start.algorithm] for turn, start in enumerate(waiting, 2)]
+        speeds = [shares[start.algorithm] + PORTFOLIO.queue_share for start in waiting]
+        turns = [turn / speed for turn, speed in enumerate(speeds, 2)]
         return waiting[int(np.argmin(turns))]
 
     def _sampled(
