@@ -128,7 +128,7 @@ def test_dates_written_as_numbers_are_dates_and_reach_the_audit(spelling, step):
     data = dataset(frame, "y")
     assert data.rows.values[:, 0].tolist() == seconds.tolist()
     found = {finding.kind: finding for finding in data.findings}
-    assert found.keys() == {"time_order", "dates"}
+    assert found.keys() == {"time_order", "later_rows", "dates"}
     assert dataset(frame, "y", **undone(found["dates"])).schema.columns[0].kind == "numeric"
     iso = pd.Timestamp(seconds[5], unit="s").isoformat()
     again = data.schema.encode({"a": [iso, int(seconds[5]), str(frame.a[5])]})

@@ -63,6 +63,8 @@ def is_read_as_before(run: RunFolder, data: "Dataset", trust: list[str]) -> bool
     """Whether the run's trials saw these rows. With no digest of them, its model must show it."""
     if digest := run.state()["data"].get("as_read"):
         return digest == digest_rows(data)
+    if data.has_time_blocks:  # such a run's folds were shuffled
+        return False
     if not run.model_folder.exists() or (summary := run.summary()) is None:
         return False
     model = load(run.path, trust)

@@ -142,7 +142,7 @@ class Audit:
         return share + 0.5 * has_id_name(column.name)
 
     def _dates(self) -> list[tuple[ColumnProfile, Array]]:
-        """None once the user has named the time."""
+        """The dates that the rows may follow, unless the user has named the time."""
         features = [] if "time" in self._profile.roles else self._profile.features
         return [(c, c.values) for c in features if c.kind == "datetime" and c.values is not None]
 

@@ -26,15 +26,21 @@ def prepare(profile: TableProfile, pipeline: Pipeline, labels: Array | None = No
     audit = Audit(profile, pipeline, target, y)
     profile.findings[:0] = audit.findings()
     dataset = assemble(profile, task_type, target, y, pipeline)
-    time = profile.roles.get("time", audit.order)
-    indices = {column.name: index for index, column in enumerate(dataset.schema.columns)}
-    dataset = replace(dataset, time_column=indices.get(time.name) if time else None)
-    if dataset.groups is not None:
-        return dataset
-    is_for_later_rows = dataset.time_column is not None and not pipeline.algorithms
-    blocks = time_blocks(dataset.rows.values[:, dataset.time_column]) if is_for_later_rows else None
-    if blocks is not None:  # copies of a row have one time, and so stay together too
-        return replace(dataset, groups=blocks, has_time_blocks=True)
-    if pipeline.validation.duplicates == "together":
+    if time := profile.roles.get("time", audit.order):
+        dataset = _following(dataset, time.name, is_default=not pipeline.algorithms)
+    # Copies of a row have one time, so stretches of time keep them together too.
+    if dataset.groups is None and pipeline.validation.duplicates == "together":
         return replace(dataset, groups=audit.copies)
     return dataset
+
+
+def _following(data: Dataset, time: str, is_default: bool) -> Dataset:
+    """With the column that its rows follow. A default sweep gets stretches of it as groups."""
+    names = [column.name for column in data.schema.columns]
+    if time not in names:
+        return data
+    data = replace(data, time_column=names.index(time))
+    if data.groups is not None or not is_default:
+        return data
+    blocks = time_blocks(data.rows.values[:, data.time_column])
+    return replace(data, groups=blocks, has_time_blocks=blocks is not None)

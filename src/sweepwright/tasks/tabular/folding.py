@@ -48,11 +48,9 @@ def plan_folds(data: Dataset, pipeline: Pipeline, workers: int) -> dict[str, Any
 def _load(data: Dataset, classes: int, seconds: float, workers: int) -> float:
     """The table's work, in weighted cells, for each second of the cores' time."""
     width = data.rows.values.shape[1] + 20 * len(data.rows.texts) + 10
-    width += sum(texts.counts.nnz for texts in data.rows.texts) / (
-        FOLDING.terms_a_cell * len(data.y)
-    )
+    terms = sum(texts.counts.nnz for texts in data.rows.texts)
     outputs = classes if classes > 2 else 1
-    work = len(data.rows) * width * outputs**0.7
+    work = (len(data.rows) * width + terms / FOLDING.terms_a_cell) * outputs**0.7
     return work / (seconds * min(workers, 8))
 
 
