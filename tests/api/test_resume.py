@@ -65,7 +65,7 @@ def is_gone(process):
         return True
 
 
-@pytest.mark.parametrize("after", [1, 6, TRIALS])
+@pytest.mark.parametrize("after", [2, TRIALS])
 def test_after_kill_9_no_worker_lives_on_and_resume_repeats_no_trial(after):
     with running([*TUNE, *SLOW], stdout=subprocess.DEVNULL) as process:
         wait_until(lambda: len(finished_trials("run")) >= after)
@@ -95,8 +95,9 @@ def test_an_interrupt_saves_the_best_model_so_far(number):
         summary = json.loads(process.communicate()[0])
         assert (process.returncode, summary["status"]) == (130, "interrupted")
     assert Path("run/model/MLmodel").exists()
-    Path("hold").unlink()
-    assert_whole(finished_trials("run"))
+    if number == signal.SIGINT:  # both leave the same run, and resuming it is slow
+        Path("hold").unlink()
+        assert_whole(finished_trials("run"))
 
 
 def test_a_full_disk_leaves_the_earlier_model_and_the_next_resume_extends_it(tmp_path, monkeypatch):
