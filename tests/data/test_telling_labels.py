@@ -50,6 +50,23 @@ def test_ids_that_carry_nothing_or_leak_stay_out(name):
     assert "id" in [finding.kind for finding in data.findings]
 
 
+@pytest.mark.parametrize(
+    ("numbers", "is_used"),
+    [
+        pytest.param(
+            1000 * (20 * NOISY + RANDOM.integers(0, 9, ROWS)) + np.arange(ROWS), True, id="ranges"
+        ),
+        pytest.param(RANDOM.permutation(100 * ROWS)[:ROWS], False, id="random"),
+        pytest.param(np.argsort(np.argsort(NOISY, kind="stable")), False, id="counter"),
+        pytest.param(10**6 * Y + 17 * np.arange(ROWS), False, id="by class"),
+    ],
+)
+def test_an_id_is_read_as_a_number_only_if_its_neighbours_tell(numbers, is_used):
+    data = read(numbers, "product_id")
+    assert ("product_id" in [column.name for column in data.schema.inputs]) == is_used
+    assert ("telling" if is_used else "id") in [finding.kind for finding in data.findings]
+
+
 def test_the_counter_in_a_code_is_not_read():
     [column] = read(TELLING["codes"]).schema.texts
     first, last = column.encode(["EU-00001", "EU-00398"]).by_row().toarray()

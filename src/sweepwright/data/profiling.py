@@ -34,7 +34,7 @@ class TableProfile:
     """A table's column profiles and roles, and which of its rows are `kept`.
 
     `paths` has the columns that were taken from inside the cells of one in the `header`.
-    `guessed_labels` are the categories and string ids whose kind the user did not state.
+    `guessed_labels` are the categories and ids whose kind the user did not state.
     """
 
     header: list[str]
@@ -121,7 +121,8 @@ def profile_table(
             "Write its times like 2026-01-31, or choose another column."
         )
     if not pipeline.needs_frame:  # the user's estimator expects the documented columns
-        profile.guessed_labels = [c for c in features if c.name not in stated and _holds_labels(c)]
+        labels = (column for column in features if column.kind in ("categorical", "id"))
+        profile.guessed_labels = [column for column in labels if column.name not in stated]
     _describe(profile, stated, _synonyms(pipeline, names))
     return profile
 
@@ -184,10 +185,6 @@ def _settle(column: ColumnProfile, find_ids: bool, keeps_constants: bool) -> Non
             column.kind = "constant"
     elif find_ids and column.kind == "numeric" and is_serial(column.name, column.values):
         column.kind = "id"
-
-
-def _holds_labels(column: ColumnProfile) -> bool:
-    return column.kind == "categorical" or (column.kind == "id" and column.values is None)
 
 
 def _stored_options(table: Table, columns: Iterable[ColumnProfile]) -> StoredParseOptions:

@@ -1,4 +1,4 @@
-"""Finds the ids and categories whose spelling says something about the target."""
+"""Finds the ids and categories whose spelling, or whose order, says something about the target."""
 
 import re
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 from sweepwright.config.tuned.training import PREPROCESSING, TEXT
 from sweepwright.core.arrays import Array, is_sorted, sample_rows
+from sweepwright.core.findings import Finding
 from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.kinds import has_id_name
 from sweepwright.data.profiling import TableProfile
@@ -17,10 +18,12 @@ MOST_LABELS, MOST_CHARACTERS = 5000, 200_000
 MOST_COLUMNS = 50
 SHUFFLES = 40
 NEIGHBOURS = 21
+# An id that tells this much of the target was given out by it.
+LEAK = 0.9
 
 
 def read_telling_labels(profile: TableProfile, y: Array, has_classes: bool) -> None:
-    """Has such an id read as text, and such a category as text too.
+    """Has such an id read as text or as a number, and such a category as text too.
 
     `y` holds the kept rows' targets.
     """
@@ -29,20 +32,48 @@ def read_telling_labels(profile: TableProfile, y: Array, has_classes: bool) -> N
     candidates = [column for column in profile.guessed_labels if _has_rare_labels(column)]
     for column in candidates[:MOST_COLUMNS]:
         is_present = ~column.missing[rows]
-        labels = pd.Series(column.texts(rows[is_present]), dtype=object)
-        is_numbered = _is_numbered(column.name, labels)
-        if not _is_telling(labels, signals[is_present], is_numbered):
-            continue
-        column.reads_terms, column.reads_digits = True, not is_numbered
-        message = f"Values of {column.name!r} that are spelled alike have like targets, so it is"
-        if column.kind == "id":
-            column.kind = "text"
-            profile.features.append(column)
+        was = column.kind
+        read = _read_as_text if column.categories or column.values is None else _read_as_number
+        if how := read(column, rows[is_present], signals[is_present]):
+            message = f"Values of {column.name!r} that {how}."
+            finding = Finding("telling", column.name, message, column.as_kind(was), True)
             profile.forget("id", column.name)
-            column.note("text", f"{message} read as text, not left out.", column.as_kind("id"))
-        else:
-            column.note("text", f"{message} also read as text.", column.as_kind("categorical"))
-        profile.findings.append(column.findings[-1])
+            profile.findings.append(finding)
+            profile.features += [column] if was == "id" else []
+
+
+def _read_as_text(column: ColumnProfile, rows: Array, signals: Array) -> str | None:
+    labels = pd.Series(column.texts(rows), dtype=object)
+    is_numbered = _is_numbered(column.name, labels)
+    if not _is_telling(labels, signals, is_numbered):
+        return None
+    column.reads_terms, column.reads_digits = True, not is_numbered
+    if column.kind != "id":
+        return "are spelled alike have like targets, so it is also read as text"
+    column.kind = "text"
+    return "are spelled alike have like targets, so it is read as text and not left out"
+
+
+def _read_as_number(column: ColumnProfile, rows: Array, signals: Array) -> str | None:
+    """Numbers that are handed out in ranges, such as a maker's products, tell by their neighbours.
+
+    A counter only tells the order of the rows, and new rows lie beyond its end.
+    """
+    assert column.values is not None
+    if len(rows) < TEXT.least_levels or _is_dense(column.values[~column.missing]):
+        return None
+    # Of rows with the same number, one: they are one entity, and say nothing of the others.
+    ordered = signals[np.unique(column.values[rows], return_index=True)[1]]
+    ordered = ordered - ordered.mean(axis=0)
+    likeness = (ordered[1:] * ordered[:-1]).sum() / ((ordered**2).sum() + 1e-300)
+    if not TEXT.least_evidence / np.sqrt(len(ordered)) < likeness < LEAK:
+        return None
+    column.kind = "numeric"
+    return "are near each other have like targets, so it is read as a number and not left out"
+
+
+def _is_dense(numbers: Array) -> bool:
+    return bool(np.ptp(numbers) < 3 * len(pd.unique(numbers)))
 
 
 def _signals(y: Array, has_classes: bool) -> Array:
@@ -53,7 +84,7 @@ def _signals(y: Array, has_classes: bool) -> Array:
 
 
 def _has_rare_labels(column: ColumnProfile) -> bool:
-    if column.values is None:
+    if column.kind == "id" or column.values is None:
         return True
     counts = np.bincount(column.values[~column.missing])
     is_rare = counts[counts < TEXT.rare_rows].sum() >= TEXT.rare_share * counts.sum()
@@ -66,8 +97,7 @@ def _is_numbered(name: str, labels: pd.Series) -> bool:
     numbers = different.str.extract(r"([0-9]{1,15})[^0-9]*$")[0].dropna().to_numpy(dtype=float)
     if len(numbers) < 0.9 * len(different):
         return False
-    count = len(np.unique(numbers))
-    is_dense = count > 0.5 * len(numbers) and np.ptp(numbers) < 3 * count
+    is_dense = len(np.unique(numbers)) > 0.5 * len(numbers) and _is_dense(numbers)
     return has_id_name(name) or is_dense or is_sorted(numbers)
 
 
@@ -80,7 +110,7 @@ def _is_telling(labels: pd.Series, signals: Array, is_numbered: bool) -> bool:
     means = pd.DataFrame(signals).groupby(codes).mean()
     if len(set(forms)) < len(forms) / 5:
         unexplained = (means - means.groupby(forms).transform("mean")).var().sum()
-        if is_numbered and unexplained < 0.05 * means.var().sum():
+        if is_numbered and unexplained < (1 - LEAK) * means.var().sum():
             return False  # such as spam_0123, which is a leak
     elif is_sorted(pd.factorize(different, sort=True)[0]):
         # Ids that grow with time begin alike, so only what their place does not tell counts.
