@@ -71,8 +71,9 @@ class ModelLibrary:
 
     def __init__(self, metric: Metric, scorer: Scorer | None, starts: int = 0) -> None:
         self.metric, self.scorer, self.starts = metric, scorer, starts
-        # Rows of one group, or of one stretch of time, share their luck.
-        self.is_noisy = scorer is not None and scorer.owners(2).max() < SELECTION.noisy_rows
+        self.is_noisy = scorer is not None and (
+            len(scorer) < SELECTION.noisy_rows or scorer.owners(2).max() < SELECTION.noisy_groups
+        )
         self.entries: list[TrialResult] = []
         self.weights: dict[int, float] = {}
         self._values: dict[int, Array] = {}

@@ -23,6 +23,8 @@ class Selection:
     """A few weights are settled by this many rows, and more would only take time."""
     noisy_rows: int = 4000
     """With fewer rows a long search fits the folds, so the choice is held back."""
+    noisy_groups: int = 200
+    """So it is with fewer groups or stretches of time, whose rows share their luck."""
     real_gain: float = 0.4
     """A smaller fall in the loss, in standard errors, is mostly the search fitting the folds."""
     best_kept: int = 6
