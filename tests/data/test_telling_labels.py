@@ -67,6 +67,16 @@ def test_an_id_is_read_as_a_number_only_if_its_neighbours_tell(numbers, is_used)
     assert ("telling" if is_used else "id") in [finding.kind for finding in data.findings]
 
 
+def test_an_id_that_was_given_out_by_class_or_by_date_stays_out():
+    by_class = [["ab", "cd"][k] + letters(10) for k in Y]
+    assert read(by_class, "code").schema.texts and not read(by_class, "case_id").schema.texts
+    frame = pd.DataFrame({"order_id": 17 * np.arange(ROWS), "size": NOISY[::-1], "y": NOISY})
+    dated = frame.assign(day=pd.date_range("2024-01-01", periods=ROWS))
+    for table, is_used in ((frame, True), (dated, False)):
+        names = [column.name for column in dataset(table, "y").schema.inputs]
+        assert ("order_id" in names) == is_used
+
+
 def test_the_counter_in_a_code_is_not_read():
     [column] = read(TELLING["codes"]).schema.texts
     first, last = column.encode(["EU-00001", "EU-00398"]).by_row().toarray()

@@ -30,7 +30,12 @@ def read_telling_labels(profile: TableProfile, y: Array, has_classes: bool) -> N
     chosen = sample_rows(len(y), SAMPLE_ROWS)
     rows, signals = np.flatnonzero(profile.kept)[chosen], _signals(y[chosen], has_classes)
     candidates = [column for column in profile.guessed_labels if _has_rare_labels(column)]
+    is_dated = any(
+        column.kind == "datetime" and _is_in_order(column) for column in profile.features
+    )
     for column in candidates[:MOST_COLUMNS]:
+        if is_dated and column.kind == "id" and _is_in_order(column):
+            continue  # it only stands in for the date
         is_present = ~column.missing[rows]
         was = column.kind
         read = _read_as_text if column.categories or column.values is None else _read_as_number
@@ -47,6 +52,9 @@ def _read_as_text(column: ColumnProfile, rows: Array, signals: Array) -> str | N
     is_numbered = _is_numbered(column.name, labels)
     if not _is_telling(labels, signals, is_numbered):
         return None
+    is_named_id = column.kind == "id" and has_id_name(column.name)
+    if is_named_id and _likeness_of_neighbours(labels.to_numpy(), signals) >= LEAK:
+        return None
     column.reads_terms, column.reads_digits = True, not is_numbered
     if column.kind != "id":
         return "are spelled alike have like targets, so it is also read as text"
@@ -62,14 +70,23 @@ def _read_as_number(column: ColumnProfile, rows: Array, signals: Array) -> str |
     assert column.values is not None
     if len(rows) < TEXT.least_levels or _is_dense(column.values[~column.missing]):
         return None
-    # Of rows with the same number, one: they are one entity, and say nothing of the others.
-    ordered = signals[np.unique(column.values[rows], return_index=True)[1]]
-    ordered = ordered - ordered.mean(axis=0)
-    likeness = (ordered[1:] * ordered[:-1]).sum() / ((ordered**2).sum() + 1e-300)
-    if not TEXT.least_evidence / np.sqrt(len(ordered)) < likeness < LEAK:
+    likeness = _likeness_of_neighbours(column.values[rows], signals)
+    if not TEXT.least_evidence / np.sqrt(len(rows)) < likeness < LEAK:
         return None
     column.kind = "numeric"
     return "are near each other have like targets, so it is read as a number and not left out"
+
+
+def _likeness_of_neighbours(values: Array, signals: Array) -> float:
+    """The correlation of the targets of each value and the next in order."""
+    # One row for each value, since rows that share it say nothing of the others.
+    ordered = signals[np.unique(values, return_index=True)[1]]
+    ordered = ordered - ordered.mean(axis=0)
+    return float((ordered[1:] * ordered[:-1]).sum() / ((ordered**2).sum() + 1e-300))
+
+
+def _is_in_order(column: ColumnProfile) -> bool:
+    return column.values is not None and is_sorted(column.values)
 
 
 def _is_dense(numbers: Array) -> bool:
