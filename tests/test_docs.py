@@ -16,6 +16,8 @@ from sweepwright.core.task_type import TaskType
 
 DOCS = PROJECT / "docs"
 PAGES = [PROJECT / "README.md", *sorted(DOCS.glob("*.md"))]
+# Tracking takes a third of a short sweep, and these pages say nothing of it.
+UNTRACKED_PAGES = ("scores.md", "search.md", "long-runs.md", "clustering-and-forecasting.md")
 
 
 def examples(page):
@@ -32,6 +34,8 @@ def test_a_page_s_examples_run(page, monkeypatch):
     for folder in ("pipelines", "configs"):
         shutil.copytree(PROJECT / folder, folder)
     for language, text in examples(page):
+        if page.name in UNTRACKED_PAGES:
+            text = re.sub(r"(?m)^sweepwright tune .*", r"\g<0> --set tracking.enabled=false", text)
         # Tests count trials, so that their work does not depend on the machine's speed.
         Path("example").write_text(re.sub(r"--time \d+s", "--trials 3", text))
         program = {
