@@ -150,4 +150,4 @@ def test_jobs_share_the_cores_that_no_other_job_will_need(monkeypatch, cores, th
     monkeypatch.setattr(SimulatedExecutor, "cores", cores)
     points = [Candidate("bowl", {"x": x}) for x in range(3)]
     _, executor = optimize(GridSampler(points), lambda job: 1, steps=1, trials=3)
-    assert [job.threads for job in executor.jobs] == threads
+    assert [job.cores for job in executor.jobs] == threads

@@ -45,3 +45,9 @@ def is_sorted(values: Array) -> bool:
     steps = np.diff(values[~np.isnan(values)])
     steps = steps[steps != 0]
     return len(steps) >= 10 and max((steps > 0).mean(), (steps < 0).mean()) >= 0.95
+
+
+def class_indicators(y: Array, most: int) -> Array:
+    """A true-or-false column for each of the `most` commonest classes."""
+    commonest = np.argsort(-np.bincount(y), kind="stable")
+    return y[:, None] == commonest[:most]

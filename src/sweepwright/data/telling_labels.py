@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sweepwright.config.tuned.training import PREPROCESSING, TEXT
-from sweepwright.core.arrays import Array, is_sorted, sample_rows
+from sweepwright.core.arrays import Array, class_indicators, is_sorted, sample_rows
 from sweepwright.core.findings import Finding
 from sweepwright.data.column_profile import ColumnProfile
 from sweepwright.data.kinds import has_id_name
@@ -96,8 +96,7 @@ def _is_dense(numbers: Array) -> bool:
 def _signals(y: Array, has_classes: bool) -> Array:
     if not has_classes:  # ranks, since one huge value would pass for evidence
         return pd.Series(y).rank(pct=True).to_numpy()[:, None]
-    commonest = np.argsort(-np.bincount(y), kind="stable")[: PREPROCESSING.most_signals]
-    return (y[:, None] == commonest).astype(float)
+    return class_indicators(y, PREPROCESSING.most_signals).astype(float)
 
 
 def _has_rare_labels(column: ColumnProfile) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sweepwright.config.tuned.training import PREPROCESSING
-from sweepwright.core.arrays import Array
+from sweepwright.core.arrays import Array, class_indicators
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.models.encoders import Encoder
 
@@ -50,8 +50,7 @@ class TrainingData:
         if self.y is None:
             return np.empty((len(self.rows), 0))
         if self.classes > 2:
-            commonest = np.argsort(-np.bincount(self.y), kind="stable")
-            signals = self.y[:, None] == commonest[: PREPROCESSING.most_signals]
+            signals = class_indicators(self.y, PREPROCESSING.most_signals)
         else:
             signals = self.y[:, None]
         return signals - np.average(signals, axis=0, weights=self.weight)

@@ -39,12 +39,11 @@ def _cycles(training: TrainingData, indices: list[int]) -> list[Encoder]:
     cycles = every.transform(sample)
     varies = np.fmax.reduce(cycles) > np.fmin.reduce(cycles)
     kept = np.flatnonzero(has_repeated.ravel() & varies)
-    encoders: list[Encoder] = [DateCycles(every.indices, kept)] if len(kept) else []
-    return encoders + _differences(indices)
+    return [DateCycles(every.indices, kept)] if len(kept) else []
 
 
 def _periods(training: TrainingData, indices: list[int]) -> list[Encoder]:
-    return [periods_of(training, indices), *_cycles(training, indices)]
+    return [periods_of(training, indices), *_cycles(training, indices), *_differences(indices)]
 
 
 def periods_of(training: TrainingData, indices: list[int]) -> DatePeriods:

@@ -6,6 +6,7 @@ from sweepwright.config.tuned.training import DRIFT, PREPROCESSING
 from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
+from sweepwright.features.scaling import standardise
 from sweepwright.features.target import is_skewed
 from sweepwright.models.date_encoders import DAY, DatePeriods
 from sweepwright.models.trend import Trend
@@ -66,7 +67,7 @@ def _other_columns(training: TrainingData) -> Array:
     widths = [encoder.transform(first).shape[1] for encoder in encoders]
     is_period = np.repeat([isinstance(encoder, DatePeriods) for encoder in encoders], widths)
     x = np.delete(x, np.flatnonzero(is_period), axis=1).astype(float)
-    return (x - x.mean(axis=0)) / (x.std(axis=0) + 1e-12)
+    return standardise(x).transform(x)
 
 
 def _slopes(places: Array, others: Array, y: Array) -> Array:

@@ -37,7 +37,7 @@ class Dispatcher:
         It gets its share of the cores that would idle, if only so many jobs are still `to_come`.
         """
         at_once = min(self.executor.slots, len(self.running) + 1 + to_come)
-        job = replace(job, threads=max(1, int(self.executor.cores // at_once)))
+        job = replace(job, cores=max(1, int(self.executor.cores // at_once)))
         self.running[job.key] = job
         self.executor.submit(job)
 

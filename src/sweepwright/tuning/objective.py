@@ -23,7 +23,7 @@ class Job:
     """One step of one trial, to be done in `seconds`.
 
     A `paced` job may change its hyperparameters to fit in. `rounds` fixes the length of an
-    iterative fit that has nothing to stop on. `threads` is how many cores it has to itself.
+    iterative fit that has nothing to stop on. `cores` is how many it has to itself.
     """
 
     trial: int
@@ -33,7 +33,7 @@ class Job:
     paced: bool = False
     rounds: int | None = None
     stop_rule: StopRule | None = None
-    threads: int = 1
+    cores: int = 1
 
     @property
     def key(self) -> "JobKey":

@@ -125,9 +125,10 @@ class PortfolioSampler(Sampler):
         library = self._library
         if not library.starts or number <= 2 * library.last_real_gain:
             return False
-        if library.is_noisy and library.unexplained > PORTFOLIO.settle_unexplained:
-            return number > PORTFOLIO.settle_starts * library.starts
-        return allowance.elapsed > PORTFOLIO.settle_seconds and number > PORTFOLIO.settle_trials
+        if allowance.elapsed > PORTFOLIO.settle_seconds and number > PORTFOLIO.settle_trials:
+            return True
+        may_end_early = library.is_noisy and number > PORTFOLIO.settle_starts * library.starts
+        return may_end_early and library.unexplained > PORTFOLIO.settle_unexplained
 
     def _worth_trying(self, allowance: Allowance | None) -> list[str]:
         self._starts = list(filter(self._is_new, self._starts))

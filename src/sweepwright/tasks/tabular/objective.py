@@ -118,7 +118,7 @@ class TabularObjective:
             Timer(timer.left),
             job.paced,
             job.rounds,
-            job.threads,
+            job.cores,
         )
         fit = family.fit(family.with_defaults(candidate.params), request)
         if scale is not None and scale.transform != "none" and self.loss == "squared":
