@@ -87,12 +87,14 @@ class ColumnProfiler:
     """Profiles the columns of one table.
 
     `stated` names the columns whose kind the user set. `synonyms` has the user's merges, by column.
+    The `local` columns' dates are read by their own clock.
     """
 
     parse_options: ParseOptions
     pipeline: Pipeline
     stated: Collection[str] = ()
     synonyms: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    local: Collection[str] = ()
 
     @property
     def missing_words(self) -> list[str]:
@@ -139,9 +141,8 @@ class ColumnProfiler:
 
     def parse(self, name: str, cells: pd.Series, kind: str) -> Parsed:
         """Parses the cells as numbers or dates, learning how they are written."""
-        return read_column(
-            cells, Style(name, kind, missing_words=self.missing_words), self.parse_options
-        )
+        style = Style(name, kind, missing_words=self.missing_words, is_local=name in self.local)
+        return read_column(cells, style, self.parse_options)
 
     def numbers(self, cells: pd.Series, parsed: Parsed) -> ColumnProfile:
         """The profile of parsed numbers or dates, with markers of missing values blanked out."""

@@ -5,7 +5,7 @@ import unicodedata
 import zoneinfo
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,6 +20,8 @@ DAY = 86_400
 YEAR = 365.2425 * DAY
 # Dates before 1500 or after 2900, such as 9999-12-31, stand for "none".
 EARLIEST, LATEST = (1500 - 1970) * YEAR, (2900 - 1970) * YEAR
+# For a time that names no zone, to tell it from one that names UTC.
+UNZONED = timezone(timedelta(0), "unzoned")
 _EPOCH = datetime(1970, 1, 1)
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
@@ -122,7 +124,7 @@ def split_date(text: str) -> Stamp | None:
             return day, clock, zone
     if not (timed := _WITH_TIME.fullmatch(text)):
         day = _day(text)
-        return (day, 0.0, UTC) if day else None
+        return (day, 0.0, UNZONED) if day else None
     day, since, zone = _day(timed[1] + (timed[4] or "")), _clock(timed[2]), _zone(timed[3])
     return (day, since, zone) if day and zone and since is not None else None
 
@@ -139,10 +141,15 @@ def seconds_of(stamp: Stamp, order: str | None, last_year: int) -> float:
     """
     day, clock, zone = stamp
     local = _midnight(day, order, last_year) + clock
-    if zone is UTC or not EARLIEST < local < LATEST:
+    if zone is UNZONED or not EARLIEST < local < LATEST:
         return local
     offset = zone.utcoffset(_EPOCH + timedelta(0, local))
     return local - (offset.total_seconds() if offset else 0)
+
+
+def month_number(name: str) -> int:
+    """From 1 for January or Jan, and 0 for a word that is no month."""
+    return _MONTH_NUMBERS.get(name.strip(" .").lower(), 0)
 
 
 def likely_last_year(short_years: Iterable[int], are_past: bool) -> int:
@@ -192,7 +199,7 @@ def _day_from(parts: dict[str, Any]) -> Day | None:
     year, order = int(parts["year"]), None
     month, day = int(parts.get("month", 0)), int(parts.get("day") or 1)
     if "name" in parts:
-        month = _MONTH_NUMBERS.get(parts["name"], 0)
+        month = month_number(parts["name"])
     elif "quarter" in parts:
         month = 3 * int(parts["quarter"]) - 2
     elif "week" in parts:
@@ -220,7 +227,7 @@ def _iso_clock(text: str) -> tuple[float, tzinfo | None]:
     except ValueError:
         return 0, None
     seconds = 3600 * read.hour + 60 * read.minute + read.second + read.microsecond / 1e6
-    return seconds, read.tzinfo or UTC
+    return seconds, read.tzinfo or UNZONED
 
 
 @lru_cache(maxsize=2**17)
@@ -237,5 +244,5 @@ def _zone(text: str) -> tzinfo | None:
             return timezone(size if offset[1] == "+" else -size)
         if (name := text.strip("()").upper()) in _ZONE_HOURS:
             return timezone(timedelta(hours=_ZONE_HOURS[name]))
-        return zoneinfo.ZoneInfo(text.removeprefix("Z[").strip("[]()")) if text else UTC
+        return zoneinfo.ZoneInfo(text.removeprefix("Z[").strip("[]()")) if text else UNZONED
     return None

@@ -40,6 +40,7 @@ class Style:
 
     `markers` and `missing_words` mean "missing" in it. So does any other word, if it `has_strays`.
     `counting` is what its dates counted, if they were numbers. `unit` is None until it is learned.
+    If it `is_local`, a date counts by its own clock, which was last `utc_offset` seconds ahead.
     """
 
     name: str
@@ -53,6 +54,8 @@ class Style:
     date_order: str | None = None
     counting: str | None = None
     has_strays: bool = False
+    is_local: bool = field(default=False, kw_only=True)
+    utc_offset: float | None = field(default=None, kw_only=True)
 
     @property
     def size(self) -> float:

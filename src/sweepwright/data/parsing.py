@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -24,7 +25,15 @@ from sweepwright.data.cells import (
     text_array,
 )
 from sweepwright.data.counted_dates import likely_counting, numbers_as_dates
-from sweepwright.data.dates import likely_last_year, seconds_of, shown_order, split_date, to_seconds
+from sweepwright.data.dates import (
+    UNZONED,
+    Stamp,
+    likely_last_year,
+    seconds_of,
+    shown_order,
+    split_date,
+    to_seconds,
+)
 from sweepwright.data.numbers import parse_amount, plain_numbers
 from sweepwright.data.parse_options import ParseOptions, Style
 
@@ -143,8 +152,9 @@ def _factor(shown: str, unit: str, style: Style) -> float:
 
 def _read_dates(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed:
     dtype = getattr(cells, "dtype", np.dtype(object))
-    if dtype.kind == "M":
-        return Parsed(to_seconds(cells), style, _NO_ROWS)
+    if dtype.kind == "M" and not (style.is_local and cells.dt.tz):
+        learned = replace(style, utc_offset=style.utc_offset or 0.0) if style.is_local else style
+        return Parsed(to_seconds(cells), learned, _NO_ROWS)
     codes, different = distinct(cells)
     texts = [_date_text(cell) for cell in different]
     seconds = np.full(len(texts), np.nan)
@@ -158,6 +168,8 @@ def _read_dates(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed
         last_year = parse_options.stated.last_year or style.last_year()
         last_year = last_year or likely_last_year(short_years, bool(_BIRTH.search(style.name)))
     seconds[written] = [seconds_of(s, order, last_year or 0) if s else np.nan for s in stamps]
+    if style.is_local:
+        seconds[written], style = _by_local_clock(stamps, seconds[written], style, order, last_year)
     counting = style.counting
     if counted:
         numbers = np.array([float(texts[index]) for index in counted])
@@ -168,6 +180,26 @@ def _read_dates(cells: Any, style: Style, parse_options: ParseOptions) -> Parsed
         seconds[[text.lower() in style.missing_words for text in texts]] = np.nan
     learned = replace(style, date_order=order, counting=counting)
     return Parsed(seconds[codes], learned, *_strays(texts, seconds, codes, style), last_year)
+
+
+def _by_local_clock(
+    stamps: list[Stamp | None], seconds: Array, style: Style, order: str | None, year: int | None
+) -> tuple[Array, Style]:
+    """The times as they are written. Only one in UTC is moved, if training's were not."""
+    is_zoned = np.array([stamp is not None and stamp[2] is not UNZONED for stamp in stamps], bool)
+    local = seconds.copy()
+    local[is_zoned] = [
+        seconds_of((*stamp[:2], UNZONED), order, year or 0)
+        for stamp in compress(stamps, is_zoned)
+        if stamp
+    ]
+    offsets = np.nan_to_num(local - seconds)[is_zoned]
+    if style.utc_offset is None:
+        is_elsewhere = len(offsets) and offsets.all()
+        latest = offsets[np.nan_to_num(local[is_zoned]).argmax()] if is_elsewhere else 0
+        return local, replace(style, utc_offset=float(latest))
+    local[is_zoned] += style.utc_offset * (offsets == 0)
+    return local, style
 
 
 def _date_text(cell: Any) -> str:
