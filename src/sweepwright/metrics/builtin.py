@@ -12,6 +12,7 @@ from sweepwright.core.arrays import LEAST_PROBABILITY, Array
 from sweepwright.core.task_type import CLASSIFICATION, TaskType
 
 NUMBERS = frozenset({TaskType.REGRESSION, TaskType.FORECASTING})
+FORECASTS = frozenset({TaskType.FORECASTING})
 Loss = Literal["log", "squared", "absolute", "relative"]
 
 
@@ -28,6 +29,7 @@ class Metric:
     tunes_threshold : whether the decision threshold is tuned for it.
     is_custom : whether it is a user's own, which gets the classes in their sorted order.
     positive : the positive class of a user's own metric.
+    is_scaled : whether its weights are `inverse_scales`, and its function takes the series too.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Metric:
     tunes_threshold: bool = False
     is_custom: bool = False
     positive: int | None = None
+    is_scaled: bool = False
 
     def as_loss(self, score: float) -> float:
         """The score, signed so that lower is better."""
@@ -85,6 +88,34 @@ def _rmse(truth: Array, predicted: Array, weight: Array | None) -> float:
 def _r2(truth: Array, predicted: Array, weight: Array | None) -> float:
     spread = _rmse(truth, np.average(truth, weights=weight), weight)
     return 1 - (_rmse(truth, predicted, weight) / spread) ** 2 if spread else math.nan
+
+
+def _wape(truth: Array, predicted: Array, weight: Array | None) -> float:
+    return float(np.abs(predicted - truth).sum() / (np.abs(truth).sum() or 1))
+
+
+def bias(truth: Array, predicted: Array) -> float:
+    """By what share the predictions' total is too high."""
+    return float((predicted - truth).sum() / (np.abs(truth).sum() or 1))
+
+
+def inverse_scales(naive_errors: Array, loss: Loss) -> Array:
+    """The weights of a scaled metric, from each row's mean absolute and squared naive error.
+
+    A series that never had one does not count.
+    """
+    scales = naive_errors[:, int(loss == "squared")]
+    return np.divide(1, scales, out=np.zeros(len(scales)), where=scales > 0)
+
+
+def _scaled(power: int, truth: Array, predicted: Array, weight: Array, series: Array) -> float:
+    """The mean over series of their scaled errors, by their rows."""
+    owners = np.unique(series[weight > 0], return_inverse=True)[1]
+    if not len(owners):
+        return math.nan
+    counts = np.bincount(owners)
+    sums = np.bincount(owners, (np.abs(predicted - truth) ** power * weight)[weight > 0])
+    return float(np.average((sums / counts) ** (1 / power), weights=counts))
 
 
 def _each_class_against_rest(function: Callable[..., float]) -> Callable[..., float]:
@@ -170,6 +201,13 @@ METRICS = {
         Metric("mae", partial(_mean, "absolute"), NUMBERS, False, "numbers", "absolute"),
         Metric("mape", partial(_mean, "relative"), NUMBERS, False, "numbers", "relative"),
         Metric("r2", _r2, NUMBERS, True, "numbers", "squared", (-math.inf, 1)),
+        Metric("wape", _wape, FORECASTS, False, "numbers", "absolute"),
+        Metric(
+            "mase", partial(_scaled, 1), FORECASTS, False, "numbers", "absolute", is_scaled=True
+        ),
+        Metric(
+            "rmsse", partial(_scaled, 2), FORECASTS, False, "numbers", "squared", is_scaled=True
+        ),
         Metric(
             "separation",
             _separation,

@@ -76,7 +76,8 @@ class Scorer:
         """
         if self.metric.reads == "numbers":
             numbers = at_least(predictions[:, 0].astype(float), self.least)
-            return self.metric.function(self.truth, numbers, self.weight)
+            series = [self.groups] if self.metric.is_scaled else []
+            return self.metric.function(self.truth, numbers, self.weight, *series)
         if self.metric.is_custom:  # it knows its own positive class
             return self.metric.function(self.truth, predictions, self.weight)
         if self.metric.reads == "classes":

@@ -11,6 +11,9 @@ _MEANINGS = {
     "rmse": "the typical error, in the target's units",
     "mae": "the average error, in the target's units",
     "mape": "the average error as a share of the true value",
+    "wape": "the sum of the errors as a share of the sum of the values",
+    "mase": "1 is the error of repeating the last season, one step ahead",
+    "rmsse": "1 is the error of repeating the last season, one step ahead",
     "r2": "1 is perfect and 0 is no better than the average",
     "cost": "the average cost of errors for each row",
 }
