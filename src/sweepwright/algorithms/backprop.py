@@ -25,6 +25,7 @@ class Network:
     gated : gives each input a learned factor, which quickly mutes columns that do not matter.
     embedding : a periodic embedding, whose outputs are appended to the inputs.
     noise : the spread of what is added to the inputs in training, which smooths the fit.
+    is_absolute : whether numbers are fitted by their absolute error, and not its square.
     """
 
     def __init__(
@@ -38,9 +39,10 @@ class Network:
         dtype: type = np.float32,
         embedding: EmbeddingLayer | None = None,
         noise: float = 0.0,
+        is_absolute: bool = False,
     ) -> None:
         sizes = [sizes[0] + (embedding.width if embedding else 0), *sizes[1:]]
-        self._embedding, self._noise = embedding, noise
+        self._embedding, self._noise, self._is_absolute = embedding, noise, is_absolute
         self._sizes, self._classes, self._activation = sizes, classes, activation
         self._generator, self._dropout, self._gated = generator, dropout, gated
         self._masks: Array = np.empty(0, dtype)
@@ -159,8 +161,11 @@ class Network:
             error = sigmoid(scores) - y[:, None]
             losses = np.logaddexp(0, scores[:, 0]) - y * scores[:, 0]
         else:
-            error = scores - y[:, None]
-            losses = 0.5 * error[:, 0] ** 2
+            error = scores - y.reshape(len(y), -1)
+            if y.ndim > 1:  # some of a row's several targets may be missing
+                error[np.isnan(error)] = 0
+            losses = (np.abs(error) if self._is_absolute else 0.5 * error**2).mean(axis=1)
+            error = np.sign(error) if self._is_absolute else error
         if weight is not None:
             error *= weight[:, None]
             losses *= weight

@@ -84,16 +84,18 @@ def fit(params: Params, request: FitRequest) -> Fit:
     work = best * request.outputs * math.log2(params["num_leaves"] + 1) * 0.005
     model = LightGBMTrees(zlib.compress(text.encode() + b"\n", 1), request.classes, work)
     fitted = stopped_fit(model, stopping, cut_short=not is_finished)
-    return replace(fitted, adapted={"learning_rate": (params["learning_rate"], rate)})
+    return replace(fitted, rounds=best, adapted={"learning_rate": (params["learning_rate"], rate)})
 
 
 def _options(params: Params, request: FitRequest) -> Params:
     objective = {0: "regression", 2: "binary"}.get(request.classes, "multiclass")
+    if request.loss in ("absolute", "relative"):
+        objective = "huber"
     options = {name: value for name, value in params.items() if name != "n_estimators"}
     if options["min_child_samples"] == "auto":
         options["min_child_samples"] = int(np.clip(len(request.train.y) // 30, 1, 20))
     return options | {
-        "objective": "huber" if request.loss in ("absolute", "relative") else objective,
+        "objective": options.get("objective", objective),
         "alpha": 0.2,
         "num_class": request.outputs,
         "subsample_freq": int(params["subsample"] < 1 and len(request.train.y) >= 20),

@@ -123,12 +123,17 @@ class Hyperparameter:
     accepts: Range | None = None
     search: Dimension | None = None
     words: tuple[Any, ...] = ()
+    is_text: bool = False
 
     def allows(self, value: Any) -> bool:
-        """Whether `value` is one of `words`, or lies in the accepted range."""
+        """Whether `value` is one of `words`, or lies in the accepted range, or may be any text."""
+        if self.is_text:
+            return isinstance(value, str)
         return value in self.words or (self.accepts is not None and value in self.accepts)
 
     def __str__(self) -> str:
+        if self.is_text:
+            return "a text"
         return " or ".join(
             str(option) for option in (self.accepts, *self.words) if option is not None
         )
