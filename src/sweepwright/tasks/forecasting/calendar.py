@@ -1,13 +1,18 @@
 """The regular steps that a series' times lie on."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.storable import storable
-from sweepwright.data.dates import DAY, show_date
+from sweepwright.data.dates import DAY, YEAR, show_date
 
 _HOUR, _WEEK = 3600, 7 * DAY
+_LONGEST = 2016
+SAMPLED_ROWS = 200_000
 _NAMES = {
     ("month", 1): "monthly",
     ("month", 3): "quarterly",
@@ -39,17 +44,57 @@ class Calendar:
 
     def __str__(self) -> str:
         plain = f"every {self.step:g}" + ("" if self.unit == "number" else f" {self.unit}s")
+        if self.unit == "second" and self.step < _HOUR and self.step % 60 == 0:
+            return f"every {self.step / 60:g} minutes"
         if self.step % 1 != 0:
             return plain
         return _NAMES.get((self.unit, int(self.step)), plain)
 
+    @property
+    def is_dated(self) -> bool:
+        """Whether its times are seconds since 1970, and not plain numbers."""
+        return self.unit != "number"
+
+    @property
+    def duration(self) -> float:
+        """The mean time from one step to the next."""
+        return self.step * {"month": YEAR / 12, "weekday": _WEEK / 5}.get(self.unit, 1)
+
+    @property
+    def week(self) -> int | None:
+        """The steps in a week, if they are shorter and fill it."""
+        steps = round(_WEEK / self.duration, 6)
+        return int(steps) if self.is_dated and steps % 1 == 0 and 1 < steps <= _LONGEST else None
+
     def positions(self, times: Array) -> Array:
         """Each time's position, which is a whole number for a time on a step."""
+        if self.unit == "month" and self.day == 0:
+            times = times + _HOUR  # a midnight that was given in UTC may be off by summer time
         return (_in_units(times, self.unit) - self.origin) / self.step
+
+    def nearest(self, times: Array) -> Array:
+        """The position of the step that is nearest to each time."""
+        return np.floor(self.positions(times) + 0.5).astype(np.int64)
+
+    def is_day_off(self, times: Array) -> Array:
+        """A mask of the weekends, on a calendar of weekdays."""
+        if self.unit != "weekday":
+            return np.zeros(len(times), bool)
+        return ~np.is_busday(_days(times))
+
+    def are_clock_changes(self, repeated: Array) -> bool:
+        """Whether these times can be the one hour a year, at night, when clocks go back."""
+        if self.unit != "second" or self.step > _HOUR:
+            return False
+        times = np.unique(repeated)
+        distances = np.diff(times)
+        is_night = (times + _HOUR) % DAY < 5 * _HOUR
+        # Regions change on different weekends.
+        return bool(is_night.all() and ((distances <= 2 * _HOUR) | (distances > 6 * DAY)).all())
 
     def times(self, positions: Array) -> Array:
         """The time at each position. Dates are in seconds since 1970."""
-        units = positions * self.step + self.origin
+        units = np.asarray(positions) * self.step + self.origin
         if self.unit == "month":
             months = units.astype(int).astype("datetime64[M]")
             usual_days = months.astype("datetime64[D]") + self.day
@@ -65,11 +110,12 @@ class Calendar:
         if self.unit == "number":
             return [4, 7, 12, 24, 52]
         lengths = [round(cycle / self.step) for cycle in _CYCLES[self.unit]]
-        return [steps for steps in lengths if 2 <= steps <= 2016]
+        least = 3 if self.unit == "second" else 2
+        return [steps for steps in lengths if least <= steps <= _LONGEST]
 
-    def show(self, time: float) -> str:
+    def show(self, time: Any) -> str:
         """A time as text, for a message."""
-        return f"{time:g}" if self.unit == "number" else show_date(time)
+        return show_date(time) if self.is_dated else f"{time:g}"
 
 
 def infer_calendar(times: Array, series: Array, is_dated: bool, column: str) -> Calendar:
@@ -81,23 +127,32 @@ def infer_calendar(times: Array, series: Array, is_dated: bool, column: str) -> 
     is_dated : whether the times are seconds since 1970, and not plain numbers.
     column : the time column's name, for messages.
     """
-    order = np.lexsort((times, series))
+    is_sampled = series % -(-len(times) // SAMPLED_ROWS) == 0
+    order = np.flatnonzero(is_sampled)[np.lexsort((times[is_sampled], series[is_sampled]))]
+    different = np.sort(pd.unique(times))
     within = np.diff(series[order]) == 0
 
     def usual_step(unit: str) -> float:
-        distances = np.diff(_in_units(times[order], unit))[within]
-        if not (distances > 0).any():
+        distances = np.diff(_in_units(times[order], unit))[within].round(9)
+        if not len(distances := distances[distances > 0]):
             raise InputError(
                 f"No series has two different times in {column!r}. "
                 "Check forecast.time and forecast.series."
             )
-        sizes, counts = np.unique(distances[distances > 0].round(9), return_counts=True)
+        sizes, counts = np.unique(distances, return_counts=True)
+        # Sales on some days only are seldom one day apart, but always whole days.
+        is_sparse = len(sizes) > 5 and counts.max() < 0.3 * counts.sum()
+        if is_sparse and not (sizes % (DAY if unit == "second" else 1)).any():
+            return float(np.gcd.reduce(sizes.astype(np.int64)))
         return float(sizes[counts >= 0.3 * counts.max()][0])
 
-    unit = _unit_of_dates(times, usual_step("second")) if is_dated else "number"
-    day = int(_days_of_the_month(times).max()) if unit == "month" else 0
-    calendar = Calendar(unit, usual_step(unit), float(_in_units(times, unit).min()), day)
-    strides = np.diff(calendar.positions(times)[order])
+    unit = _unit_of_dates(different, usual_step("second")) if is_dated else "number"
+    day = int(days_of_the_month(different).max()) if unit == "month" else 0
+    step, units = usual_step(unit), _in_units(times[order], unit)
+    # On a step that most rows share, since the first time may be a mistyped one.
+    offsets, counts = np.unique((units - units.min()) % step, return_counts=True)
+    calendar = Calendar(unit, step, float(units.min() + offsets[counts.argmax()]), day)
+    strides = np.diff(calendar.positions(times[order]))
     drift = np.abs(strides - strides.round())[within]
     if (drift > 0.2).mean() > 0.05:
         raise InputError(
@@ -119,15 +174,19 @@ def _in_units(times: Array, unit: str) -> Array:
     return times
 
 
-def _days_of_the_month(times: Array) -> Array:
+def days_of_the_month(times: Array) -> Array:
+    """Counted from 0."""
     days = _days(times)
     return (days - days.astype("datetime64[M]")).astype(int)
 
 
 def _unit_of_dates(times: Array, step_seconds: float) -> str:
     # A few days' leeway, since the month's last day, or its first working day, moves.
-    if step_seconds >= 28 * DAY and np.ptp(_days_of_the_month(times)) <= 4:
+    if step_seconds >= 28 * DAY and np.ptp(days_of_the_month(times)) <= 4:
         return "month"
-    if step_seconds == DAY and np.ptp(times) > 2 * _WEEK and np.is_busday(_days(times)).all():
-        return "weekday"
+    if step_seconds == DAY and np.ptp(times) > 2 * _WEEK:
+        is_weekday = np.is_busday(_days(times))
+        # An odd weekend is a stray, or a rare exception.
+        if (~is_weekday).sum() <= 0.02 * is_weekday.sum():
+            return "weekday"
     return "second"
