@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    PositiveInt,
     model_validator,
 )
 
@@ -231,16 +232,35 @@ class Costs(Section):
 class Forecast(Section):
     """The time column, horizon and series of a forecasting task."""
 
-    time: Text
-    """The column of times."""
+    time: Text | Annotated[list[Text], Field(min_length=1)]
+    """The column of times, or a list such as a date and a time of day, or a year and a month."""
     horizon: Annotated[int, Field(ge=1, le=10_000)]
     """How many steps ahead the forecast is validated for."""
-    series: Text | None = None
-    """The column that names each series, for many series in one table."""
+    series: Text | list[Text] | None = None
+    """The column that names each series, or a list of them, for many series in one table."""
     known: Texts = []
     """Columns whose future values are known in advance, such as a planned promotion."""
-    season: Annotated[int, Field(ge=1)] | None = None
-    """Steps in a season. Inferred when unset."""
+    season: PositiveInt | list[PositiveInt] | None = None
+    """Steps in a season, or a list with the main one first. 1 is none. Searched when unset."""
+    absent: Annotated[Literal["zero", "unknown"], BeforeValidator(_lower)] | None = None
+    """What a time with no row means. Guessed when unset."""
+    holidays: Text | None = None
+    """A country's code, such as `US`, or `DE-BY` with a region, for its public holidays."""
+
+    @property
+    def time_columns(self) -> list[str]:
+        """`time`, as a list."""
+        return _listed(self.time)
+
+    @property
+    def key_columns(self) -> list[str]:
+        """`series`, as a list."""
+        return _listed(self.series or [])
+
+    @property
+    def seasons(self) -> list[int]:
+        """`season`, as a list."""
+        return _listed(self.season or [])
 
 
 def _arguments(value: Any) -> Any:

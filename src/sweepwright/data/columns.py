@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import field
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -131,6 +131,18 @@ class CategoryColumn:
         self.lookup = {text: own[code] for text, code in other.lookup.items()} | self.lookup
         self.spellings = "\0".join(self.lookup)
         self.spelling_codes = np.array(list(self.lookup.values()))
+
+    def extended(self, cells: Any) -> "CategoryColumn":
+        """A copy with a further level for each category of the cells that it does not know."""
+        levels, lookup = list(self.levels), dict(self.lookup)
+        for text in dict.fromkeys(map(as_text, distinct(cells)[1])):
+            if self._code(text) == self.unseen and "\0" not in text:
+                key = folded(text) if self.ignores_case else text
+                if key not in lookup:
+                    levels.append(text.strip() if self.ignores_case else text)
+                    lookup[key] = len(levels)
+        codes = np.array(list(lookup.values()))
+        return replace(self, levels=levels, spellings="\0".join(lookup), spelling_codes=codes)
 
     @cached_property
     def spellings_by_code(self) -> Array:

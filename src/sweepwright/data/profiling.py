@@ -52,7 +52,7 @@ class TableProfile:
         """The column that matches `name`. If none does, the error points at `setting`."""
         return self.columns[find_column(name, self.columns, setting)]
 
-    def forget(self, kind: str, column: str) -> None:
+    def forget(self, kind: str, column: str | None) -> None:
         """Takes back a finding."""
         self.findings[:] = [f for f in self.findings if (f.kind, f.column) != (kind, column)]
 
@@ -73,7 +73,8 @@ def read_table(pipeline: Pipeline, roles: Roles, timer: Timer | None = None) -> 
         raise InputError(
             "No table is given. Pass --data FILE, or set data.path in a pipeline file."
         )
-    spelled = [*pipeline.data.types, *pipeline.cleaning.merge, *roles.as_written]
+    keys = [roles.columns[role].value for role in roles.keys]
+    spelled = [*pipeline.data.types, *pipeline.cleaning.merge, *keys]
     return TableFile(pipeline.data.path, pipeline.data).read(timer, spelled)
 
 
@@ -90,11 +91,13 @@ def profile_table(
     roles = stated_roles.find(names)
     refuse_repeated(name for name in roles.values() if name in table.repeated)
     stated = {find_column(n, names, "data.types"): str(k) for n, k in pipeline.data.types.items()}
+    stated |= {roles[role]: "categorical" for role in stated_roles.keys}
     wanted = _wanted(pipeline, stated_roles, names, roles, paths)
     ranged = [find_column(name, names, "cleaning.ranges") for name in pipeline.cleaning.ranges]
     needed = {*wanted, *roles.values(), *ranged}
     table.columns = {name: cells for name, cells in table.columns.items() if name in needed}
-    columns = _profiled_columns(table, pipeline, roles, stated)
+    local = [roles[role] for role in stated_roles.local_times]
+    columns = _profiled_columns(table, pipeline, roles, stated, local)
     features = [columns[name] for name in wanted if name not in roles.values()]
     target = columns.get(roles.get("target", ""))
     findings = table.findings + clear_markers(features, target, pipeline.data.detect_markers)
@@ -128,14 +131,19 @@ def profile_table(
 
 
 def _profiled_columns(
-    table: Table, pipeline: Pipeline, roles: dict[str, str], stated: dict[str, str]
+    table: Table,
+    pipeline: Pipeline,
+    roles: dict[str, str],
+    stated: dict[str, str],
+    local: list[str],
 ) -> dict[str, ColumnProfile]:
     names, synonyms = list(table.columns), _synonyms(pipeline, table.columns)
     stated = dict.fromkeys(synonyms, "categorical") | stated
     if "weight" in roles:
         stated[roles["weight"]] = "numeric"
     peers = [(Style(n, "numeric"), cells) for n, cells in table.samples.items() if n in names]
-    profiler = ColumnProfiler(table.parse_options.beside(lambda: peers), pipeline, stated, synonyms)
+    options = table.parse_options.beside(lambda: peers)
+    profiler = ColumnProfiler(options, pipeline, stated, synonyms, local)
     kinds = {
         n: stated.get(n) or apparent_kind(n, table.columns[n], profiler.missing_words)
         for n in names
@@ -219,8 +227,7 @@ def _wanted(
     allowed = set(names) if chosen is None else named(chosen, setting)
     allowed -= named(pipeline.data.ignore, "data.ignore")
     # A group's name says nothing about the unseen groups that the split asks about.
-    kept_role = "time" if stated.is_time_a_feature else None
-    allowed -= {name for role, name in roles.items() if role != kept_role}
+    allowed -= {name for role, name in roles.items() if role != "time"}
     return [name for name in names if name in allowed]
 
 

@@ -19,21 +19,22 @@ class Named(NamedTuple):
 class Roles:
     """The columns that a pipeline names for each role, and as features.
 
-    `columns` is by role: `target`, `weight`, `group` or `time`. With no `features`, all are.
-    `as_written` names the columns whose spelling counts, even if they hold decimals.
+    `columns` is by role, such as `target`, `group` or `time`. With no `features`, all are.
+    The roles in `keys` hold categories, whatever they look like. Those in `local_times` are read
+    by their own clock, and not in UTC.
     """
 
     columns: dict[str, Named]
     features: Named
-    is_time_a_feature: bool = True
-    as_written: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    local_times: tuple[str, ...] = ()
 
     def find(self, names: list[str]) -> dict[str, str]:
         """For each role that is given, its column among `names`."""
         given = {role: named for role, named in self.columns.items() if named.value}
         found = {role: find_column(n.value, names, n.setting) for role, n in given.items()}
         if len(set(found.values())) < len(found):
-            settings = ", ".join(named.setting for named in given.values())
+            settings = ", ".join(dict.fromkeys(named.setting for named in given.values()))
             raise InputError(f"One column has two roles. Name different columns in {settings}.")
         return found
 
