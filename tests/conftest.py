@@ -59,12 +59,24 @@ def page():
         browser.close()
 
 
-@pytest.fixture(scope="session")
-def embedder():
-    """The real sentence model, which the first run downloads."""
+def downloaded(fetch):
     try:
-        return SentenceEmbedder.pretrained()
+        return fetch()
     except InputError as error:
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    """The real sentence model, which the first run downloads."""
+    return downloaded(SentenceEmbedder.pretrained)
+
+
+@pytest.fixture(scope="session")
+def chronos_folder():
+    """The real Chronos-2, likewise."""
+    from sweepwright.tasks.forecasting.methods import chronos
+
+    return downloaded(lambda: chronos.find_files(chronos.HUB_NAME)[0].parent)

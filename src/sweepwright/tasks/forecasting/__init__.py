@@ -1,3 +1,3 @@
 """Forecasting."""
 
-PRELOAD = ("lightgbm", "sklearn.linear_model", "statsmodels.tsa.api", f"{__name__}.objective")
+PRELOAD = ("lightgbm", "sklearn.linear_model", f"{__name__}.objective")

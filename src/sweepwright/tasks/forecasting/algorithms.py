@@ -1,143 +1,233 @@
-"""Forecasters that see one series at a time. Each gives a table of series by steps ahead."""
+"""The algorithms that only forecasts have. Any regressor of a table can be used too."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+import math
+from dataclasses import replace
 
 import numpy as np
 
-from sweepwright.algorithms.base import Family, Fit
-from sweepwright.core.arrays import Array
+from sweepwright.algorithms import lightgbm, neural_net
+from sweepwright.algorithms.backprop import Network
+from sweepwright.algorithms.base import Family, Fit, FitRequest, Samples
+from sweepwright.algorithms.descent import Descent
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
 from sweepwright.core.trial import Params
+from sweepwright.tasks.forecasting.methods import chronos
+from sweepwright.tasks.forecasting.methods.autoregression import Autoregression
+from sweepwright.tasks.forecasting.methods.croston import Croston
+from sweepwright.tasks.forecasting.methods.naive import Naive
+from sweepwright.tasks.forecasting.methods.network import WindowNetwork
+from sweepwright.tasks.forecasting.methods.smoothing import Smoothing
+from sweepwright.tasks.forecasting.regression import fit_on_lags
+from sweepwright.tasks.forecasting.request import SeriesRequest
 from sweepwright.tasks.forecasting.tuned import FORECASTING
-from sweepwright.tuning.space import Hyperparameter, Range, choice, one_of
+from sweepwright.tasks.shared.task import ALL_ROWS
+from sweepwright.tuning.space import COUNT, POSITIVE, SHARE, Hyperparameter, Range, choice, one_of
 
-# From one series, its season, the horizon and the hyperparameters to a forecast.
-_Method = Callable[[Array, int, int, Params], Array]
-
-
-@dataclass(frozen=True)
-class SeriesRequest:
-    """What a forecaster is fitted on.
-
-    `history` has a row for each series, with NaN only before it starts.
-    """
-
-    history: Array
-    season: int
-    horizon: int
-    timer: Timer
-
-
-def repeat_last_season(history: Array, season: int, horizon: int) -> Array:
-    """The seasonal naive forecast, by series and step ahead."""
-    last = history[:, -min(season, history.shape[1]) :]
-    last = np.where(np.isnan(last), history[:, -1:], last)
-    return last[:, np.arange(horizon) % last.shape[1]]
+# These see the target as it is: the first by definition, and the other since it counts zeros.
+UNADJUSTED = ("seasonal_naive", "croston")
 
 
 def _seasonal_naive(params: Params, request: SeriesRequest) -> Fit:
-    return Fit(repeat_last_season(request.history, request.season, request.horizon))
+    return Fit(Naive(request.history.seasons.main))
 
 
-def _each_series(method: _Method, params: Params, request: SeriesRequest) -> Fit:
-    """Forecasts series by series. One that the method cannot forecast repeats its last season."""
-    table = repeat_last_season(request.history, request.season, request.horizon)
-    stopwatch = Timer()
-    for index, row in enumerate(request.history):
-        if index >= 10:
-            seconds_needed = stopwatch.elapsed / index * (len(table) - index)
-            if seconds_needed > 1.5 * request.timer.left + 0.5:
-                raise TrialError(f"too slow for {len(table):,} series in this budget")
-        ahead = _one_series(method, row, params, request)
-        if ahead is not None:
-            table[index] = ahead
-    return Fit(table)
+def _moving_average(params: Params, request: SeriesRequest) -> Fit:
+    history = request.history
+    fitting = [size for size in history.cycles("all") if 2 * size <= history.usual_length]
+    seasons = {"none": 1, "main": history.seasons.main, "longest": max(fitting, default=1)}
+    is_median = {"auto": not request.wants_mean, "mean": False, "median": True}[params["average"]]
+    return Fit(Naive(seasons[params["season"]], params["window"], is_median))
 
 
-def _one_series(
-    method: _Method, row: Array, params: Params, request: SeriesRequest
-) -> Array | None:
-    """The forecast, or None if the series is too short or constant, or the method fails on it."""
-    y = row[~np.isnan(row)][-max(300, 6 * request.season) :]
-    if len(y) < FORECASTING.least_points or np.ptp(y) == 0:
-        return None
-    is_logged = params["log"] and y.min() > 0
-    if is_logged:
-        y = np.log(y)
-    season = request.season if len(y) >= 2 * request.season else 1
-    if season > FORECASTING.longest_smoothed_season:
-        cycle = _fourier_cycle(y, season, request.horizon)
-        season = 1
-    else:
-        cycle = np.zeros(len(y) + request.horizon)
-    unit = np.abs(y).mean()  # the optimizers expect values near one
-    try:
-        ahead = method((y - cycle[: len(y)]) / unit, season, request.horizon, params)
-    except (ValueError, np.linalg.LinAlgError):
-        return None
-    ahead = np.asarray(ahead) * unit + cycle[len(y) :]
-    if is_logged:
-        ahead = np.exp(ahead)
-    return ahead if np.isfinite(ahead).all() else None
-
-
-def _fourier_cycle(y: Array, season: int, horizon: int) -> Array:
-    steps = np.arange(len(y) + horizon)
-    angles = 2 * np.pi * steps[:, None] * np.arange(1, FORECASTING.fourier_terms + 1) / season
-    terms = np.hstack([np.sin(angles), np.cos(angles)])
-    design = np.column_stack([terms, np.ones(len(steps)), steps / len(y)])[: len(y)]
-    return terms @ np.linalg.lstsq(design, y)[0][: 2 * FORECASTING.fourier_terms]
-
-
-def _smoothing(y: Array, season: int, horizon: int, params: Params) -> Array:
-    from statsmodels.tsa.exponential_smoothing.ets import ETSModel
-
-    kind = params["seasonal"] if y.min() > 0 else "add"
-    starts_quickly = params["start"] == "quick" and len(y) >= 10 + 2 * (season // 2)
-    model = ETSModel(
-        y,
-        error=kind,
-        trend=None if params["trend"] == "none" else "add",
-        damped_trend=params["trend"] == "damped",
-        seasonal=kind if season > 1 else None,
-        seasonal_periods=season if season > 1 else None,
-        initialization_method="heuristic" if starts_quickly else "estimated",
+def _smoothing(params: Params, request: SeriesRequest) -> Fit:
+    method = Smoothing(
+        params["trend"],
+        params["seasons"],
+        params["seasonal"] == "mul",
+        params["half_life"],
+        fits_slope=params["start"] == "fitted",
+        steps_scored=_steps_scored(params, request),
     )
-    return model.fit(disp=False, maxiter=60).forecast(horizon)
+    return Fit(method)
 
 
-def _theta(y: Array, season: int, horizon: int, params: Params) -> Array:
-    from statsmodels.tsa.forecasting.theta import ThetaModel
-
-    model = ThetaModel(
-        y, period=season, deseasonalize=season > 1, method="additive" if params["log"] else "auto"
+def _theta(params: Params, request: SeriesRequest) -> Fit:
+    share, scored = 1 - 1 / params["theta"], _steps_scored(params, request)
+    return Fit(
+        Smoothing("drift", params["seasons"], True, params["half_life"], True, share, scored)
     )
-    return model.fit().forecast(horizon, theta=params["theta"]).to_numpy()
 
+
+def _steps_scored(params: Params, request: SeriesRequest) -> int:
+    most = max(1, request.history.usual_length // 5)
+    return min(request.horizon, most) if params["scored_on"] == "horizon" else 1
+
+
+def _croston(params: Params, request: SeriesRequest) -> Fit:
+    return Fit(Croston(params["variant"], params["alpha"], params["seasons"]))
+
+
+def _autoregression(params: Params, request: SeriesRequest) -> Fit:
+    return Fit(Autoregression(params["lags"], params["seasons"], params["pooling"]))
+
+
+def _tweedie(params: Params, request: SeriesRequest) -> Fit:
+    if (request.history.values < 0).mean() > 0.05 or not (request.history.values > 0).any():
+        raise TrialError("it needs a target that is not negative")
+    settings = {name: value for name, value in params.items() if name != "power"}
+    settings |= {"objective": "tweedie", "tweedie_variance_power": params["power"]}
+    return fit_on_lags(lightgbm.FAMILY, lightgbm.FAMILY.with_defaults(settings), request, True)
+
+
+def _window_net(params: Params, request: SeriesRequest) -> Fit:
+    history, horizon = request.history, request.horizon
+    cycles = [size for size in history.cycles("all") if size < history.usual_length]
+    main = history.seasons.main if history.seasons.main in cycles else 1
+    wanted = params["windows"] * max(horizon, main, 4)
+    longest = max([size for size in cycles if size <= FORECASTING.longest_window / 2], default=0)
+    window = min(max(wanted, longest + 2 * main), FORECASTING.longest_window)
+    window = max(min(window, history.values.shape[1]), 2 * main, 2)
+    season = main if params["start"] == "season" else 1
+    method = WindowNetwork(
+        window,
+        horizon,
+        season,
+        max(main, 3),
+        cycles,
+        history.is_logged,
+        params["start"] == "adjusted",
+    )
+    request = replace(request, history=(history := method.seen(history)))
+    series, origins = request.origins(FORECASTING.most_window_cells // (window + horizon))
+    positions = history.ends[series] - (history.values.shape[1] - 1 - origins)
+    zeros = history.zeros.mean(series, origins, window)
+    x, naive, unit = method.inputs(history.filled, series, origins, positions, zeros)
+    targets = request.targets(series[:, None], origins[:, None] + np.arange(1, horizon + 1))
+    samples = Samples(
+        x,
+        ((targets - naive) / unit).clip(-300, 300),
+        request.weights(series, unit[:, 0], naive.mean(axis=1)),
+    )
+    batch = int(np.clip(len(x) // 8, 16, FORECASTING.batch_size))
+    planned = np.clip(round(params["batches"] * batch / len(x)), 1, FORECASTING.most_epochs)
+    settings = neural_net.FAMILY.with_defaults(params) | {
+        "epochs": request.job.rounds or int(planned),
+        "batch_size": batch,
+        "optimizer": "soap",
+    }
+    sizes = [x.shape[1], *[params["width"]] * params["layers"], horizon]
+    generator = np.random.default_rng([request.seed, request.job.trial])
+    network = Network(
+        sizes, 0, generator, "relu", params["dropout"], is_absolute=not request.wants_mean
+    )
+    limits = FitRequest(samples, seed=request.seed, timer=request.timer, paced=request.job.paced)
+    fit = Descent(network, settings, limits, keeps_best=True).run()
+    return Fit(replace(method, network=fit.predictor), rounds=fit.rounds, cut_short=fit.cut_short)
+
+
+def _chronos(params: Params, request: SeriesRequest) -> Fit:
+    """Fits nothing, but fails at once if two back-tests and the forecast would be late."""
+    history, model = request.history, chronos.load(params["model"])
+    context = params["context"]
+    if context == "auto":
+        context = int(np.clip(FORECASTING.chronos_steps // len(history.values), 512, 8192))
+    values, job = history.values[:, -context:], request.job
+    tokens = model.tokens(values, history.reach)
+    if job.step != ALL_ROWS and math.isfinite(job.seconds) and tokens.sum() > chronos.BATCH_TOKENS:
+        timed, stopwatch = max(1, chronos.BATCH_TOKENS // 3 // tokens.max()), Timer()
+        model.quantiles(np.repeat(values[[tokens.argmax()]], timed, axis=0), history.reach)
+        needed = stopwatch.elapsed * tokens.sum() / (timed * tokens.max())
+        if needed > request.timer.left:
+            raise TrialError(f"too slow for {len(values):,} series: give --time {5 * needed:.0f}s")
+    return Fit(chronos.Chronos(params["model"], context, request.wants_mean))
+
+
+_LOG = one_of(False, True)
+_SEASONS = one_of("all", "main", "none")
+_SEASONAL = {
+    "log": _LOG,
+    "seasons": _SEASONS,
+    "half_life": Hyperparameter(5, POSITIVE, choice(1, 2, 5, 20)),
+    "scored_on": one_of("step", "horizon"),
+}
+_TREES = lightgbm.FAMILY.hyperparameters
 
 FORECASTERS = {
     family.name: family
     for family in (
         Family("seasonal_naive", _seasonal_naive, {}),
         Family(
+            "moving_average",
+            _moving_average,
+            {
+                "window": Hyperparameter(6, COUNT, choice(1, 3, 6, 12, 26, 52)),
+                "season": one_of("none", "main", "longest"),
+                "average": Hyperparameter(
+                    "auto", None, choice("auto", "mean"), ("auto", "mean", "median")
+                ),
+            },
+        ),
+        Family(
             "exponential_smoothing",
-            partial(_each_series, _smoothing),
+            _smoothing,
             {
                 "trend": one_of("damped", "linear", "none"),
-                "seasonal": one_of("add", "mul"),
-                "log": one_of(False, True),
-                "start": one_of("quick", "fitted"),
+                "seasonal": one_of("mul", "add"),
+                **_SEASONAL,
+                "start": one_of("fitted", "quick"),
             },
         ),
         Family(
             "theta",
-            partial(_each_series, _theta),
+            _theta,
+            {"theta": Hyperparameter(2, Range(1, 1000), choice(2, 4, 100)), **_SEASONAL},
+        ),
+        Family(
+            "croston",
+            _croston,
             {
-                "theta": Hyperparameter(2, Range(1, 1000), choice(2, 4, 100)),
-                "log": one_of(False, True),
+                "variant": one_of("tsb", "sba", "classic"),
+                "alpha": Hyperparameter(0.1, SHARE, choice(0.02, 0.05, 0.1, 0.2)),
+                "seasons": _SEASONS,
+            },
+        ),
+        Family(
+            "autoregression",
+            _autoregression,
+            {
+                "lags": Hyperparameter(4, Range(1, 100, integer=True), choice(2, 4, 8)),
+                "pooling": Hyperparameter(100, POSITIVE, choice(10, 100, 1000)),
+                "log": _LOG,
+                "seasons": _SEASONS,
+            },
+        ),
+        Family(
+            "tweedie",
+            _tweedie,
+            {"power": Hyperparameter(1.2, Range(1, 1.99), choice(1.05, 1.2, 1.5, 1.8))} | _TREES,
+            steps=lightgbm.FAMILY.steps,
+        ),
+        Family(
+            "window_net",
+            _window_net,
+            {
+                "windows": Hyperparameter(2, COUNT, choice(1, 2, 3)),
+                "start": one_of("adjusted", "level", "season"),
+                "log": _LOG,
+                "width": Hyperparameter(96, Range(1, 8192, integer=True), choice(96, 192)),
+                "layers": Hyperparameter(3, Range(1, 32, integer=True), choice(2, 3)),
+                "batches": Hyperparameter(2000, COUNT, choice(1000, 2000, 3000)),
+                "learning_rate": Hyperparameter(0.008, POSITIVE, choice(0.004, 0.008)),
+                "dropout": Hyperparameter(0.05, Range(0, 0.9), choice(0.0, 0.05, 0.1)),
+            },
+        ),
+        Family(
+            "chronos",
+            _chronos,
+            {
+                "model": Hyperparameter(chronos.HUB_NAME, is_text=True),
+                "context": Hyperparameter("auto", Range(16, 8192, integer=True), words=("auto",)),
             },
         ),
     )
