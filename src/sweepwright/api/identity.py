@@ -13,6 +13,7 @@ from sweepwright.config.loading import merged, read_pipeline_file, shareable
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import thinned
 from sweepwright.core.errors import InputError, listed
+from sweepwright.core.task_type import TaskType
 from sweepwright.store.run import RunFolder
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def is_read_as_before(run: RunFolder, data: "Dataset", trust: list[str]) -> bool
     """Whether the run's trials saw these rows. With no digest of them, its model must show it."""
     if digest := run.state()["data"].get("as_read"):
         return digest == digest_rows(data)
-    if data.has_time_blocks:  # such a run's folds were shuffled
+    if data.has_time_blocks or data.task is TaskType.FORECASTING:  # such a run had other folds
         return False
     if not run.model_folder.exists() or (summary := run.summary()) is None:
         return False

@@ -1,6 +1,7 @@
 """What every fitted model can do."""
 
 import warnings
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -118,8 +119,10 @@ class Model(BaseEstimator):
 
     def read(self, X: Any) -> Rows:
         """Parses raw rows into typed ones, and warns of values that are unlike training's."""
-        rows = self.schema.encode(self.schema.select(self._as_table(X)))
+        cells = self.schema.select(self._as_table(X))
+        rows = self.schema.encode(cells)
         notes = stray_notes(rows.strays)
+        notes += self.unanswered_notes(self.unanswered(rows, cells), len(rows))
         if len(rows) >= LEAST_ROWS_TO_WARN:
             notes += self.novelty_notes(self.schema.novelty(rows), len(rows))
         for note in notes:
@@ -140,6 +143,14 @@ class Model(BaseEstimator):
     def novelty_notes(self, counts: Array, rows: int) -> list[str]:
         """Warnings about values that training never saw, from their `counts` in so many `rows`."""
         return self.schema.novelty_notes(counts, rows)
+
+    def unanswered(self, rows: Rows, cells: Cells) -> Counter[str]:
+        """How many of the rows get NaN for an answer, by the reason."""
+        return Counter()
+
+    def unanswered_notes(self, counts: Counter[str], rows: int) -> list[str]:
+        """Warnings from those `counts` in so many `rows`. Raises `InputError` if they are all."""
+        return []
 
     def refuse_interval(self, interval: float | None) -> None:
         """Raises `InputError` if an interval is asked for. For tasks that have none."""
