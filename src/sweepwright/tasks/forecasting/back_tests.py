@@ -6,6 +6,7 @@ import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
+from sweepwright.tasks.forecasting.tables import starts_of
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,26 @@ class BackTest:
     steps: Array
 
 
+@dataclass(frozen=True)
+class Points:
+    """The back-tests' points, end to end: each one's series, steps ahead, fold and true value."""
+
+    tests: list[BackTest]
+    series: Array
+    steps: Array
+    folds: Array
+    truth: Array
+
+    @classmethod
+    def of(cls, tests: list[BackTest], values: Array) -> "Points":
+        """For back-tests on a panel's values."""
+        series = np.concatenate([test.series for test in tests])
+        steps = np.concatenate([test.steps for test in tests])
+        folds = np.repeat(np.arange(len(tests)), [len(test.steps) for test in tests])
+        origins = values.shape[1] - 1 - np.array([test.hidden for test in tests])
+        return cls(tests, series, steps, folds, values[series, origins[folds] + steps])
+
+
 def plan_back_tests(values: Array, horizon: int, season: int, folds: int | None) -> list[BackTest]:
     """Back-tests from rolling origins, the latest first.
 
@@ -32,10 +53,11 @@ def plan_back_tests(values: Array, horizon: int, season: int, folds: int | None)
     folds : how many back-tests the user wants. A short history gives fewer.
     """
     count, length = values.shape
-    wanted = folds or _default_folds(count)
+    wanted = folds or _default_folds(count, horizon)
+    usual_length = int(np.median(length - starts_of(values)))
     candidates = [
         _back_test(values, hidden, horizon)
-        for hidden in _hidden_steps(length, horizon, season, wanted)
+        for hidden in _hidden_steps(usual_length, horizon, season, wanted)
     ]
     tests = [test for test in candidates if len(test.series)]
     if not tests:
@@ -47,16 +69,16 @@ def plan_back_tests(values: Array, horizon: int, season: int, folds: int | None)
     return tests
 
 
-def _default_folds(series_count: int) -> int:
+def _default_folds(series_count: int, horizon: int) -> int:
     """Few series give few errors to score, so they get more back-tests."""
-    if series_count < 5:
+    if series_count < 5 and horizon < 100:
         return 8
     return 5 if series_count < 100 else 2
 
 
 def _hidden_steps(length: int, horizon: int, season: int, wanted: int) -> range:
     """How many steps each back-test hides. They overlap only if the history is short."""
-    least_history = max(2 * season, length // 2)
+    least_history = max(3 * season // 2, length // 2)
     room = length - horizon - least_history
     if room >= (wanted - 1) * horizon:
         stride = horizon

@@ -1,31 +1,41 @@
 """Forecasting."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.pipeline import Pipeline
-from sweepwright.core.arrays import Array
-from sweepwright.core.errors import InputError
+from sweepwright.core.arrays import Array, at_least
 from sweepwright.core.optional import OptionalSteps
-from sweepwright.core.trial import Candidate
-from sweepwright.data.dataset import Dataset
 from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
 from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.library import ModelLibrary
+from sweepwright.metrics.builtin import bias, inverse_scales
 from sweepwright.metrics.lookup import find_metric
 from sweepwright.metrics.scorer import Scorer, floor_of
 from sweepwright.models.intervals import Conformal
-from sweepwright.tasks.forecasting.algorithms import FORECASTERS, repeat_last_season
-from sweepwright.tasks.forecasting.back_tests import plan_back_tests
-from sweepwright.tasks.forecasting.calendar import infer_calendar
-from sweepwright.tasks.forecasting.model import Forecaster, SeriesForecast
+from sweepwright.tasks.forecasting.algorithms import FORECASTERS
+from sweepwright.tasks.forecasting.back_tests import Points, plan_back_tests
+from sweepwright.tasks.forecasting.baseline import best_naive
+from sweepwright.tasks.forecasting.bounds import ErrorModel, movements
+from sweepwright.tasks.forecasting.dataset import SeriesDataset
+from sweepwright.tasks.forecasting.evidence import Evidence
+from sweepwright.tasks.forecasting.hedge import hedged
+from sweepwright.tasks.forecasting.member import Member, Scale
+from sweepwright.tasks.forecasting.methods import chronos
+from sweepwright.tasks.forecasting.methods.naive import Naive
+from sweepwright.tasks.forecasting.model import Forecaster
 from sweepwright.tasks.forecasting.objective import ForecastingObjective
-from sweepwright.tasks.forecasting.panel import Panel, build_panel, infer_season
-from sweepwright.tasks.shared.spaces import build_spaces
+from sweepwright.tasks.forecasting.outlook import Outlook
+from sweepwright.tasks.forecasting.panel import Panel
+from sweepwright.tasks.forecasting.seasons import find_seasons
+from sweepwright.tasks.forecasting.series_forecast import SeriesForecast
+from sweepwright.tasks.forecasting.starts import DEFAULTS, FOR_COUNTS, STARTS
+from sweepwright.tasks.shared.spaces import FamilySpace, build_spaces
 from sweepwright.tasks.shared.task import (
     Fitted,
     ScoredTask,
@@ -34,212 +44,172 @@ from sweepwright.tasks.shared.task import (
     refuse_row_validation,
 )
 from sweepwright.tuning.objective import Job, JobResult, JobResults
+from sweepwright.tuning.space import choice
 
-SHOWN_SERIES = 4
-DEFAULTS = ["seasonal_naive", "linear", "exponential_smoothing", "theta", "lightgbm"]
-_LOG = {"target_transform": "log"}
-_SMALL_TREES = {"num_leaves": 12, "min_child_samples": 30}
-STARTS = [
-    Candidate("seasonal_naive"),
-    Candidate("linear", {"alpha": 30.0}, _LOG),
-    Candidate("lightgbm", _SMALL_TREES, _LOG),
-    Candidate("exponential_smoothing", {"log": True}),
-    Candidate("theta"),
-    Candidate("exponential_smoothing", {"trend": "linear", "seasonal": "mul", "start": "fitted"}),
-    Candidate("exponential_smoothing"),
-    Candidate("linear", {"alpha": 30.0}),
-    Candidate("lightgbm", _SMALL_TREES | {"extra_trees": True}),
-    Candidate("exponential_smoothing", {"trend": "none", "start": "fitted"}),
-    Candidate("theta", {"theta": 100, "log": True}),
-]
 _USELESS = {
     "screening": {"useful"},
+    "numbers": {"codes"},
     "engineered": {"pairs", "crosses", "all"},
     "expansion": {"piecewise", "rotation"},
     "target_transform": {"sqrt"},
 }
+# About the columns that a regressor keeps for each series and step.
+_LAG_COLUMNS = 50
 
 
 class ForecastingTask(ScoredTask):
-    """Forecasts one or many series, validated by back-tests.
-
-    The dataset's columns are the time, the series (if any), and those known in advance.
-    """
+    """Forecasts one or many series, validated by back-tests."""
 
     prunes = False
     # A forecast starts from the latest history, which no fold's model has seen.
     needs_final_fit = True
 
-    def __init__(self, data: Dataset, pipeline: Pipeline, options: TaskOptions) -> None:
+    def __init__(self, data: SeriesDataset, pipeline: Pipeline, options: TaskOptions) -> None:
         super().__init__(data, pipeline, options)
         assert pipeline.forecast is not None and data.target is not None
-        self._target, self._forecast = data.target, pipeline.forecast
-        _refuse_unsuitable(data, pipeline)
-        self.metric = find_metric(pipeline.search.metric, data.task, np.empty(0))
-        self._has_series = self._forecast.series is not None
-        self._horizon = self._forecast.horizon
-        columns: list[Any] = data.schema.columns
-        first_known = 1 + self._has_series
-        self._names = columns[1].levels if self._has_series else [""]
-        self._panel = self._read_panel(first_known)
-        self._season = self._forecast.season or infer_season(self._panel)
-        self._tests = plan_back_tests(
-            self._panel.values, self._horizon, self._season, pipeline.validation.folds
+        refuse_row_validation(pipeline, "A forecast is validated by back-tests")
+        self._target, self._forecast, self._read = data.target, pipeline.forecast, data.read
+        self._panel = panel = data.read.panel
+        self._horizon = horizon = self._forecast.horizon
+        metric = pipeline.search.metric or data.default_metric
+        self.metric = find_metric(metric, data.task, np.empty(0))
+        self._seasons = find_seasons(
+            panel.values, panel.ends, panel.calendar, self._forecast.seasons
         )
-        self._line_up_back_tests()
+        tests = plan_back_tests(
+            panel.values, horizon, self._seasons.main, pipeline.validation.folds
+        )
+        self._points = Points.of(tests, panel.values)
+        self.folds, self.fold_sizes = len(tests), [len(test.steps) for test in tests]
+        self.scorer = self._scorer()
         self.validation = self._describe_validation()
-        self.spaces = build_spaces(pipeline, FORECASTERS | FAMILIES, DEFAULTS, _USELESS)
-        self.starts = STARTS
-        known_schema = replace(data.schema, columns=columns[first_known:])
-        families = {name: space.family for name, space in self.spaces.items()}
+        self.spaces, self.starts = self._spaces(data.is_lumpy), STARTS
+        layout = data.read.layout
+        known = data.schema.columns[layout.known]
+        holidays = layout.holidays.columns() if layout.holidays else []
         self.objective = ForecastingObjective(
-            self._panel,
-            known_schema,
-            self._season,
-            self._horizon,
-            self._tests,
-            families,
+            panel,
+            replace(data.schema, columns=[*known, *holidays]),
+            self._seasons,
+            horizon,
+            tests,
+            {name: space.family for name, space in self.spaces.items()},
             self.metric.loss,
+            self.metric.is_scaled,
+            not known,
             pipeline.search.seed,
         )
 
-    def _read_panel(self, first_known: int) -> Panel:
-        values, time_column = self.data.rows.values, self.data.schema.columns[0]
-        times = values[:, 0]
-        series = values[:, 1].astype(int) - 1 if self._has_series else np.zeros(len(times), int)
-        calendar = infer_calendar(times, series, time_column.kind == "datetime", time_column.name)
-        known = values[:, first_known:]
-        return build_panel(self.data.y, known, times, series, self._names, calendar)
+    def _at_origins(self, by_series: Callable[[Panel], Array]) -> Array:
+        """For each point, what its series' history at its back-test's origin gives."""
+        tests = self._points.tests
+        pasts = (self._panel.before(test.hidden, self._horizon) for test in tests)
+        return np.vstack([by_series(past)[t.series] for past, t in zip(pasts, tests, strict=True)])
 
-    def _line_up_back_tests(self) -> None:
-        """Joins the back-tests' points end to end, as the scorer's rows."""
-        tests, values = self._tests, self._panel.values
-        self.folds = len(tests)
-        self.fold_sizes = [len(test.steps) for test in tests]
-        self._series = np.concatenate([test.series for test in tests])
-        self._steps = np.concatenate([test.steps for test in tests])
-        fold_of_point = np.repeat(np.arange(self.folds), self.fold_sizes)
-        origins = values.shape[1] - 1 - np.array([test.hidden for test in tests])
-        self._columns = origins[fold_of_point] + self._steps
+    def _scorer(self) -> Scorer:
+        points, weight = self._points, None
+        if self.metric.is_scaled:
+            errors = self._at_origins(lambda past: past.naive_errors(self._seasons.main))
+            weight = inverse_scales(errors, self.metric.loss)
         # The errors of one forecast run together, so they are resampled as one.
-        self.scorer = Scorer(
-            self.metric,
-            values[self._series, self._columns],
-            groups=self._series * self.folds + fold_of_point,
-            least=floor_of(self.data.y),
-        )
+        groups = points.series * self.folds + points.folds
+        return Scorer(self.metric, points.truth, weight, groups=groups, least=floor_of(self.data.y))
+
+    def _spaces(self, is_lumpy: bool) -> dict[str, FamilySpace]:
+        defaults = DEFAULTS + FOR_COUNTS * (is_lumpy and self.metric.loss == "squared")
+        spaces = build_spaces(self.pipeline, FORECASTERS | FAMILIES, defaults, _USELESS)
+        if space := spaces.get("chronos"):
+            for model in space.dimensions.get("model", choice(chronos.HUB_NAME)).grid():
+                chronos.find_files(model)  # here, so that it is fetched once, or refused at once
+            # It cannot be paced, and one that is named must not wait behind the portfolio.
+            spaces["chronos"] = replace(space, is_built_in=False)
+        return spaces
 
     def _describe_validation(self) -> str:
-        season = f"a season of {self._season}" if self._season > 1 else "no season"
+        main = self._seasons.main
+        season = f"a season of {main}" if main > 1 else "no season"
         return (
-            f"{self.folds} back-tests of {self._horizon} steps ({len(self._names):,} series, "
+            f"{self.folds} back-tests of {self._horizon} steps ({len(self._panel.ends):,} series, "
             f"{self._panel.calendar}, {season})"
         )
 
     def choose(self, library: ModelLibrary) -> EnsembleChoice:
         """A weighted average of trials."""
-        return choose_ensemble(library, self.scorer)
+        return hedged(choose_ensemble(library, self.scorer), library, len(self.starts))
 
     def assemble(
         self, choice: EnsembleChoice, refits: dict[int, Any], optional: OptionalSteps
     ) -> Forecaster:
         """The members' forecasts from the latest history, with bounds from the back-tests."""
-        spreads, conformal = self._bounds(choice.cross_fitted[:, 0])
+        members, forecasts = zip(*(refits[e.trial.number] for e, _ in choice.members), strict=True)
+        weights, least = [weight for _, weight in choice.members], self.scorer.least
+        predictions = at_least(choice.cross_fitted[:, 0], least)
+        rows = self._moves, self._points.steps, predictions
+        errors = np.abs(self._points.truth - predictions)
+        error_model = ErrorModel.fit(*rows, errors)
         return Forecaster(
             self.data.schema,
             self.data.task.value,
             self._target,
-            self._panel.calendar,
-            self._has_series,
-            self._panel.ends,
-            [refits[entry.trial.number] for entry, _ in choice.members],
-            [weight for _, weight in choice.members],
-            spreads,
-            conformal,
-            -1e300 if self.scorer.least is None else self.scorer.least,
+            self._read.layout,
+            list(members),
+            Outlook.of(self._read, list(forecasts), weights, self._seasons.main),
+            error_model,
+            Conformal.of(errors / error_model.spreads(*rows)),
+            -1e300 if least is None else least,
+            weights,
             about={"target": self._target.name, "metric": self.metric.name},
         )
 
     def stand_ins(self, jobs: list[Job]) -> JobResults:
-        """A forecast of zeros for each job of a rehearsal."""
-        zeros = SeriesForecast(np.zeros((len(self._names), self._horizon)))
-        return {job.key: JobResult(artifact=zeros) for job in jobs}
+        """For each job of a rehearsal, a forecast of zeros that takes as long to save."""
+        shape, member = self._panel.plan.shape[:2], Member(Scale(self._seasons), Naive())
+        results = {}
+        for job in jobs:
+            name, lags = job.candidate.algorithm, None
+            if self._read.assumed.shape[2] and (name not in FORECASTERS or name == "tweedie"):
+                lags = np.random.default_rng(job.trial).random((*shape, _LAG_COLUMNS), np.float32)
+            results[job.key] = JobResult(
+                artifact=(member, SeriesForecast(np.zeros(shape), None, lags))
+            )
+        return results
 
     def judge(self, fitted: Fitted) -> Verdict:
-        """The error to expect, from the back-tests, beside that of a naive forecast."""
-        choice, rivals = fitted.choice, {"baseline": self._baseline()}
+        """The error to expect, from the back-tests, beside that of the best naive forecast."""
+        choice, (baseline_name, baseline) = fitted.choice, self._baseline
+        rivals = {"baseline": baseline}
         if choice.runner_up:
             rivals["runner_up"] = choice.runner_up.predictions
-        inferred = {"season": self._season, "frequency": str(self._panel.calendar)}
+        predictions = at_least(choice.cross_fitted[:, 0], self.scorer.least)
+        inferred = {
+            "season": self._seasons.main,
+            "seasons": self._seasons.cycles,
+            "frequency": str(self._panel.calendar),
+            "absent": self._read.layout.absent,
+        }
         extras = {
             "forecast": self._forecast.model_dump() | inferred,
+            "bias": bias(self._points.truth, predictions),
             "cut_short": choice.members[0][0].trial.number in fitted.not_refitted,
             "skipped": fitted.optional.skipped,
         }
-        shown = range(min(SHOWN_SERIES, len(self._names)))
-        charted = [self._chart_data(fitted.model, index, choice.predictions) for index in shown]
         return Verdict(
             self.scorer.score(choice.predictions),
             estimate(self.scorer, choice.cross_fitted, rivals),
-            self.scorer.score(rivals["baseline"]),
-            "repeating the last season" if self._season > 1 else "repeating the last value",
+            self.scorer.score(baseline),
+            baseline_name,
             extras,
-            {"series": charted},
+            Evidence(fitted.model, self._panel, self._points, predictions).collect(),
         )
 
-    def _baseline(self) -> Array:
-        forecasts = []
-        for test in self._tests:
-            history = self._panel.without_last(test.hidden).filled()
-            table = repeat_last_season(history, self._season, self._horizon)
-            forecasts.append(table[test.series, test.steps - 1])
-        return np.concatenate(forecasts)[:, None]
+    @cached_property
+    def _baseline(self) -> tuple[str, Array]:
+        tests = self._points.tests
+        return best_naive(self._panel, self._seasons, self._horizon, tests, self.scorer)
 
-    def _bounds(self, predictions: Array) -> tuple[Array, Conformal]:
-        """An interval follows its series' recent movement, and widens with the steps ahead."""
-        history = pd.DataFrame(self._panel.filled().T)
-        window = max(2 * self._season, 12)
-        moves = history.diff().abs().rolling(window, min_periods=1).mean()
-        moves = moves.fillna(0.2 * history.abs())  # a series' first point has not moved yet
-        scales = (moves + 0.002 * history.abs() + 1e-12).to_numpy().T
-        at_origin = scales[self._series, self._columns - self._steps]
-        errors = np.abs(self.scorer.truth - predictions) / at_origin
-        power = 0.0
-        if np.ptp(self._steps):
-            log_errors = np.log(errors + 0.1 * errors.mean() + 1e-12)
-            power = np.polyfit(np.log(self._steps), log_errors, 1)[0]
-        growth = np.arange(1, self._horizon + 1) ** np.clip(power, 0, 1)
-        return scales[:, -1:] * growth, Conformal.of(errors / growth[self._steps - 1])
-
-    def _chart_data(self, model: Forecaster, series: int, predictions: Array) -> dict[str, Any]:
-        panel, steps = self._panel, np.arange(1, self._horizon + 1)
-        length = panel.values.shape[1]
-
-        def times(columns: Array) -> Array:
-            return panel.calendar.times(panel.ends[series] - (length - 1) + columns)
-
-        shown_steps = min(self._tests[-1].hidden + 2 * self._horizon + 12, 1500)
-        shown = np.arange(max(0, length - shown_steps), length)
-        groups = (
-            np.flatnonzero(self.scorer.groups == series * self.folds + fold)
-            for fold in range(self.folds)
-        )
-        known = np.tile(panel.known[series, -1], (len(steps), 1))
-        return {
-            "name": self._names[series],
-            "times": times(shown),
-            "history": panel.values[series, shown],
-            "back_tests": [(times(self._columns[rows]), predictions[rows, 0]) for rows in groups],
-            "future": times(length - 1 + steps),
-        } | model.ahead(np.full(len(steps), series), steps, known, model.interval)
-
-
-def _refuse_unsuitable(data: Dataset, pipeline: Pipeline) -> None:
-    refuse_row_validation(pipeline, "A forecast is validated by back-tests")
-    if data.schema.texts:
-        raise InputError(
-            f"forecast.known names {data.schema.texts[0].name!r}, which is free text. Remove it."
-        )
+    @cached_property
+    def _moves(self) -> Array:
+        return self._at_origins(lambda past: movements(past, self._seasons.main))
 
 
 TASK, ALGORITHMS = ForecastingTask, FORECASTERS

@@ -16,6 +16,23 @@ class ForecastingWording(TableWording):
         """The estimate from the back-tests."""
         return self._expect_on("future times")
 
+    def further_scores(self) -> list[str]:
+        """The bias first."""
+        if (bias := self.summary.get("bias")) is None:
+            return super().further_scores()
+        side = "high" if bias > 0 else "low"
+        sentence = f"In the back-tests, the forecasts' total was {abs(bias):.1%} too {side}."
+        return [sentence, *super().further_scores()]
+
+    def ways_to_use(self, run: str) -> list[tuple[str, str]]:
+        """Forecasting now and from later rows, exporting and serving."""
+        predict = f"sweepwright predict {run}"
+        return [
+            (f"{predict} --out forecast.csv", "forecast the horizon"),
+            (f"{predict} --history newer.csv --out forecast.csv", "forecast from newer rows"),
+            *super().ways_to_use(run),
+        ]
+
     def _caution(self) -> str:
         return "Watch out: the forecast takes for granted that the past's patterns go on."
 

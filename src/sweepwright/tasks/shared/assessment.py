@@ -10,13 +10,14 @@ import numpy as np
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.cells import find_column
 from sweepwright.data.files import TableFile
 from sweepwright.data.parse_options import Style
 from sweepwright.data.parsing import read_column
 from sweepwright.data.schema import Rows, Schema, stray_notes
 from sweepwright.data.target import Target
-from sweepwright.metrics.builtin import METRICS, Metric, cost_metric
+from sweepwright.metrics.builtin import METRICS, Metric, bias, cost_metric, inverse_scales
 from sweepwright.metrics.lookup import find_metric, scorer_names
 from sweepwright.metrics.scorer import Scorer
 
@@ -97,9 +98,12 @@ def evaluate(
         chosen = find_metric(metric_name, model.task, target.classes, target.positive, is_stated)
     metrics[chosen.name] = chosen
     outputs = model.outputs(rows)
-    scores = {
-        name: score_model(model, metric, outputs, y, weight) for name, metric in metrics.items()
-    }
+    if model.task is TaskType.FORECASTING:
+        rows, scores = _forecast_scores(model, metrics, rows, outputs, y, tell)
+    else:
+        scores = {
+            name: score_model(model, metric, outputs, y, weight) for name, metric in metrics.items()
+        }
     overview = {
         "rows": len(rows),
         "metric": chosen.name,
@@ -107,3 +111,22 @@ def evaluate(
         "metrics": scores,
     }
     return overview | scores
+
+
+def _forecast_scores(
+    model: Any, metrics: dict[str, Metric], rows: Rows, outputs: Array, y: Array, tell: Tell
+) -> tuple[Rows, dict[str, float | None]]:
+    """The rows that have a forecast, and their scores and bias."""
+    is_answered = ~np.isnan(outputs[:, 0])
+    if not is_answered.any():
+        raise InputError("The model has no forecast for any of these series. Check their names.")
+    if not is_answered.all():
+        tell(f"{(~is_answered).sum():,} rows of new or ended series are not scored.")
+    rows, outputs, y = rows.take(is_answered), outputs[is_answered], y[is_answered]
+    series, naive_errors = model.series_of(rows)
+    scores: dict[str, float | None] = {}
+    for name, metric in metrics.items():
+        weight = inverse_scales(naive_errors, metric.loss) if metric.is_scaled else None
+        score = Scorer(metric, y, weight, groups=series).score(outputs)
+        scores[name] = score if math.isfinite(score) else None
+    return rows, scores | {"bias": bias(y, outputs[:, 0])}
