@@ -3,10 +3,11 @@
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from sweepwright.cli.options import (
     File,
@@ -25,11 +26,18 @@ from sweepwright.cli.options import (
 from sweepwright.cli.output import show, show_json, show_table, tell
 from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted, refuse_existing
+from sweepwright.core.task_type import TaskType
 
 
 def predict(
     model: Model,
-    file: File,
+    file: Annotated[
+        Path | None,
+        Argument(metavar="[FILE]", help="The rows. With none, a forecast's whole horizon."),
+    ] = None,
+    history: Annotated[
+        Path | None, Option(help="Forecast from the end of this newer table, with no new search.")
+    ] = None,
     out: Annotated[
         Path | None,
         Option(help="A .csv, .tsv, .parquet, .jsonl or .json file. Standard output by default."),
@@ -42,19 +50,33 @@ def predict(
     force: Force = False,
     trust: Trust = "",
 ) -> None:
-    """Write one answer for each row of a file."""
-    from sweepwright.export.tables import predictions, write_table
+    """Write one answer for each row of a file, or a forecast's whole horizon."""
+    from sweepwright.export.tables import predictions, whole_horizon, write_table
 
     if out is not None:
-        for source, what in ((file, "the table"), (Path(model), "the model")):
-            if out.exists() and source.exists() and _holds(source, out):
+        for source, what in (
+            (file, "the table"),
+            (history, "the history"),
+            (Path(model), "the model"),
+        ):
+            if source and out.exists() and source.exists() and _holds(source, out):
                 raise InputError(f"{out} is {what}, which would be lost. Choose another --out.")
         refuse_existing(out, force)
         if out.is_dir():
             raise InputError(f"{out} is a folder. Name a file in --out.")
-    chunks = predictions(
-        load_model(model, trust), file, reading_from(sets), split_names(keep), interval, tell
-    )
+    loaded, reading = load_model(model, trust), reading_from(sets)
+    if loaded.task is not TaskType.FORECASTING and (history or not file):
+        fix = "Leave out --history." if history else "Name a FILE of rows to answer."
+        raise InputError(f"This is a {loaded.task} model, and no forecast. {fix}")
+    if keep and not file:
+        raise InputError("--keep copies columns from a FILE. Name one, or leave it out.")
+    if history:
+        loaded = loaded.with_history(history, reading, tell)
+    chunks: Iterable[Any]
+    if file:
+        chunks = predictions(loaded, file, reading, split_names(keep), interval, tell)
+    else:
+        chunks = [whole_horizon(loaded, interval, tell)]
     if out is not None:
         with drafted(out) as draft:
             write_table(chunks, draft)

@@ -44,7 +44,7 @@ def predictions(
     schema = model.schema
     file = TableFile(path, reading, schema.expected())
     done, novelty, strays = 0, np.zeros(len(schema.columns), dtype=int), Counter[str]()
-    skipped, doubted, empty = list[str](), list[str](), 0
+    skipped, doubted, empty, unanswered = list[str](), list[str](), 0, Counter[str]()
     for chunk in file.chunks():
         if chunk.doubt == tidy.HEADER:
             skipped += chunk.described()
@@ -56,7 +56,8 @@ def predictions(
         for start in range(0, len(chunk.rows), size):
             frame = model.named(chunk.rows[start : start + size], file.is_headerless)
             try:
-                rows = schema.encode(schema.select(frame), file.parse_options, bool(chunk.doubt))
+                cells = schema.select(frame)
+                rows = schema.encode(cells, file.parse_options, bool(chunk.doubt))
                 answers = model.answer(rows, interval)
             except CellError as error:
                 if not chunk.doubt:
@@ -66,11 +67,13 @@ def predictions(
             if not chunk.doubt:
                 novelty += schema.novelty(rows)
                 strays.update(rows.strays)
+                unanswered.update(model.unanswered(rows, cells))
             done += len(frame)
             yield pd.DataFrame(_kept(frame, keep, answers) | answers)
     if not done:
         raise InputError(f"{path} has no rows of data. Add rows below the header.")
     notes = [finding.message for finding in file.findings]
+    notes += model.unanswered_notes(unanswered, done)
     if skipped:
         notes.append(f"Not answered: {tidy.named_lines(skipped)}.")
     if doubted:
@@ -79,6 +82,15 @@ def predictions(
         notes.append(f"{empty:,} empty rows are answered too, so that the answers line up.")
     for note in [*notes, *stray_notes(strays), *model.novelty_notes(novelty, done)]:
         tell(note)
+
+
+def whole_horizon(model: Any, interval: float | None, tell: Callable[[str], None]) -> pd.DataFrame:
+    """A forecaster's horizon, with plain dates where no time has an hour."""
+    frame = model.forecast(interval, tell)
+    for name, column in frame.items():
+        if column.dtype.kind == "M" and column.equals(column.dt.normalize()):
+            frame[name] = column.astype("date32[pyarrow]")
+    return frame
 
 
 def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> None:

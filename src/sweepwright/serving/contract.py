@@ -3,7 +3,11 @@
 import json
 from typing import Any
 
+import numpy as np
+
+from sweepwright.core.arrays import Array
 from sweepwright.core.errors import CellError, InputError
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.limits import MAX_CELL_CHARACTERS
 from sweepwright.data.schema import Rows
 from sweepwright.models.base import Answers, Model
@@ -57,16 +61,22 @@ def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
             if isinstance(cell, str) and not cell.isascii():
                 cell = cell.encode(errors="replace").decode()  # JSON allows lone surrogates
             column.append(cell)
-    return model.schema.encode(cells), interval
+    rows = model.schema.encode(cells)
+    model.unanswered_notes(model.unanswered(rows, cells), len(rows))  # refuses if all are
+    return rows, interval
 
 
 def write_records(answers: Answers) -> bytes:
     """A JSON object for each row, with commas between."""
-    records = [
-        dict(zip(answers, values, strict=True))
-        for values in zip(*(column.tolist() for column in answers.values()), strict=True)
-    ]
+    columns = (column.tolist() for column in map(_with_nulls, answers.values()))
+    records = [dict(zip(answers, values, strict=True)) for values in zip(*columns, strict=True)]
     return json.dumps(records, separators=(",", ":"), default=str)[1:-1].encode()
+
+
+def _with_nulls(column: Array) -> Array:
+    if column.dtype.kind != "f" or not np.isnan(column).any():
+        return column
+    return np.where(np.isnan(column), np.array(None), column)
 
 
 def refusal(error: InputError) -> dict[str, Any]:
@@ -100,6 +110,8 @@ def openapi_operation(model: Model) -> dict[str, Any]:
             "exclusiveMaximum": 1,
         }
         answer |= {name: {"type": "number"} for name in ("lower", "upper")}
+    if model.task is TaskType.FORECASTING:  # a new or ended series has no answer
+        answer = {name: {"type": ["number", "null"]} for name in answer}
     answers = {"predictions": {"type": "array", "items": _object(answer, model.output_names())}}
     return {
         "requestBody": {

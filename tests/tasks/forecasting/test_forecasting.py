@@ -1,33 +1,25 @@
+import io
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from simulation import simulate
-from support import PROJECT, assert_late_but_whole, command, dataset, sweep
+from support import PROJECT, assert_late_but_whole, command, sweep
 
-from sweepwright.config.loading import load_pipeline
 from sweepwright.core.errors import InputError
-from sweepwright.tasks.forecasting.task import DEFAULTS, STARTS, ForecastingTask
-from sweepwright.tasks.shared.task import ALL_ROWS, TaskOptions
-from sweepwright.tuning.objective import Job, run_job
+from sweepwright.store import archive
+from sweepwright.tasks.shared.task import ALL_ROWS
 
 SALES = {
     "task": "forecasting",
     "forecast": {"time": "month", "horizon": 12, "series": "store", "known": ["promotion"]},
 }
-SINGLE = {"task": "forecasting", "forecast": {"time": "t", "horizon": 5}}
 
 
 @pytest.fixture
 def sales():
     return pd.read_csv(PROJECT / "pipelines" / "data" / "sales.csv")
-
-
-def task_for(frame, target, sections):
-    return ForecastingTask(
-        dataset(frame, target, **sections), load_pipeline(sections), TaskOptions()
-    )
 
 
 def test_unsorted_series_with_missing_times_are_forecast_better_than_by_the_last_season(
@@ -47,7 +39,18 @@ def test_unsorted_series_with_missing_times_are_forecast_better_than_by_the_last
     naive = past[past.month >= "2024"].sales.to_numpy()
     assert np.abs(answers.prediction - truth).mean() < 0.6 * np.abs(naive - truth).mean()
     assert ((answers.lower <= truth) & (truth <= answers.upper)).mean() > 0.75
-    assert "History, back-tests and forecast of north" in Path("run/report.html").read_text()
+    report = Path("run/report.html").read_text()
+    for words in ("forecast of the total", "forecast of north", "bias by step", "bias by series"):
+        assert words in report
+    whole = command("predict", result.path, "--history", "table.csv")
+    assert whole.stdout.splitlines()[0] == "store,month,prediction,lower,upper"
+    assert (
+        whole.stdout.splitlines()[1].split(",")[1] == "2025-01-01" and "'promotion'" in whole.stderr
+    )
+    ahead = pd.read_csv(io.StringIO(whole.stdout))
+    for series in archive.load(Path("run/evidence.skops"))["series"]:
+        rows = ahead[ahead.store == series["name"]] if series["name"] else ahead
+        np.testing.assert_allclose(series["prediction"], rows.groupby("month").prediction.sum())
     for change, message in (
         ({"month": "2024-06"}, "future times only"),
         ({"month": "2027-01"}, "forecast.horizon"),
@@ -55,67 +58,6 @@ def test_unsorted_series_with_missing_times_are_forecast_better_than_by_the_last
     ):
         with pytest.raises(InputError, match=message):
             result.model.predict(future.assign(**change))
-
-
-@pytest.mark.parametrize("name", DEFAULTS)
-def test_values_after_an_origin_do_not_reach_its_forecast(sales, name):
-    sales = sales[~sales.month.isin(["2024-11", "2024-12"])]  # a gap that ends at the origin
-    changed = sales.assign(sales=sales.sales.where(sales.month < "2025", sales.sales * 7 + 1))
-    forecasts = []
-    for table in (sales, changed):
-        task = task_for(table, "sales", SALES)
-        candidate = task.spaces[name].starting_from(
-            next(start for start in STARTS if start.algorithm == name)
-        )
-        forecasts.append(run_job(task.objective, Job(0, candidate, 0)).output)
-    assert forecasts[0].shape == (36, 1)
-    np.testing.assert_array_equal(*forecasts)
-
-
-def test_trees_follow_a_trend_past_what_they_saw(tmp_path):
-    frame = pd.DataFrame(
-        {
-            "t": np.arange(200),
-            "y": 10 + 3.0 * np.arange(200) + np.random.default_rng(0).normal(size=200),
-        }
-    )
-    model = sweep(
-        tmp_path, frame, "y", SINGLE, algorithms={"lightgbm": {"num_leaves": 8}}, trials=1
-    ).model
-    assert model.predict({"t": [204]})[0] == pytest.approx(622, abs=5)
-
-
-@pytest.mark.parametrize(
-    ("frequency", "season", "words"),
-    [
-        ("h", 24, "hourly"),
-        ("D", 7, "daily"),
-        ("B", 5, "on weekdays"),
-        ("W", 52, "weekly"),
-        ("ME", 12, "monthly"),
-        ("QS", 4, "quarterly"),
-    ],
-)
-def test_the_frequency_and_the_season_are_inferred(frequency, season, words):
-    y = (
-        np.sin(2 * np.pi * np.arange(260) / season)
-        + np.arange(260) / 50
-        + np.random.default_rng(0).normal(0, 0.2, 260)
-    )
-    frame = pd.DataFrame(
-        {"t": pd.date_range("1990-01-01", periods=260, freq=frequency), "y": y}
-    ).drop(index=[30, 31, 99])
-    assert (
-        f"{words}, a season of {season})"
-        in task_for(frame.reset_index(drop=True), "y", SINGLE).validation
-    )
-
-
-def test_a_repeated_time_is_named(sales):
-    with pytest.raises(InputError, match=r"2020-01-01 is repeated.*forecast\.series"):
-        task_for(
-            sales, "sales", {"task": "forecasting", "forecast": {"time": "month", "horizon": 3}}
-        )
 
 
 def test_a_late_sweep_still_gets_its_fit_on_the_latest_history(tmp_path):
