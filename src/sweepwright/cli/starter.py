@@ -31,7 +31,15 @@ def starter_pipeline(pipeline: Pipeline, found: dict[str, Any]) -> str:
         ),
         "",
     ]
-    for finding in found["findings"]:
+    findings = found["findings"]
+    if section := found.get("forecast"):
+        lines += _forecast_lines(section)
+        # Those on the splits of rows do not apply, and the section is here already.
+        others = ("validation:", 'forecast: {"', "data: {detect_time_order")
+        findings = [
+            finding for finding in findings if not (finding["fix"] or "").startswith(others)
+        ]
+    for finding in findings:
         lines += textwrap.wrap(finding["message"], 98, initial_indent="# ", subsequent_indent="# ")
         if finding["fix"]:
             lines.append(
@@ -45,7 +53,7 @@ def starter_pipeline(pipeline: Pipeline, found: dict[str, Any]) -> str:
         "  missing_rows: impute  # or drop",
         "search:",
         "  time: 60s             # or, for a sweep that repeats exactly, `trials: 50`",
-        f"  metric: {DEFAULT_METRICS[found['task']]}",
+        f"  metric: {found.get('metric') or DEFAULT_METRICS[found['task']]}",
         "",
         "# With no `algorithms`, the default sweep chooses. A value is fixed, "
         "and a list is searched.",
@@ -57,6 +65,20 @@ def starter_pipeline(pipeline: Pipeline, found: dict[str, Any]) -> str:
         "#     num_leaves: {low: 4, high: 128, log: true}",
     ]
     return "\n".join(lines)
+
+
+def _forecast_lines(section: dict[str, Any]) -> list[str]:
+    hints = {
+        "known": "[]         # columns whose future values you know, such as a price",
+        "holidays": "US      # a country's public holidays",
+    }
+    return [
+        "# For a regression on the other columns, run init with --set task=regression.",
+        "forecast:",
+        *(f"  {key}: {_quoted(value)}" for key, value in section.items()),
+        *(f"  # {key}: {hint}" for key, hint in hints.items() if key not in section),
+        "",
+    ]
 
 
 def _quoted(value: Any) -> str:

@@ -162,7 +162,6 @@ def _sweep(run: Callable[..., Any], as_json: bool) -> None:
 
 
 def _inspect(settings: "Pipeline") -> dict[str, Any]:
-    from sweepwright.data.inspection import inspection
-    from sweepwright.tasks.shared.preparing import profile_for_task, read_for_task
+    from sweepwright.tasks.shared.preparing import inspect_table
 
-    return inspection(profile_for_task(read_for_task(settings), settings), settings)
+    return inspect_table(settings)

@@ -23,10 +23,13 @@ def inspection(profile: TableProfile, pipeline: Pipeline) -> dict[str, Any]:
     task, target, y = None, None, None
     if "target" in profile.roles:
         clean(profile, pipeline)
-        task, target, y = read_target(profile, pipeline, None)
+        stated = pipeline.model_copy(update={"task": pipeline.stated_task})
+        task, target, y = read_target(profile, stated, None)
         if pipeline.forecast is None:
             read_telling_labels(profile, y, task.has_classes)
-    findings = Audit(profile, pipeline, target, y).findings() + profile.findings
+    # A forecast is validated by back-tests, which the order of the rows cannot flatter.
+    findings = [] if pipeline.forecast else Audit(profile, pipeline, target, y).findings()
+    findings += profile.findings
     return {
         "rows": len(profile.kept),
         "task": task,

@@ -8,6 +8,7 @@ last two.
 - `model`: the stored classes that predicting needs
 - `charts`: `sections(context)`, for the report
 - `wording`: `WORDING`, its subclass of `Wording`
+- `inspection`, if it recognises its tables: `amended(found, profile, pipeline)`
 
 Its own `PRELOAD` names what a worker imports while the table is being read.
 """
@@ -25,7 +26,7 @@ FOLDERS = {
     "forecasting": "forecasting",
     "custom": "custom",
 }
-Module = Literal["dataset", "task", "model", "charts", "wording"]
+Module = Literal["dataset", "task", "model", "charts", "wording", "inspection"]
 
 
 def task_module(task_type: str | None, name: Module) -> ModuleType:
