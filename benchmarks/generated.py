@@ -52,4 +52,19 @@ def series(count, length=200, seed=0):
     )
 
 
+def weekly_sales(count, length=156, seed=0):
+    """Counts with a peak at Christmas, for each store and item."""
+    generator = np.random.default_rng(seed)
+    weeks = pd.date_range("2022-01-03", periods=length, freq="W-MON")
+    peak = 1 + generator.random((count, 1)) * (weeks.month == 12)
+    drift = np.exp(generator.normal(0, 0.02, (count, length)).cumsum(axis=1))
+    deals = generator.random((count, length)) < 0.1
+    means = generator.lognormal(2, 1.2, (count, 1)) * peak * drift * (1 + 0.6 * deals)
+    stores, items = np.divmod(np.repeat(np.arange(count), length), 300)
+    columns = {"store": stores, "item": items, "week": np.tile(weeks.strftime("%Y-%m-%d"), count)}
+    return pd.DataFrame(
+        columns | {"deal": deals.ravel() * 1, "y": generator.poisson(means).ravel()}
+    )
+
+
 FORECAST = ["--set", "forecast={time: month, horizon: 12, series: store}", "--target", "y"]
