@@ -77,7 +77,8 @@ class Dispatcher:
                     break
                 self.budget.overtime.was_needed, left = True, self.budget.seconds
             while waiting and self._can_start(waiting[0]):
-                in_a_row = math.ceil(len(waiting) / self.executor.slots)
+                # A fit of fixed length is of no use in part, so an even share would only waste it.
+                in_a_row = 1 if waiting[0].rounds else math.ceil(len(waiting) / self.executor.slots)
                 job = replace(waiting.popleft(), seconds=self.budget.for_jobs(left, in_a_row))
                 self.submit(job, len(waiting))
                 wanted.add(id(self.running[job.key]))

@@ -54,7 +54,8 @@ def plan_back_tests(values: Array, horizon: int, season: int, folds: int | None)
     """
     count, length = values.shape
     wanted = folds or _default_folds(count, horizon)
-    usual_length = int(np.median(length - starts_of(values)))
+    # The shorter series must keep enough history, or the back-tests would be unlike the forecast.
+    usual_length = int(np.quantile(length - starts_of(values), 0.25))
     candidates = [
         _back_test(values, hidden, horizon)
         for hidden in _hidden_steps(usual_length, horizon, season, wanted)
@@ -84,7 +85,7 @@ def _hidden_steps(length: int, horizon: int, season: int, wanted: int) -> range:
         stride = horizon
     else:
         stride = max(1, room // (wanted - 1), horizon // 3)
-    reach = max(min(room, (wanted - 1) * stride), 0)
+    reach = max(min(room, (wanted - 1) * stride), stride if room > 0 else 0)
     return range(horizon, horizon + reach + 1, stride)
 
 
