@@ -47,7 +47,8 @@ def model_for(table, horizon, algorithm="exponential_smoothing", **options):
 def _strictly(run_jobs):
     def run(jobs):
         results = run_jobs(jobs)
-        assert [result.error for result in results.values() if result.error] == []
+        for result in results.values():
+            assert result.error is None, result.error
         return results
 
     return run

@@ -49,7 +49,8 @@ def estimate(scorer: Scorer, cross_fitted: Array, rivals: dict[str, Array]) -> E
     for index, name in enumerate(rivals, 1):
         leads[name] = metric.as_loss(scores[index] - scores[0])
         errors[name] = widening * (resampled[:, index] - resampled[:, 0]).std()
-    luck = _luck_in(leads["baseline"], errors["baseline"])
+    # A noisy baseline makes the lead unsure, but the winner cannot be luckier than its own margin.
+    luck = min(_luck_in(leads["baseline"], errors["baseline"]), margin)
     leads["baseline"] -= luck
     value = scores[0] + metric.as_loss(luck)
 

@@ -69,7 +69,9 @@ def _croston(params: Params, request: SeriesRequest) -> Fit:
 
 
 def _autoregression(params: Params, request: SeriesRequest) -> Fit:
-    return Fit(Autoregression(params["lags"], params["seasons"], params["pooling"]))
+    return Fit(
+        Autoregression(params["lags"], params["seasons"], params["pooling"], params["adjusted"])
+    )
 
 
 def _tweedie(params: Params, request: SeriesRequest) -> Fit:
@@ -114,7 +116,9 @@ def _window_net(params: Params, request: SeriesRequest) -> Fit:
     settings = neural_net.FAMILY.with_defaults(params) | {
         "epochs": request.job.rounds or int(planned),
         "batch_size": batch,
-        "optimizer": "soap",
+        # A small batch shows too little of the gradients' axes, and its steps must be shorter.
+        "optimizer": "soap" if batch == FORECASTING.batch_size else "adamw",
+        "learning_rate": params["learning_rate"] * math.sqrt(batch / FORECASTING.batch_size),
     }
     sizes = [x.shape[1], *[params["width"]] * params["layers"], horizon]
     generator = np.random.default_rng([request.seed, request.job.trial])
@@ -198,6 +202,7 @@ FORECASTERS = {
             {
                 "lags": Hyperparameter(4, Range(1, 100, integer=True), choice(2, 4, 8)),
                 "pooling": Hyperparameter(100, POSITIVE, choice(10, 100, 1000)),
+                "adjusted": one_of(True, False),
                 "log": _LOG,
                 "seasons": _SEASONS,
             },

@@ -22,7 +22,11 @@ def movements(panel: Panel, season: int) -> Array:
     usual = np.fmin.reduce([mean_of(step) for step in steps])
     recent = np.fmin.reduce([mean_of(step[:, -window:]) for step in steps])
     usual = np.where(np.isnan(usual), 0.2 * level, usual)  # a first point has not moved yet
-    usual = np.where(usual + level > 0, usual, 0.2 * panel.sizes) + 1e-4 * level
+    usual = np.where(usual + level > 0, usual, 0.2 * panel.sizes)
+    # A constant series is no surer than a tenth of what the others move, for their level.
+    usual = np.maximum(
+        usual, (0.1 * np.median(usual / (level + usual)) + 1e-12) * level * (usual == 0)
+    )
     return np.column_stack([level, 0.8 * np.fmax(recent, 0) + 0.2 * usual, usual])
 
 

@@ -66,12 +66,16 @@ def seasonal_part(
     """
     length = values.shape[1]
     part = np.full((len(values), length + reach), float(is_ratio))
+    # A few sales among zeros look like a pattern of their own, more often than their noise says.
+    trust = (1 - mean_of(np.where(np.isnan(values), np.nan, values == 0), otherwise=0))[
+        :, None
+    ] ** 3
     for size in cycles:
         rest = values / part[:, :length] if is_ratio else values - part[:, :length]
         deviations, weights = _deviations(rest, size, is_ratio)
         weights *= 0.5 ** (np.arange(weights.shape[1])[::-1, None] / half_life)
         phases = np.arange(-length, reach) % size
-        profile = _profiles(deviations, weights, ends)[:, phases]
+        profile = _profiles(deviations, weights, ends, trust)[:, phases]
         part = part * np.maximum(1 + profile, 0.05) if is_ratio else part + profile
     return part
 
@@ -172,7 +176,7 @@ def _spectra(deviations: Array, weights: Array, ends: Array) -> tuple[_Spectrum,
     return _Spectrum.of(deviations, weights), _Spectrum.of(mean, totals / (totals.max() + 1e-300))
 
 
-def _profiles(deviations: Array, weights: Array, ends: Array) -> Array:
+def _profiles(deviations: Array, weights: Array, ends: Array, trust: Array | float = 1) -> Array:
     own, pooled = _spectra(deviations, weights, ends)
     shared = pooled.shrunk(pooled.harmonics) * (len(ends) > 1)
     shared[:, 0] = 0
@@ -180,7 +184,7 @@ def _profiles(deviations: Array, weights: Array, ends: Array) -> Array:
     evidence = (np.abs(shared) ** 2 / own.noise).sum(axis=1)
     loadings = (2 * agreement + 1 / LOADING_VARIANCE) / (2 * evidence + 1 / LOADING_VARIANCE)
     expected = loadings.clip(-3, 5)[:, None] * shared
-    harmonics = expected + own.shrunk(own.harmonics - expected)
+    harmonics = expected + trust * own.shrunk(own.harmonics - expected)
     harmonics[:, 0] = own.harmonics[:, 0]  # the mean, which is not zero if a phase is rare
     return rolled(np.fft.irfft(harmonics, deviations.shape[2]), -ends - 1)
 

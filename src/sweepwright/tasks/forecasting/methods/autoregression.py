@@ -17,15 +17,17 @@ class Autoregression:
     """On the last `recent` steps, and those around the same phase of earlier seasons.
 
     Values count from their recent mean. Each series' coefficients are drawn towards those of all
-    series, as if by `prior_steps` further steps.
+    series, as if by `prior_steps` further steps. If it `adjusts`, steady seasons go first.
     """
 
     recent: int
     seasons: str
     prior_steps: float
+    adjusts: bool
 
     def forecast(self, history: History) -> SeriesForecast:
-        """Step by step, within a few times the range that each series has had."""
+        """Step by step, and leaving its range not much faster than a series has crossed it."""
+        history = history.without_clear_seasons() if self.adjusts else history
         cycles = [c for c in history.cycles(self.seasons) if 2 * c <= history.usual_length]
         lags = self._lags(cycles, history.usual_length)
         window = max([*cycles[:1], self.recent + 1])
@@ -41,7 +43,9 @@ class Autoregression:
             moves = (inputs * coefficients[:, 1:]).sum(axis=1) + units * coefficients[:, 0]
             path[:, column] = level + moves
         low, high = np.fmin.reduce(filled, axis=1)[:, None], np.fmax.reduce(filled, axis=1)[:, None]
-        return SeriesForecast(path[:, depth:].clip(low - 2 * (high - low), high + 2 * (high - low)))
+        lengths = (~np.isnan(filled)).sum(axis=1, keepdims=True).clip(1)
+        room = (high - low) * (0.1 + 1.5 * np.arange(1, history.reach + 1) / lengths)
+        return SeriesForecast(history.with_seasons(path[:, depth:].clip(low - room, high + room)))
 
     def _lags(self, cycles: list[int], length: int) -> Array:
         lags = set(range(1, self.recent + 1))
