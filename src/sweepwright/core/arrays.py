@@ -1,11 +1,15 @@
 """Array helpers."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 
 Array = npt.NDArray[Any]
+Item = TypeVar("Item")
 Sliced = TypeVar("Sliced", bound=Any)
 
 # Keeps the logarithm of a probability finite.
@@ -51,3 +55,11 @@ def class_indicators(y: Array, most: int) -> Array:
     """A true-or-false column for each of the `most` commonest classes."""
     commonest = np.argsort(-np.bincount(y), kind="stable")
     return y[:, None] == commonest[:most]
+
+
+def in_turn(items: Iterable[Item], kind: Callable[[Item], str]) -> Iterator[Item]:
+    """The first item of each kind, then the second of each, and so on."""
+    by_kind = defaultdict[str, list[Item]](list)
+    for item in items:
+        by_kind[kind(item)].append(item)
+    return (item for turn in zip_longest(*by_kind.values()) for item in turn if item is not None)

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from sweepwright.core.arrays import in_turn
 from sweepwright.ensemble.choice import EnsembleChoice
 from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.tasks.forecasting.tuned import FORECASTING
 
 
 def hedged(choice: EnsembleChoice, library: ModelLibrary, first_trials: int) -> EnsembleChoice:
-    """Gives a part of the weight, evenly, to the best of the first trials.
+    """Gives a part of the weight, evenly, to the best first trials of each algorithm.
 
     All series share the same few origins, so even thousands of them tell close trials apart only
     for those times. The first trials were fixed before any result was seen.
@@ -19,9 +20,11 @@ def hedged(choice: EnsembleChoice, library: ModelLibrary, first_trials: int) -> 
         return choice
     power = 0.5 if scorer.metric.loss == "squared" else 1
     errors = {entry: scorer.loss(entry.predictions) ** power for entry in early}
-    most = FORECASTING.hedge_margin * min(errors.values())
+    margin = FORECASTING.noisy_hedge_margin if library.is_noisy else FORECASTING.hedge_margin
+    most = margin * min(errors.values())
     close = [entry for entry in sorted(early, key=errors.__getitem__) if errors[entry] <= most]
-    if len(close := close[: FORECASTING.hedge_members]) < 2:
+    varied = list(in_turn(close, lambda entry: entry.trial.candidate.algorithm))
+    if len(close := varied[: FORECASTING.hedge_members]) < 2:
         return choice
     share = FORECASTING.hedge_share
     weights = {entry: (1 - share) * weight for entry, weight in choice.members}

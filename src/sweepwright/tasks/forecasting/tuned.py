@@ -37,6 +37,8 @@ class Forecasting:
     """Of the ensemble's weight, what goes evenly to the first trials..."""
     hedge_margin: float = 1.07
     """...whose error is within this factor of their best..."""
+    noisy_hedge_margin: float = 1.18
+    """...or this one, where a few series make each error far less sure..."""
     hedge_members: int = 8
     """...and at most so many, since each is fitted again."""
     many_zeros: float = 0.2

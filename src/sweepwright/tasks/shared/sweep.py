@@ -1,13 +1,13 @@
 """Runs the sweep of a task on a table, from its first trial to its model. It writes nothing."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import islice, takewhile, zip_longest
+from itertools import islice, takewhile
 from typing import Any
 
 from sweepwright.config.tuned.search import PACING, PORTFOLIO
+from sweepwright.core.arrays import in_turn
 from sweepwright.core.trial import Trial
 from sweepwright.ensemble.keeper import LibraryKeeper
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
@@ -132,8 +132,6 @@ class TableSweep:
 def worth_refitting(earlier: Iterable[Trial], metric: Metric) -> list[Trial]:
     """The best complete trials, in turn from each algorithm, so that an ensemble stays varied."""
     complete = (trial for trial in earlier if trial.state == "complete")
-    by_algorithm = defaultdict[str, list[Trial]](list)
-    for trial in sorted(complete, key=lambda trial: trial.rank(metric.higher_is_better)):
-        by_algorithm[trial.candidate.algorithm].append(trial)
-    in_turn = (trial for turn in zip_longest(*by_algorithm.values()) for trial in turn if trial)
-    return list(islice(in_turn, PORTFOLIO.most_refits))
+    ranked = sorted(complete, key=lambda trial: trial.rank(metric.higher_is_better))
+    varied = in_turn(ranked, lambda trial: trial.candidate.algorithm)
+    return list(islice(varied, PORTFOLIO.most_refits))
