@@ -49,6 +49,15 @@ def test_a_shop_gets_zero_on_the_days_that_it_is_closed(has_rows):
     assert ahead.prediction["s0", "2025-01-04"] == pytest.approx(600, abs=15)
 
 
+def test_an_office_that_is_closed_at_the_table_s_end_has_not_ended():
+    hours = pd.date_range("2024-01-01", "2024-02-18 23:00", freq="h")
+    table = panel(hours, 50 + noise((3, len(hours))))
+    is_open = table.t.dt.hour.between(9, 16) & (table.t.dt.day_of_week < 5)
+    ahead = forecast(model_for(table[is_open | (table.item != "s0")], 24)).query("item == 's0'")
+    assert ahead.t.min() == pd.Timestamp("2024-02-19")
+    np.testing.assert_allclose(ahead.prediction, 50 * ahead.t.dt.hour.between(9, 16), atol=2)
+
+
 def test_one_sunday_and_one_mistyped_year_are_left_out_of_trading_days():
     days = pd.bdate_range("2023-01-02", "2024-11-29")
     days = days.union(pd.DatetimeIndex(["2023-03-12", "2204-05-07"]))

@@ -89,8 +89,10 @@ class Calendar:
         times = np.unique(repeated)
         distances = np.diff(times)
         is_night = (times + _HOUR) % DAY < 5 * _HOUR
+        months = _in_units(times, "month") % 12 + 1
+        is_due = is_night & np.isin(months, (2, 3, 4, 9, 10, 11))
         # Regions change on different weekends.
-        return bool(is_night.all() and ((distances <= 2 * _HOUR) | (distances > 6 * DAY)).all())
+        return bool(is_due.all() and ((distances <= 2 * _HOUR) | (distances > 6 * DAY)).all())
 
     def times(self, positions: Array) -> Array:
         """The time at each position. Dates are in seconds since 1970."""

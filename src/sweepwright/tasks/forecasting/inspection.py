@@ -24,7 +24,9 @@ from sweepwright.tasks.forecasting.dataset import prepare, time_parts
 from sweepwright.tasks.forecasting.roster import combinations
 from sweepwright.tasks.shared.preparing import profile_for_task, read_for_task
 
-MOST_KEYS, MOST_CANDIDATES, MOST_ROWS = 3, 8, 200_000
+MOST_KEYS, MOST_CANDIDATES = 3, 8
+# Keys are sought in the latest rows, which must hold a few whole times.
+LATEST_ROWS, LATEST_TIMES = 5000, 3
 LEAST_STEPS = 8
 # One series with more columns than this is more often a table to regress on.
 FEW_OTHERS = 3
@@ -81,7 +83,7 @@ def _recognised(profile: TableProfile) -> tuple[dict[str, Any], list[str], str] 
             described = [c.categories or c.number_column(profile.kept) for c in time_columns]
             times = time.joined(described, _values(time_columns, slice(None)))
             others = [column for column in columns if column not in time_columns]
-            if (keys := _keys(times, others)) is None:
+            if len(pd.unique(times)) < LEAST_STEPS or (keys := _keys(times, others)) is None:
                 continue
             rows = np.flatnonzero(~np.isnan(times))
             series = _series(keys, rows)
@@ -115,8 +117,9 @@ def _time_candidates(columns: list[ColumnProfile]) -> Iterator[list[ColumnProfil
 
 def _keys(times: Array, columns: list[ColumnProfile]) -> list[ColumnProfile] | None:
     """The fewest columns that tell apart the rows of one time."""
-    latest = np.sort(times[~np.isnan(times)])[-MOST_ROWS:][0]
-    rows = np.flatnonzero(times >= latest)
+    ordered = np.sort(times[~np.isnan(times)])
+    since = min(ordered[-LATEST_ROWS:][0], pd.unique(ordered)[-LATEST_TIMES:][0])
+    rows = np.flatnonzero(times >= since)
     moments = pd.factorize(times[rows])[0]
     labels = [column for column in columns if column.categories or has_id_name(column.name)]
     numbers = [column for column in columns if column.kind == "numeric"]

@@ -16,51 +16,26 @@ from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import CellError, InputError, listed
 from sweepwright.core.machine import cpu_limit
-from sweepwright.core.storable import Fields, storable
+from sweepwright.core.storable import storable
 from sweepwright.data.cells import texts_of
-from sweepwright.data.columns import MISSING
 from sweepwright.data.schema import Cells, Rows
 from sweepwright.data.target import Target
 from sweepwright.models.base import Answers, Model
 from sweepwright.models.intervals import Conformal, with_interval
 from sweepwright.tasks.forecasting import methods  # noqa: F401 (a file may hold any of them)
 from sweepwright.tasks.forecasting.bounds import ErrorModel
-from sweepwright.tasks.forecasting.layout import Layout, are_categories
+from sweepwright.tasks.forecasting.layout import Layout
 from sweepwright.tasks.forecasting.member import Member
 from sweepwright.tasks.forecasting.new_history import read_history
 from sweepwright.tasks.forecasting.outlook import Outlook
-from sweepwright.tasks.forecasting.roster import Roster
-from sweepwright.tasks.forecasting.time_columns import WHOLE, TimeColumns
+from sweepwright.tasks.forecasting.upgrade import from_version_1
 
 Tell = Callable[[str], None]
 
 
-def _from_version_1(old: Fields, version: int) -> Fields:
-    """It kept no members, and its spreads were each series' own times a power of the step."""
-    spreads, ends, key_count = old.pop("spreads"), old.pop("ends"), int(old.pop("has_series"))
-    count, horizon = spreads.shape
-    power = np.log(spreads[0, -1] / spreads[0, 0]) / np.log(max(horizon, 2))
-    keys = np.arange(1, count + 1)[:, None][:, :key_count]
-    blanks = np.where(are_categories(old["schema"].columns[1 + key_count :]), MISSING, np.nan)
-    plan = np.tile(blanks, (count, horizon, 1))
-    outlook = Outlook(
-        Roster(keys, ends, np.zeros(count, int), np.zeros(count, bool)),
-        old.pop("forecasts"),
-        old.pop("weights"),
-        plan,
-        np.ones(plan.shape, bool),
-        moves=spreads[:, [0, 0, 0]],
-        naive_errors=np.zeros((count, 2)),
-        length=0,
-    )
-    layout = Layout(TimeColumns([WHOLE]), key_count, old.pop("calendar"), horizon)
-    error_model = ErrorModel(np.array([0, power, 0, 0, 0, 0]))
-    return old | {"layout": layout, "members": [], "outlook": outlook, "error_model": error_model}
-
-
 @dataclass(frozen=True)
 class _Located:
-    """Rows as their series, steps ahead and known columns. Odd series are not `answered`."""
+    """Rows as their series, steps ahead and known columns. An odd series has no answer."""
 
     series: Array
     steps: Array
@@ -69,7 +44,7 @@ class _Located:
     is_answered: Array
 
 
-@storable("forecasting.model", 2, _from_version_1)
+@storable("forecasting.model", 2, from_version_1)
 class Forecaster(Model):
     """A fitted forecaster, for the times within the horizon after its history.
 
@@ -225,26 +200,16 @@ class Forecaster(Model):
 
     def unanswered(self, rows: Rows, cells: Cells) -> Counter[str]:
         """How many of the rows belong to each series that is new or has ended."""
-        at, ends = self._located(rows), self.outlook.roster.ends
+        at, calendar = self._located(rows), self.layout.calendar
         if not len(odd := np.flatnonzero(~at.is_answered)):
             return Counter()
         keys = self.schema.columns[self.layout.keys]
         spelled = (texts_of(np.asarray(cells[column.name], dtype=object)[odd]) for column in keys)
-        counts = Counter(
-            zip(map(" / ".join, zip(*spelled, strict=True)), at.series[odd], strict=True)
-        )
-        calendar = self.layout.calendar
-
-        def reason(series: int) -> str:
-            return (
-                "no history"
-                if series < 0
-                else f"ends {calendar.show(calendar.times(ends[series]))}"
-            )
-
-        return Counter(
-            {f"{name[:60]} ({reason(series)})": n for (name, series), n in counts.items()}
-        )
+        names, counts = map(" / ".join, zip(*spelled, strict=True)), Counter[str]()
+        for (name, series), count in Counter(zip(names, at.series[odd], strict=True)).items():
+            end = calendar.show(calendar.times(self.outlook.roster.ends[series]))
+            counts[f"{name[:60]} ({'no history' if series < 0 else f'ends {end}'})"] += count
+        return counts
 
     def unanswered_notes(self, counts: Counter[str], rows: int) -> list[str]:
         """Names those series. Raises `CellError` if no row is left."""

@@ -15,7 +15,7 @@ from sweepwright.tasks.forecasting.absence import closed_phases, looks_like_sale
 from sweepwright.tasks.forecasting.layout import Layout, are_categories
 from sweepwright.tasks.forecasting.panel import Panel
 from sweepwright.tasks.forecasting.roster import Roster, combinations
-from sweepwright.tasks.forecasting.tables import median_of, starts_of
+from sweepwright.tasks.forecasting.tables import median_of, rolled, starts_of
 
 MOST_CELLS = 100_000_000
 FEW_STEPS = 4
@@ -179,7 +179,14 @@ class PanelReader:
         if counts[near_last].sum() >= max(0.1 * len(ends), counts.max() / 2):
             common = different[near_last & (counts >= counts[near_last].max() / 2)][-1]
         delays = (common - ends) * ((ends > common + grace).mean() <= 0.1)
-        return Roster(self._keys, ends, delays, delays > grace, closed)
+        missed = delays
+        if closed is not None:  # a shop that has closed for the weekend has not ended
+            week = closed.shape[1]
+            openings = rolled(~closed, -ends - 1).cumsum(axis=1)
+            missed = np.where(
+                delays <= week, openings[np.arange(len(ends)), (delays - 1) % week], delays
+            )
+        return Roster(self._keys, ends, delays, (missed > grace) & (delays > grace), closed)
 
     def _closures(self, values: Array, ends: Array) -> Array | None:
         if (values < 0).mean() > 0.05:
@@ -187,17 +194,13 @@ class PanelReader:
         if not (self.layout.finds_closures and (week := self._calendar.week)):
             return None
         if self._calendar.unit == "weekday":
-            message = (
-                "No weekend has rows, so the steps are weekdays, and a weekend's forecast is 0."
-            )
+            message = "The steps are weekdays, so a weekend's forecast is 0."
             self._note("closed", message, _UNDO_ZEROS)
         closed = closed_phases(values, ends, week)
         if not closed.any():
             return None
         times = self._calendar.times(np.flatnonzero(closed.any(axis=0)))
-        spelling = (
-            "%A" if self._calendar.step >= DAY or self._calendar.unit == "weekday" else "%a %H:%M"
-        )
+        spelling = "%A" if self._calendar.duration >= DAY else "%a %H:%M"
         shown = listed(pd.to_datetime(times, unit="s").strftime(spelling))
         message = f"{closed.any(axis=1).sum():,} series look closed at {shown}, and get 0 then."
         self._note("closed", message, _UNDO_ZEROS)
