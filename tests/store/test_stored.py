@@ -55,6 +55,16 @@ def test_a_run_of_every_format_predicts_the_same_and_resumes(version, name, requ
     assert json.loads(json.dumps(resumed.summary)) == resumed.summary
 
 
+@pytest.mark.skipif(not has_its_task("forecasting"), reason="it is a forecaster")
+def test_stored_members_of_every_kind_forecast_the_same_from_a_history(chronos_folder):
+    with archive_of(2) as stored:
+        stored.extractall(members=[n for n in stored.namelist() if "forecasting-methods/" in n])
+    model = sweepwright.load("forecasting-methods/model.skops")
+    ahead = model.with_history("forecasting-methods/history.csv").forecast(tell=[].append)
+    expected = pd.read_csv("forecasting-methods/expected.csv")
+    np.testing.assert_allclose(ahead[model.output_names()], expected[model.output_names()], 1e-4)
+
+
 def test_the_stored_runs_hold_every_part():
     with archive_of(archive.FORMAT_VERSION) as stored:
         stored.extractall()

@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from forecasts import model_for
 from support import PROJECT, UNTRACKED, command, table_for
 
 import sweepwright
+from sweepwright.store import archive
 from sweepwright.store.archive import FORMAT_VERSION
+from sweepwright.tasks.forecasting.algorithms import FORECASTERS
 
 DATA = PROJECT / "pipelines" / "data"
 SMALL = {
@@ -151,6 +155,26 @@ def make(name, folder):
     (result.path / "report.html").unlink()
 
 
+def make_every_method(folder):
+    """One forecaster with a member of each kind, which no search would be sure to choose."""
+    table = sales.rename(columns={"month": "t", "store": "item", "sales": "y"})
+    options = {"known": ["promotion"], "holidays": "US"}
+    names = [*FORECASTERS, "linear"]
+    models = [model_for(table[table.t < "2024"], 3, name, **options) for name in names]
+    members = [model.members[0] for model in models]
+    model = replace(models[0], members=members, weights=[1 / len(names)] * len(names))
+    archive.dump(model, folder / "model.skops")
+    table.to_csv(folder / "history.csv", index=False)
+    command(
+        "predict",
+        folder / "model.skops",
+        "--history",
+        folder / "history.csv",
+        "--out",
+        folder / "expected.csv",
+    )
+
+
 with (
     tempfile.TemporaryDirectory() as scratch,
     zipfile.ZipFile(
@@ -161,6 +185,9 @@ with (
         if f"{name}/table.csv" not in stored.namelist():
             (folder := Path(scratch) / name).mkdir()
             make(name, folder)
+    if "forecasting-methods/model.skops" not in stored.namelist():
+        (folder := Path(scratch) / "forecasting-methods").mkdir()
+        make_every_method(folder)
     for path in sorted(Path(scratch).rglob("*.*")):
         content = path.read_bytes()
         if path.suffix in (".json", ".yaml"):
