@@ -17,7 +17,7 @@ from sweepwright.core.task_type import TaskType
 DOCS = PROJECT / "docs"
 PAGES = [PROJECT / "README.md", *sorted(DOCS.glob("*.md"))]
 # Tracking takes a third of a short sweep, and these pages say nothing of it.
-UNTRACKED_PAGES = ("scores.md", "search.md", "long-runs.md", "clustering-and-forecasting.md")
+UNTRACKED_PAGES = ("scores.md", "search.md", "long-runs.md", "clustering.md", "forecasting.md")
 
 
 def examples(page):
