@@ -1,14 +1,11 @@
 """The algorithms that only forecasts have. Any regressor of a table can be used too."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from sweepwright.algorithms import lightgbm, neural_net
-from sweepwright.algorithms.backprop import Network
-from sweepwright.algorithms.base import Family, Fit, FitRequest, Samples
-from sweepwright.algorithms.descent import Descent
+from sweepwright.algorithms import lightgbm
+from sweepwright.algorithms.base import Family, Fit
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import TrialError
 from sweepwright.core.trial import Params
@@ -16,11 +13,11 @@ from sweepwright.tasks.forecasting.methods import chronos
 from sweepwright.tasks.forecasting.methods.autoregression import Autoregression
 from sweepwright.tasks.forecasting.methods.croston import Croston
 from sweepwright.tasks.forecasting.methods.naive import Naive
-from sweepwright.tasks.forecasting.methods.network import WindowNetwork
 from sweepwright.tasks.forecasting.methods.smoothing import Smoothing
 from sweepwright.tasks.forecasting.regression import fit_on_lags
 from sweepwright.tasks.forecasting.request import SeriesRequest
 from sweepwright.tasks.forecasting.tuned import FORECASTING
+from sweepwright.tasks.forecasting.window_net import fit_on_windows
 from sweepwright.tasks.shared.task import ALL_ROWS
 from sweepwright.tuning.space import COUNT, POSITIVE, SHARE, Hyperparameter, Range, choice, one_of
 
@@ -80,54 +77,6 @@ def _tweedie(params: Params, request: SeriesRequest) -> Fit:
     settings = {name: value for name, value in params.items() if name != "power"}
     settings |= {"objective": "tweedie", "tweedie_variance_power": params["power"]}
     return fit_on_lags(lightgbm.FAMILY, lightgbm.FAMILY.with_defaults(settings), request, True)
-
-
-def _window_net(params: Params, request: SeriesRequest) -> Fit:
-    history, horizon = request.history, request.horizon
-    cycles = [size for size in history.cycles("all") if size < history.usual_length]
-    main = history.seasons.main if history.seasons.main in cycles else 1
-    wanted = params["windows"] * max(horizon, main, 4)
-    longest = max([size for size in cycles if size <= FORECASTING.longest_window / 2], default=0)
-    window = min(max(wanted, longest + 2 * main), FORECASTING.longest_window)
-    window = max(min(window, history.values.shape[1]), 2 * main, 2)
-    season = main if params["start"] == "season" else 1
-    method = WindowNetwork(
-        window,
-        horizon,
-        season,
-        max(main, 3),
-        cycles,
-        history.is_logged,
-        params["start"] == "adjusted",
-    )
-    request = replace(request, history=(history := method.seen(history)))
-    series, origins = request.origins(FORECASTING.most_window_cells // (window + horizon))
-    positions = history.ends[series] - (history.values.shape[1] - 1 - origins)
-    zeros = history.zeros.mean(series, origins, window)
-    x, naive, unit = method.inputs(history.filled, series, origins, positions, zeros)
-    targets = request.targets(series[:, None], origins[:, None] + np.arange(1, horizon + 1))
-    samples = Samples(
-        x,
-        ((targets - naive) / unit).clip(-300, 300),
-        request.weights(series, unit[:, 0], naive.mean(axis=1)),
-    )
-    batch = int(np.clip(len(x) // 8, 16, FORECASTING.batch_size))
-    planned = np.clip(round(params["batches"] * batch / len(x)), 1, FORECASTING.most_epochs)
-    settings = neural_net.FAMILY.with_defaults(params) | {
-        "epochs": request.job.rounds or int(planned),
-        "batch_size": batch,
-        # A small batch shows too little of the gradients' axes, and its steps must be shorter.
-        "optimizer": "soap" if batch == FORECASTING.batch_size else "adamw",
-        "learning_rate": params["learning_rate"] * math.sqrt(batch / FORECASTING.batch_size),
-    }
-    sizes = [x.shape[1], *[params["width"]] * params["layers"], horizon]
-    generator = np.random.default_rng([request.seed, request.job.trial])
-    network = Network(
-        sizes, 0, generator, "relu", params["dropout"], is_absolute=not request.wants_mean
-    )
-    limits = FitRequest(samples, seed=request.seed, timer=request.timer, paced=request.job.paced)
-    fit = Descent(network, settings, limits, keeps_best=True).run()
-    return Fit(replace(method, network=fit.predictor), rounds=fit.rounds, cut_short=fit.cut_short)
 
 
 def _chronos(params: Params, request: SeriesRequest) -> Fit:
@@ -215,7 +164,7 @@ FORECASTERS = {
         ),
         Family(
             "window_net",
-            _window_net,
+            fit_on_windows,
             {
                 "windows": Hyperparameter(2, COUNT, choice(1, 2, 3)),
                 "start": one_of("adjusted", "level", "season"),

@@ -1,7 +1,6 @@
 """Fits one forecasting candidate on the history before one origin."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,9 +62,10 @@ class ForecastingObjective:
             job,
             Timer(FORECASTING.fitting_share * timer.left),
         )
-        fit = (family.fit if family.name in FORECASTERS else partial(fit_on_lags, family))(
-            params, request
-        )
+        if family.name in FORECASTERS:
+            fit = family.fit(params, request)
+        else:
+            fit = fit_on_lags(family, params, request)
         member = Member(scale, fit.predictor)
         forecast = member.forecast(past, history)
         facts: dict[str, Any] = {
