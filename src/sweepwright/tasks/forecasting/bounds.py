@@ -6,7 +6,7 @@ from sweepwright.core.arrays import Array, sample_rows
 from sweepwright.core.storable import storable
 from sweepwright.tasks.forecasting.panel import Panel
 from sweepwright.tasks.forecasting.ridge import quantile_regression
-from sweepwright.tasks.forecasting.tables import lagged, mean_of
+from sweepwright.tasks.forecasting.tables import interpolated, lagged, mean_of
 
 # What is expected of the powers before any back-test, in the order of `_terms`, and how firmly.
 PRIOR, PRECISIONS = (0, 0.3, 0.5, 0, 0.6, 0.4), (0.01, 6, 4, 6, 2, 2)
@@ -16,7 +16,7 @@ MOST_POINTS = 40_000
 def movements(panel: Panel, season: int) -> Array:
     """For each series: its recent magnitude, and its mean step recently and in the long run."""
     window = max(2 * season, 12)
-    filled = panel.filled()[:, -max(8 * window, 200) :]
+    filled = interpolated(panel.values)[:, -max(8 * window, 200) :]
     level = mean_of(np.abs(filled[:, -window:]), otherwise=0)
     steps = [np.abs(filled - lagged(filled, lag)) for lag in {1, season}]
     usual = np.fmin.reduce([mean_of(step) for step in steps])

@@ -44,8 +44,7 @@ class Evidence:
         if len(current) > 1 and len(together) > 0.9 * len(current):
             drawn.insert(0, self._chart(together) | {"name": "", "kind": "total"})
         listed = list(dict.fromkeys([*largest[:LISTED].tolist(), *worst[:LISTED].tolist()]))
-        series = np.repeat(current, horizon)
-        steps = np.arange(len(series)) % horizon + 1 + roster.catch_up[series]
+        series, steps = roster.horizon_rows(current, horizon)
         return {
             "series": drawn,
             "assumptions": self.model.assumptions(series, steps) or "",
@@ -72,8 +71,7 @@ class Evidence:
         chosen = np.asarray(chosen)
         present = panel.ends[chosen[0]] + roster.catch_up[chosen[0]]
         steps = np.arange(1, horizon + 1)
-        ahead = (roster.catch_up[chosen, None] + steps).ravel()
-        answers = self.model.ahead(np.repeat(chosen, horizon), ahead, None, None)
+        answers = self.model.ahead(*roster.horizon_rows(chosen, horizon), None, None)
         forecast = {
             name: values.reshape(-1, horizon).sum(axis=0) for name, values in answers.items()
         }

@@ -95,8 +95,7 @@ class Forecaster(Model):
         layout, roster, columns = self.layout, self.outlook.roster, self.schema.columns
         names = layout.names(columns, roster.keys)
         order = np.array(sorted(range(len(names)), key=lambda index: _in_order(names[index])))
-        series = np.repeat(order[~roster.is_ended[order]], layout.horizon)
-        steps = np.arange(len(series)) % layout.horizon + 1 + roster.catch_up[series]
+        series, steps = roster.horizon_rows(order[~roster.is_ended[order]], layout.horizon)
         keys = layout.spelled(columns, roster.keys)[series].T
         named = {c.name: key for c, key in zip(columns[layout.keys], keys, strict=True)}
         named |= layout.time.written(columns, layout.calendar.times(roster.ends[series] + steps))

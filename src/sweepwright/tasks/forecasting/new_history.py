@@ -11,7 +11,6 @@ import pandas as pd
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
-from sweepwright.data.cells import find_column
 from sweepwright.data.files import TableFile
 from sweepwright.data.schema import Schema, stray_notes
 from sweepwright.data.tables import Table
@@ -38,13 +37,11 @@ def read_history(
         table = Table.of(pd.DataFrame(source), reading)
         table.parse_options = replace(table.parse_options, trained=schema.stored_options)
     cells = schema.select(table.columns, table.repeated)
-    if (targets := schema.cells_of(target.name, table.columns)) is None:
-        targets = table.columns[find_column(target.name, table.columns, "the target")]
+    y = target.read(table, schema, cells)
     columns: list[Any] = list(schema.columns)
     columns[layout.keys] = [key.extended(cells[key.name]) for key in columns[layout.keys]]
     schema = replace(schema, columns=columns)
     rows = schema.encode(cells, table.parse_options)
-    y = target.encode(targets, table.parse_options.beside(lambda: schema.peers(cells)))
     _refuse_other_steps(layout, columns, rows.values[~np.isnan(y)])
     read = PanelReader(layout, columns, rows.values, y)
     for finding in [*table.findings, *read.findings]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.tasks.forecasting.calendar import Calendar
-from sweepwright.tasks.forecasting.tables import interpolated, lagged, mean_of
+from sweepwright.tasks.forecasting.tables import lagged, mean_of
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,6 @@ class Panel:
     def plan(self) -> Array:
         """The known layers, by series and step ahead."""
         return self.known[:, self.values.shape[1] :]
-
-    def filled(self) -> Array:
-        """The values, with missing ones interpolated from this panel alone."""
-        return interpolated(self.values)
 
     @cached_property
     def sizes(self) -> Array:

@@ -47,6 +47,11 @@ class Roster:
         """The steps that each needs to reach the start of the common horizon."""
         return np.where(self.is_ended, 0, self.delays.clip(0))
 
+    def horizon_rows(self, chosen: Array, horizon: int) -> tuple[Array, Array]:
+        """The series and the steps ahead of each row of these series' coming horizon."""
+        steps = self.catch_up[chosen, None] + np.arange(1, horizon + 1)
+        return np.repeat(chosen, horizon), steps.ravel()
+
     def find(self, codes: Array) -> Array:
         """The series of each row of codes, or -1 if it is none of these."""
         index, keys = combinations(codes)

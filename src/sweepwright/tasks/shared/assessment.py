@@ -11,7 +11,6 @@ from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.task_type import TaskType
-from sweepwright.data.cells import find_column
 from sweepwright.data.files import TableFile
 from sweepwright.data.parse_options import Style
 from sweepwright.data.parsing import read_column
@@ -41,9 +40,7 @@ def read_labelled(
     """
     table = TableFile(path, reading, schema.expected()).read()
     columns, cells = table.columns, schema.select(table.columns, table.repeated)
-    if (labels := schema.cells_of(target.name, columns)) is None:
-        labels = columns[find_column(target.name, columns, "the target")]
-    y = target.encode(labels, table.parse_options.beside(lambda: schema.peers(cells)))
+    y = target.read(table, schema, cells)
     known = ~np.isnan(y)
     weight = None
     if weight_column and (weights := schema.cells_of(weight_column, columns)) is not None:
