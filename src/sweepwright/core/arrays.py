@@ -14,6 +14,8 @@ Sliced = TypeVar("Sliced", bound=Any)
 
 # Keeps the logarithm of a probability finite.
 LEAST_PROBABILITY = 1e-7
+# A matrix product may round equal rows differently, by far less than this share.
+ROUNDING = 1e-12
 
 
 def softmax(scores: Array) -> Array:

@@ -180,14 +180,14 @@ class Schema:
         names = {text.name for text in self.texts}
         return [(i, c) for i, c in enumerate(self.columns if names else []) if c.name in names]
 
-    def mixed(self, rows: Rows, others: Rows, name: str) -> Rows:
-        """The `rows`, with the named column taken from as many `others`."""
-        is_named = [column.name == name for column in self.columns]
-        sources = [others if text.name == name else rows for text in self.texts]
+    def mixed(self, rows: Rows, sources: Array) -> Rows:
+        """New rows from the cells of `rows`: `sources[i, j]` is the one that gives input `j`."""
+        places = {column.name: place for place, column in enumerate(self.inputs)}
+        by_text = [sources[:, places[text.name]] for text in self.texts]
         return Rows(
-            np.where(is_named, others.values, rows.values),
-            tuple(source.texts[index] for index, source in enumerate(sources)),
-            tuple(sources[index].raw_texts[index] for index in range(len(rows.raw_texts))),
+            np.take_along_axis(rows.values, sources[:, : len(self.columns)], axis=0),
+            tuple(counts.take(of) for counts, of in zip(rows.texts, by_text, strict=False)),
+            tuple(cells[of] for cells, of in zip(rows.raw_texts, by_text, strict=False)),
         )
 
     def novelty(self, rows: Rows) -> Array:

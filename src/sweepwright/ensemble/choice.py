@@ -61,8 +61,8 @@ class EnsembleChoice:
         """For each member, the fold models to predict with.
 
         A stacker brings many members of little influence, which keep only a few, except on a
-        small table, whose fold models differ much. Each keeps the first fold, which the report
-        needs. The others go round, so that all rows count alike.
+        small table, whose fold models differ much. Each keeps the first fold, and the others go
+        round.
         """
         every = [entry.folds or [] for entry, _ in self.members]
         if self.stacker is None or len(self.predictions) < SELECTION.noisy_rows:

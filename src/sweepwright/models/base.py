@@ -3,17 +3,19 @@
 import warnings
 from collections import Counter
 from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.task_type import TaskType
+from sweepwright.data.cells import texts_of
 from sweepwright.data.schema import Cells, Rows, Schema, stray_notes
-from sweepwright.data.tables import LISTS, dense
+from sweepwright.data.tables import LISTS, dense, unique_names
 from sweepwright.models.profile import TrainingProfile
 from sweepwright.models.recipe import Recipe
 
@@ -22,7 +24,7 @@ LEAST_ROWS_TO_WARN = 50
 
 
 @dataclass(eq=False, repr=False)
-class Model(BaseEstimator):
+class Model:
     """A fitted scikit-learn estimator that takes raw rows: a frame, records, or an array.
 
     Get one from `sweepwright.load`. It does its own preprocessing, and cannot be fitted again.
@@ -119,7 +121,7 @@ class Model(BaseEstimator):
 
     def read(self, X: Any) -> Rows:
         """Parses raw rows into typed ones, and warns of values that are unlike training's."""
-        cells = self.schema.select(self._as_table(X))
+        cells = self.schema.select(self.as_table(X))
         rows = self.schema.encode(cells)
         notes = stray_notes(rows.strays)
         notes += self.unanswered_notes(self.unanswered(rows, cells), len(rows))
@@ -160,13 +162,107 @@ class Model(BaseEstimator):
                 "Leave it out."
             )
 
+    def require_two_classes(self, what: str) -> None:
+        """Raises `InputError` unless it is a binary classifier, which `what` needs."""
+        if self.task is not TaskType.BINARY:
+            raise InputError(
+                f"{what} is for two classes, and this task is {self.task}. Leave it out."
+            )
+
+    def outdated(self, part: str) -> str:
+        """The message for a part that a model of an earlier release lacks."""
+        return (
+            f"This model is from a release that stored no {part}. `sweepwright resume RUN` adds "
+            "that from its training file, and `sweepwright refit RUN --data FILE` from any rows."
+        )
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Why each row got its prediction: the Shapley value of each raw column.
+
+        Only classification and regression have reasons.
+
+        Parameters
+        ----------
+        X : raw rows, in any form that `predict` takes.
+
+        Returns
+        -------
+        A frame with a column for each input, and `base`, the average prediction. A row adds up to
+        its prediction: the number, the positive class's probability, or else the predicted class's.
+
+        Examples
+        --------
+        >>> sweepwright.load("runs/churn").explain(customers[:10])
+        """
+        names = unique_names(["base", *self.feature_names_in_])[0]
+        return pd.DataFrame(
+            self.effects(self.read(X)),
+            index=X.index if isinstance(X, pd.DataFrame) else None,
+            columns=[*names[1:], "base"],
+        )
+
+    def effects(self, rows: Rows) -> Array:
+        """The values of `explain`, for rows from `read`."""
+        raise InputError(
+            f"Reasons are for classification and regression, and this task is {self.task}. "
+            "Its report shows what it found."
+        )
+
+    def reasons(self, rows: Rows, cells: Cells, count: int) -> Answers:
+        """The `reason_N`, `value_N` and `effect_N` of each row's largest effects."""
+        effects, names = self.effects(rows)[:, :-1], self.feature_names_in_
+        largest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]
+        values = np.array([texts_of(cells[name]) for name in names]).reshape(len(names), -1)
+        each, answers = np.arange(len(rows)), {}
+        for rank, columns in enumerate(largest.T, 1):
+            answers[f"reason_{rank}"] = names[columns]
+            answers[f"value_{rank}"] = values[columns, each]
+            answers[f"effect_{rank}"] = effects[each, columns]
+        return answers
+
+    def evaluate(self, X: Any, y: Any = None, **options: Any) -> dict[str, Any]:
+        """Scores the model on labelled rows, as `sweepwright evaluate --json` does.
+
+        Parameters
+        ----------
+        X : a frame or a file. It holds the target too, unless `y` is given.
+        y : the target of each row.
+        **options : `by`, a column whose groups are compared; `metric`; and `threshold`.
+
+        Examples
+        --------
+        >>> sweepwright.load("runs/churn").evaluate(last_month, by="gender")["groups"]
+        """
+        is_file = isinstance(X, str | Path)
+        table = X if is_file else pd.DataFrame(self.as_table(X))
+        if y is not None:
+            table = table.assign(**{self.about.get("target", "y"): np.asarray(y)})
+        return _api("judging").evaluate(self, table, **options)
+
+    def export(self, path: str | Path, format: str | None = None, **options: Any) -> None:
+        """Writes the model for shipping, as `sweepwright export` does.
+
+        Parameters
+        ----------
+        path : the file or folder to write.
+        format : "onnx", "skops", "mlflow", "java" or "docker". By default the ending of `path`
+            tells the first two, and anything else is "mlflow".
+        **options : `force`, to replace what is there; and `interval`, for an ONNX regressor.
+
+        Examples
+        --------
+        >>> sweepwright.load("runs/churn").export("churn.onnx")
+        """
+        _api("exporting").export(self, format, Path(path), **options)
+
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Always raises `TypeError`. scikit-learn expects an estimator to have this method."""
         raise TypeError(
             "A loaded model is fitted for good. Train with tune, AutoClassifier or AutoRegressor."
         )
 
-    def _as_table(self, X: Any) -> pd.DataFrame | Cells:
+    def as_table(self, X: Any) -> pd.DataFrame | Cells:
+        """Raw rows in any form that `predict` takes, as named columns."""
         if isinstance(X, pd.DataFrame):
             return X
         X = X.to_dict() if isinstance(X, pd.Series) else dense(X)
@@ -189,8 +285,31 @@ class Model(BaseEstimator):
             frame.columns = names
         return frame
 
+    # scikit-learn's protocol, without its base class, whose import would double a command's time.
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+
+        tags = Tags(None, TargetTags(False), input_tags=InputTags(allow_nan=True, string=True))
+        if self.task.has_classes:
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        elif self.task is TaskType.REGRESSION:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """None, since it is fitted for good. scikit-learn expects this method."""
+        return {}
+
+    def __repr__(self) -> str:
         return f"<Sweepwright {self.task} model on {len(self.schema.inputs)} columns>"
+
+
+def _api(name: str) -> Any:
+    """Found by name, since predicting must not import what scores or exports a model."""
+    return import_module(f"sweepwright.api.{name}")

@@ -131,7 +131,7 @@ class Forecaster(Model):
                 "This model is from a release that kept only its forecasts. "
                 "Run `sweepwright resume RUN --trials 10` once, or tune again."
             )
-        table = Path(history) if isinstance(history, str | Path) else self._as_table(history)
+        table = Path(history) if isinstance(history, str | Path) else self.as_table(history)
         schema, read = read_history(self.schema, self.target, self.layout, table, reading, tell)
         season = self.members[0].scale.seasons.main
         needed = min(self.outlook.length, max(2 * season, 2 * self.layout.horizon)) // 2

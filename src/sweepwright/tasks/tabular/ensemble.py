@@ -1,7 +1,5 @@
 """An ensemble: each member averages its fold models, and models with equal steps share a matrix."""
 
-import json
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -62,6 +60,12 @@ class Ensemble:
         widest = max(branch.preprocessor.width for branch in self.branches)
         return max(100, BLOCK_CELLS // max(widest, 4 * self.averaging.shape[1]))
 
+    def cost(self) -> float:
+        """Roughly the microseconds that one more row takes."""
+        models = (model for branch in self.branches for model in branch.models)
+        steps = sum(branch.preprocessor.width for branch in self.branches) / 100
+        return 1 + steps + sum(model.predictor.cost() for model in models)
+
     def predict(self, rows: Rows) -> Array:
         """Each row's class probabilities, or its prediction as one column."""
         size = self.block_rows
@@ -89,9 +93,3 @@ class Ensemble:
         members = self.calibration.to_onnx(members) if self.calibration else members
         average = (members * self.weights[:, None]).sum(keepdims=False)
         return self.stacker.to_onnx(members, average) if self.stacker else average
-
-    def of_first_fold(self) -> "Ensemble":
-        """The models that never saw the first fold's rows, or all if the winner was refitted."""
-        branches = [b for b in self.branches if json.loads(b.models[0].key)[0] == 0]
-        is_whole = sum(len(branch.models) for branch in branches) == len(self.weights)
-        return replace(self, branches=branches) if is_whole else self

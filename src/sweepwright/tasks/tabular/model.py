@@ -1,31 +1,81 @@
 """Fitted classifiers and regressors."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
 
 from sweepwright.core.arrays import Array, at_least
+from sweepwright.core.errors import InputError
 from sweepwright.core.graph import Graph, Tensor
 from sweepwright.core.storable import storable
+from sweepwright.core.task_type import TaskType
 from sweepwright.data.cells import as_text
 from sweepwright.data.schema import Rows
 from sweepwright.data.target import Target
+from sweepwright.models.background import Background
 from sweepwright.models.base import Answers, Model
 from sweepwright.models.calibration import Calibration
 from sweepwright.models.intervals import with_interval
 from sweepwright.tasks.tabular.ensemble import Ensemble
+from sweepwright.tasks.tabular.shapley import Explainer
 from sweepwright.tasks.tabular.spread import Spread
 
 
+@dataclass(eq=False, repr=False)
+class TabularModel(Model):
+    """What classifiers and regressors share.
+
+    Attributes
+    ----------
+    target : the target's name, and any classes.
+    importances, background : for explanations. A model of format 1 has neither.
+    """
+
+    target: Target
+    ensemble: Ensemble
+    importances: Array | None = field(default=None, kw_only=True)
+    background: Background | None = field(default=None, kw_only=True)
+
+    @property
+    def feature_importances_(self) -> Array:
+        """For each of `feature_names_in_`, its share in how far the predictions move."""
+        if self.importances is None:
+            raise AttributeError(self.outdated("importances"))
+        return self.importances
+
+    def outputs(self, rows: Rows) -> Array:
+        """For encoded rows: each class's calibrated probability, or one column of numbers."""
+        if not len(rows):
+            return np.empty((0, max(1, len(self.target.classes))))
+        return self.finish(self.ensemble.predict(rows))
+
+    def finish(self, averages: Array) -> Array:
+        """The model's outputs, from those of its ensemble."""
+        raise NotImplementedError
+
+    def explained_outputs(self, rows: Rows) -> Array:
+        """The index of the output that each row's effects add up to."""
+        return np.zeros(len(rows), int)
+
+    def effects(self, rows: Rows) -> Array:
+        """The values of `explain`, for rows from `read`."""
+        return self._explainer.effects(rows, self.explained_outputs(rows))
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        if self.background is None:
+            raise InputError(self.outdated("background for reasons"))
+        return Explainer(self.schema, self.background, self.outputs)
+
+
 @storable("tabular.classifier")
-class Classifier(ClassifierMixin, Model):
+class Classifier(TabularModel):
     """A fitted classifier: an ensemble with calibrated probabilities.
 
     Attributes
     ----------
-    target : the target's name and classes.
     calibration : applied to the ensemble's probabilities.
     class_weights : the predicted class has the largest probability after multiplying by these,
         so it need not be the likeliest.
@@ -38,8 +88,6 @@ class Classifier(ClassifierMixin, Model):
     >>> model.predict_frame(customers)  # with each class's probability
     """
 
-    target: Target
-    ensemble: Ensemble
     calibration: Calibration
     class_weights: Array
 
@@ -50,12 +98,6 @@ class Classifier(ClassifierMixin, Model):
     def classes_(self) -> Array:
         """The classes, in the order of `predict_proba`'s columns."""
         return self.target.classes
-
-    def outputs(self, rows: Rows) -> Array:
-        """The calibrated probabilities for encoded rows."""
-        if not len(rows):
-            return np.empty((0, len(self.classes_)))
-        return self.finish(self.ensemble.predict(rows))
 
     def finish(self, averages: Array) -> Array:
         """The model's outputs, from those of its ensemble: calibrated probabilities."""
@@ -75,6 +117,43 @@ class Classifier(ClassifierMixin, Model):
         >>> pandas.DataFrame(model.predict_proba(customers), columns=model.classes_)
         """
         return self.outputs(self.read(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, as for any classifier of scikit-learn."""
+        from sklearn.metrics import accuracy_score
+
+        return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
+
+    @property
+    def threshold(self) -> float:
+        """Of two classes, the positive one is predicted when its probability is over this."""
+        return float(1 - self.class_weights[self.target.positive] / self.class_weights.sum())
+
+    def with_threshold(self, threshold: float) -> Self:
+        """A copy that predicts the positive class when its probability is over `threshold`.
+
+        Examples
+        --------
+        >>> sweepwright.load("runs/churn").with_threshold(0.3).export("churn.onnx")
+        """
+        self.require_two_classes("A threshold")
+        if not 0 <= threshold <= 1:
+            raise InputError(f"The threshold is {threshold:g}. Give a probability, such as 0.3.")
+        weights = np.full(2, float(threshold))
+        weights[self.target.positive] = 1 - threshold
+        return replace(self, class_weights=weights)
+
+    def with_costs(self, false_positive: float, false_negative: float) -> Self:
+        """A copy whose threshold makes the expected cost of its errors least."""
+        costs = {"false_positive": false_positive, "false_negative": false_negative}
+        model = self.with_threshold(false_positive / (false_positive + false_negative))
+        return replace(model, about=self.about | {"costs": costs})
+
+    def explained_outputs(self, rows: Rows) -> Array:
+        """The positive class of two, or else each row's predicted class."""
+        if self.task is TaskType.BINARY:
+            return np.full(len(rows), self.target.positive)
+        return (self.outputs(rows) * self.class_weights).argmax(axis=1)
 
     def answer(self, rows: Rows, interval: float | None = None) -> Answers:
         """The predicted class and each class's probability. An `interval` is refused."""
@@ -108,7 +187,7 @@ class Classifier(ClassifierMixin, Model):
 
 
 @storable("tabular.regressor")
-class Regressor(RegressorMixin, Model):
+class Regressor(TabularModel):
     """A fitted regressor: an ensemble with conformal prediction intervals.
 
     Attributes
@@ -124,21 +203,21 @@ class Regressor(RegressorMixin, Model):
     >>> model.predict_frame(house, interval=0.9)  # prediction, lower and upper
     """
 
-    target: Target
-    ensemble: Ensemble
     spread: Spread
     least: float | None = None
 
     has_intervals = True
     onnx_outputs = ("prediction", "lower", "upper")
 
-    def outputs(self, rows: Rows) -> Array:
-        """The predictions for encoded rows, as one column."""
-        return self.finish(self.ensemble.predict(rows)) if len(rows) else np.empty((0, 1))
-
     def finish(self, averages: Array) -> Array:
         """The model's outputs, from those of its ensemble: none is below `least`."""
         return at_least(averages, self.least)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², as for any regressor of scikit-learn."""
+        from sklearn.metrics import r2_score
+
+        return r2_score(y, self.predict(X), sample_weight=sample_weight)
 
     def predict_interval(self, X: Any, interval: float = 0.9) -> Array:
         """A lower and an upper bound for each row, as two columns.

@@ -38,6 +38,7 @@ from sweepwright.tasks.tabular.model import Classifier, Regressor
 from sweepwright.tasks.tabular.objective import TabularObjective
 from sweepwright.tasks.tabular.splits import Split
 from sweepwright.tasks.tabular.starts import starts_for, steps_for_later_rows, useless_steps
+from sweepwright.tasks.tabular.synthesis import with_explanations
 from sweepwright.tuning.objective import Job
 
 EVIDENCE_ROWS = 2000
@@ -101,6 +102,8 @@ class TabularTask(ScoredTask):
             self.metric, data.y, data.weight, self._target.positive, data.groups, least
         )
         self.scorer = self._table_scorer.take(self._order)
+        most_probed = min(EVIDENCE_ROWS, max(200, EVIDENCE_CELLS // (len(data.schema.columns) + 1)))
+        self._probed = sample_rows(len(data.rows), most_probed)
 
     def _alternative_splits(self) -> list[AlternativeSplit]:
         if self.pipeline.validation.group or self.pipeline.validation.time:
@@ -169,7 +172,9 @@ class TabularTask(ScoredTask):
             "positive": self.pipeline.data.positive,
             "costs": costs and costs.model_dump(),
         }
-        return model
+        sample = self.data.rows.take(self._probed)
+        explained = partial(with_explanations, model, sample)
+        return optional.attempt("Preparing the reasons", explained) or model
 
     def judge(self, fitted: Fitted) -> Verdict:
         """The score to expect, from out-of-fold predictions finished as the model's would be."""
@@ -224,14 +229,16 @@ class TabularTask(ScoredTask):
             if result := optional.attempt(f"The score when split by {other.column!r}", score):
                 extras["other_splits"].append(result)
         extras["not_refitted"], extras["skipped"] = fitted.not_refitted, optional.skipped
+        if model.importances is not None:
+            pairs = zip(model.feature_names_in_, model.importances.round(4).tolist(), strict=True)
+            extras["importances"] = dict(sorted(pairs, key=lambda pair: -pair[1]))
         extras["corrected"] = fitted.choice.stacker is not None
         if isinstance(model, Regressor):
             return extras | {"least": model.least}
         extras["classes"] = target.labels
         if self.data.task is TaskType.BINARY:
-            weights = model.class_weights
             extras["positive"] = target.labels[target.positive]
-            extras["threshold"] = float(1 - weights[target.positive] / weights.sum())
+            extras["threshold"] = model.threshold
         return extras
 
     def _untouched_scores(
@@ -259,12 +266,9 @@ class TabularTask(ScoredTask):
         return np.tile(guess, (len(self.scorer), 1))
 
     def _evidence(self, cross_fitted: Array) -> dict[str, Any]:
-        outputs, columns = cross_fitted.shape[1], self.data.rows.values.shape[1]
-        most_shown = max(EVIDENCE_ROWS, 10 * EVIDENCE_CELLS // (10 * outputs + 80))
+        most_shown = max(EVIDENCE_ROWS, 10 * EVIDENCE_CELLS // (10 * cross_fitted.shape[1] + 80))
         shown = sample_rows(len(self._order), most_shown)
-        most_probed = min(EVIDENCE_ROWS, max(200, EVIDENCE_CELLS // (columns + 1)))
-        probed = self._order[sample_rows(self.fold_sizes[0], most_probed)]
-        rows = self.data.rows.take(probed)
+        rows = self.data.rows.take(self._probed)
         return {
             "truth": self.scorer.truth[shown],
             "predictions": cross_fitted[shown],
@@ -272,7 +276,7 @@ class TabularTask(ScoredTask):
             "probe_values": rows.values,
             "probe_texts": [counts.by_row() for counts in rows.texts],
             "probe_cells": list(rows.raw_texts),
-            "probe_truth": self.data.y[probed],
+            "probe_truth": self.data.y[self._probed],
         }
 
 
