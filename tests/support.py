@@ -22,7 +22,7 @@ from sweepwright.config.pipeline import Reading
 from sweepwright.core.task_type import TaskType
 from sweepwright.data import delimited, files
 from sweepwright.data.tables import Table
-from sweepwright.export.tables import predictions
+from sweepwright.export.predictions import predictions
 from sweepwright.tasks.registry import FOLDERS, task_module
 from sweepwright.tasks.shared.preparing import profile_for_task, read_for_task
 from sweepwright.tuning.budget import Budget

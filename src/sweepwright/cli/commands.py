@@ -26,6 +26,7 @@ for command in (
     reviewing.ui,
     reviewing.sync,
     using.predict,
+    using.explain,
     using.evaluate,
     using.export,
     using.serve,

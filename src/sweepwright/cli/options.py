@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from sweepwright.config.pipeline import Pipeline, Reading
+    from sweepwright.config.pipeline import Costs, Pipeline, Reading
     from sweepwright.store.run import RunFolder
 
 Run = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
@@ -23,6 +23,14 @@ Force = Annotated[bool, Option("--force", help="Replace what --out holds.")]
 Sets = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Set a pipeline key, such as data.separator=';'."),
+]
+TableOut = Annotated[
+    Path | None,
+    Option(help="A .csv, .tsv, .parquet, .jsonl or .json file. Standard output by default."),
+]
+Keep = Annotated[str, Option(help="Columns to copy to the output, with commas between.")]
+Threshold = Annotated[
+    float | None, Option(help="Predict the positive class when its probability is over this.")
 ]
 Trust = Annotated[
     str, Option(help="Your own classes that the model may hold, with commas between.")
@@ -41,7 +49,7 @@ def settings_from(
 
 
 def reading_from(sets: list[str] | None) -> "Reading":
-    """Returns the file-reading settings in `--set`, and refuses any other.
+    """Returns the file-reading settings in `--set`, and refuses any other but `costs`.
 
     It serves commands that use a finished model, to which no other setting can apply.
     """
@@ -53,11 +61,11 @@ def reading_from(sets: list[str] | None) -> "Reading":
     for section, content in parse_overrides(sets or []).items():
         keys = [f"data.{key}" for key in content or ()] if section == "data" else [section]
         for key in keys:
-            if key.removeprefix("data.") not in Reading.model_fields:
+            if key.removeprefix("data.") not in [*Reading.model_fields, "costs"]:
                 allowed = ", ".join(f"data.{name}" for name in Reading.model_fields)
                 raise InputError(
                     f"{key} is fixed once a model is trained, so set it in `sweepwright tune`. "
-                    f"Here --set takes how the file is read: {allowed}."
+                    f"Here --set takes costs, and how the file is read: {allowed}."
                 )
     return reading
 
@@ -74,6 +82,23 @@ def load_model(model: str, trust: str) -> Any:
     from sweepwright.api.loading import load
 
     return load(model, split_names(trust))
+
+
+def costs_from(sets: list[str] | None) -> "Costs | None":
+    """Returns the costs in `--set`, if there are any."""
+    return settings_from(sets).costs
+
+
+def deciding_model(model: str, trust: str, threshold: float | None, sets: list[str] | None) -> Any:
+    """Loads a model, with the threshold that was given or that new costs call for."""
+    loaded, costs = load_model(model, trust), costs_from(sets)
+    if costs:
+        loaded.require_two_classes("costs")
+        loaded = loaded.with_costs(costs.false_positive, costs.false_negative)
+    if threshold is not None:
+        loaded.require_two_classes("--threshold")
+        loaded = loaded.with_threshold(threshold)
+    return loaded
 
 
 def split_names(text: str) -> list[str]:

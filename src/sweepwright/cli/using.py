@@ -1,23 +1,26 @@
 """Commands that use a model."""
 
-import shutil
-import sys
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from sweepwright.cli.answers import refuse_as_output, write_answers
 from sweepwright.cli.options import (
     File,
     Force,
     Json,
+    Keep,
     Metric,
     Model,
     Run,
     Sets,
+    TableOut,
+    Threshold,
     Trust,
+    costs_from,
+    deciding_model,
     load_model,
     open_run,
     reading_from,
@@ -25,7 +28,6 @@ from sweepwright.cli.options import (
 )
 from sweepwright.cli.output import show, show_json, show_table, tell
 from sweepwright.core.errors import InputError
-from sweepwright.core.files import drafted, refuse_existing
 from sweepwright.core.task_type import TaskType
 
 
@@ -38,11 +40,12 @@ def predict(
     history: Annotated[
         Path | None, Option(help="Forecast from the end of this newer table, with no new search.")
     ] = None,
-    out: Annotated[
-        Path | None,
-        Option(help="A .csv, .tsv, .parquet, .jsonl or .json file. Standard output by default."),
+    out: TableOut = None,
+    keep: Keep = "",
+    threshold: Threshold = None,
+    top: Annotated[
+        int | None, Option(min=1, help="Predict the positive class for so many likeliest rows.")
     ] = None,
-    keep: Annotated[str, Option(help="Columns to copy to the output, with commas between.")] = "",
     interval: Annotated[
         float | None, Option(help="Add bounds that hold this share of true values, such as 0.9.")
     ] = None,
@@ -51,20 +54,14 @@ def predict(
     trust: Trust = "",
 ) -> None:
     """Write one answer for each row of a file, or a forecast's whole horizon."""
-    from sweepwright.export.tables import predictions, whole_horizon, write_table
+    from sweepwright.export.predictions import predictions, whole_horizon, with_top
 
-    if out is not None:
-        for source, what in (
-            (file, "the table"),
-            (history, "the history"),
-            (Path(model), "the model"),
-        ):
-            if source and out.exists() and source.exists() and _holds(source, out):
-                raise InputError(f"{out} is {what}, which would be lost. Choose another --out.")
-        refuse_existing(out, force)
-        if out.is_dir():
-            raise InputError(f"{out} is a folder. Name a file in --out.")
-    loaded, reading = load_model(model, trust), reading_from(sets)
+    refuse_as_output(out, force, {"the table": file, "the history": history, "the model": model})
+    loaded, reading = deciding_model(model, trust, threshold, sets), reading_from(sets)
+    if top is not None:
+        loaded.require_two_classes("--top")
+        if threshold is not None or costs_from(sets):
+            raise InputError("--top, --threshold and costs each set the decision. Give one.")
     if loaded.task is not TaskType.FORECASTING and (history or not file):
         fix = "Leave out --history." if history else "Name a FILE of rows to answer."
         raise InputError(f"This is a {loaded.task} model, and no forecast. {fix}")
@@ -77,27 +74,25 @@ def predict(
         chunks = predictions(loaded, file, reading, split_names(keep), interval, tell)
     else:
         chunks = [whole_horizon(loaded, interval, tell)]
-    if out is not None:
-        with drafted(out) as draft:
-            write_table(chunks, draft)
-        return
-    # A bad row late in the file must not leave half an answer.
-    with tempfile.TemporaryDirectory() as folder:
-        whole = Path(folder) / "predictions.csv"
-        write_table(chunks, whole)
-        with whole.open("rb") as written:
-            shutil.copyfileobj(written, sys.stdout.buffer)
+    write_answers(chunks if top is None else [with_top(chunks, loaded, top)], out)
 
 
-def _holds(source: Path, out: Path) -> bool:
-    """Whether `out` is that file, or a part of that Parquet folder, run or exported folder."""
-    from sweepwright.data.files import parts_of
-    from sweepwright.store.run import RunFolder
+def explain(
+    model: Model,
+    file: File,
+    reasons: Annotated[int, Option(min=1, help="How many for each row.")] = 3,
+    out: TableOut = None,
+    keep: Keep = "",
+    sets: Sets = None,
+    force: Force = False,
+    trust: Trust = "",
+) -> None:
+    """Write each row's prediction with its main reasons, the largest first."""
+    from sweepwright.export.predictions import predictions
 
-    if (source / "MLmodel").exists():
-        return out.resolve().is_relative_to(source.resolve())
-    run = RunFolder(source)
-    return run.owns(out) if run.state_file.exists() else any(map(out.samefile, parts_of(source)))
+    refuse_as_output(out, force, {"the table": file, "the model": model})
+    loaded, reading = deciding_model(model, trust, None, sets), reading_from(sets)
+    write_answers(predictions(loaded, file, reading, split_names(keep), None, tell, reasons), out)
 
 
 def evaluate(
