@@ -1,7 +1,5 @@
 """The made-up rows that a prediction is compared with, to explain it."""
 
-import numpy as np
-
 from sweepwright.core.arrays import Array
 from sweepwright.core.storable import storable
 from sweepwright.data.schema import Rows, Schema
@@ -15,14 +13,13 @@ class Background:
     ----------
     values : the numbers, dates and category codes, as in `Rows`.
     texts : the cells of each text column.
-    orders : each is an order of the inputs. They go with the rows in turn.
+    orders : for each row, the order in which it takes over the explained row's cells.
     """
 
     values: Array
-    texts: dict[str, list[str]]
+    texts: dict[str, Array]
     orders: Array
 
     def rows(self, schema: Schema) -> Rows:
         """As the model takes them."""
-        texts = {name: np.array(cells, dtype=object) for name, cells in self.texts.items()}
-        return schema.with_texts(self.values, texts)
+        return schema.with_texts(self.values, self.texts)

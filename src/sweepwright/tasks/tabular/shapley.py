@@ -29,7 +29,7 @@ class Explainer:
         # With each order reversed too, the interactions of two columns are shared out exactly.
         self._orders = np.vstack([background.orders, background.orders[:, ::-1]]).astype(int)
         self._places = self._orders.argsort(axis=1)
-        self._starts = np.tile(np.arange(len(background.orders)) % len(self._rows), 2)
+        self._starts = np.tile(np.arange(len(self._rows)), 2)
 
     def effects(self, rows: Rows, chosen: Array) -> Array:
         """For each row, every input's effect on its `chosen` output, and then the base.

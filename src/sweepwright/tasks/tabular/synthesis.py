@@ -20,25 +20,82 @@ LEVELS, WAVES, MOST_WORDS = 16, 256, 200
 
 def with_explanations(model: M, rows: Rows) -> M:
     """The model with its importances and its background, from a sample of training `rows`."""
-    cost = model.ensemble.cost()
-    shares = importances(model.schema, rows, model.outputs, cost)
-    background = _background(model.schema, rows, shares, cost)
-    return replace(model, importances=shares, background=background)
-
-
-def _background(schema: Schema, rows: Rows, shares: Array, cost: float) -> Background:
-    """A prediction's `cost`, in microseconds, sets its size."""
-    generator, width = np.random.default_rng(0), len(schema.inputs)
-    least, most = EXPLAINING.narrow_orders if width <= EXPLAINING.narrow else EXPLAINING.orders
-    count = int(np.clip(EXPLAINING.row_microseconds / (2 * width * cost), least, most))
-    values = np.empty((min(count, EXPLAINING.most_rows), 0))
-    if schema.columns:
-        values = _representatives(schema, rows.values, shares, len(values), generator)
+    schema, cost, generator = model.schema, model.ensemble.cost(), np.random.default_rng(0)
+    shares, width = importances(schema, rows, model.outputs, cost), len(schema.inputs)
+    count = int(np.clip(EXPLAINING.row_microseconds / (width * cost), *EXPLAINING.orders))
+    if width <= EXPLAINING.narrow:
+        count = min(EXPLAINING.narrow_steps // width, EXPLAINING.most_narrow_orders)
+    space = _Space(schema, rows.values, shares)
+    values = space.made_up(max(EXPLAINING.candidates, 2 * count), generator)
     texts = {
         text.name: _made_up_texts(text, counts, len(values), generator)
         for text, counts in zip(schema.texts, rows.texts, strict=True)
     }
-    return Background(values, texts, _orders(count, width, generator))
+    outputs = model.outputs(schema.with_texts(values, texts))
+    chosen = _herded(np.hstack([space.offsets(values, generator), _offsets_of(outputs)]), count)
+    texts = {name: cells[chosen] for name, cells in texts.items()}
+    background = Background(values[chosen], texts, _orders(count, width, generator))
+    return replace(model, importances=shares, background=background)
+
+
+class _Space:
+    """Coordinates in which rows are near if they are alike in the columns that matter."""
+
+    def __init__(self, schema: Schema, values: Array, shares: Array) -> None:
+        self._values, width = values, values.shape[1]
+        self._leading = np.argsort(-shares[:width], kind="stable")[: EXPLAINING.matched_columns]
+        self._weights = np.sqrt(shares + 0.01 / len(shares))
+        self._categories = set(schema.indices("categorical"))
+        self._real = self._coordinates(values)
+
+    def made_up(self, count: int, generator: np.random.Generator) -> Array:
+        """Rows whose cells each come from another of some alike real rows."""
+        real, alike = self._real, min(EXPLAINING.neighbours, len(self._real))
+        seeds = np.resize(generator.permutation(len(real)), count)
+        distances = (real * real).sum(axis=1) - 2 * real[seeds] @ real.T
+        nearest = generator.permuted(distances.argpartition(alike - 1)[:, :alike], axis=1)
+        sources = nearest[:, np.arange(self._values.shape[1]) % alike]
+        return np.take_along_axis(self._values, sources, axis=0)
+
+    def offsets(self, values: Array, generator: np.random.Generator) -> Array:
+        """From the real rows' mean: in each coordinate, and in waves across all of them."""
+        spread = np.sqrt(self._real.var(axis=0).sum()) or 1
+        angles = generator.normal(0, 1 / spread, (self._real.shape[1], WAVES)).astype(np.float32)
+        phases = generator.uniform(0, 2 * np.pi, WAVES).astype(np.float32)
+
+        def with_waves(points: Array) -> Array:
+            waves = np.cos(points @ angles + phases) * (EXPLAINING.joint_weight / WAVES**0.5)
+            return np.hstack([points, waves])
+
+        return with_waves(self._coordinates(values)) - with_waves(self._real).mean(axis=0)
+
+    def _coordinates(self, values: Array) -> Array:
+        parts = [np.zeros((len(values), 1))]
+        for index in self._leading:
+            if index in self._categories:
+                part = (values[:, [index]] == np.arange(LEVELS)) * 0.5
+            else:
+                part = _positions(values[:, index], self._values[:, index])
+            parts.append(part * self._weights[index])
+        return np.hstack(parts).astype(np.float32)
+
+
+def _positions(cells: Array, known: Array) -> Array:
+    """For each number: whether it is above each quantile of the `known`, or missing; its size."""
+    present = np.nan_to_num(known, nan=np.nan_to_num(np.fmin.reduce(known)))
+    edges = np.quantile(present, np.linspace(0, 1, LEVELS + 1)[1:-1], method="lower")
+    # A few large values weigh on a mean, and no quantile shows them.
+    sizes = np.nan_to_num(cells - present.mean()) / (present.std() or 1)
+    above = (cells[:, None] > edges) / np.sqrt(LEVELS)
+    return np.column_stack([above, np.isnan(cells) * 0.5, sizes * EXPLAINING.size_weight])
+
+
+def _offsets_of(outputs: Array) -> Array:
+    """So that the background's predictions are spread as all are."""
+    likeliest = np.argsort(-outputs.mean(axis=0))[:LEVELS]
+    parts = np.hstack([_positions(column, column) for column in outputs.T[likeliest]])
+    weight = EXPLAINING.output_weight / np.sqrt(len(likeliest))
+    return ((parts - parts.mean(axis=0)) * weight).astype(np.float32)
 
 
 def _orders(count: int, width: int, generator: np.random.Generator) -> Array:
@@ -49,52 +106,6 @@ def _orders(count: int, width: int, generator: np.random.Generator) -> Array:
         order = generator.permutation(width)
         orders += [np.roll(order, turn) for turn in turns]
     return generator.permutation(orders[:count]).astype(np.int16)
-
-
-def _representatives(
-    schema: Schema, values: Array, shares: Array, count: int, generator: np.random.Generator
-) -> Array:
-    """Rows whose cells each come from another of some alike rows, chosen to match all of them."""
-    width = values.shape[1]
-    leading = np.argsort(-shares[:width], kind="stable")[: EXPLAINING.matched_columns]
-    weights = np.sqrt(shares[leading] + 0.01 / width)
-    is_category = np.isin(leading, schema.indices("categorical"))
-    real = _coordinates(values[:, leading], values[:, leading], is_category, weights)
-    seeds = generator.integers(len(values), size=EXPLAINING.candidates)
-    distances = (real * real).sum(axis=1) - 2 * real[seeds] @ real.T
-    alike = min(EXPLAINING.neighbours, len(values))
-    nearest = generator.permuted(distances.argpartition(alike - 1)[:, :alike], axis=1)
-    made_up = np.take_along_axis(values, nearest[:, np.arange(width) % alike], axis=0)
-    candidates = _coordinates(made_up[:, leading], values[:, leading], is_category, weights)
-
-    # Waves across all coordinates make the columns' joint distribution count too.
-    angles = generator.normal(0, 1 / (np.sqrt(real.var(axis=0).sum()) or 1), (real.shape[1], WAVES))
-    phases = generator.uniform(0, 2 * np.pi, WAVES)
-
-    def with_waves(points: Array) -> Array:
-        waves = np.cos(points @ angles.astype(np.float32) + phases.astype(np.float32))
-        return np.hstack([points, waves * EXPLAINING.joint_weight / np.sqrt(WAVES)])
-
-    return made_up[_herded(with_waves(candidates) - with_waves(real).mean(axis=0), count)]
-
-
-def _coordinates(values: Array, reference: Array, is_category: Array, weights: Array) -> Array:
-    """For each column: whether it is each common level, or missing or above each quantile."""
-    parts = []
-    for cells, known, has_levels, weight in zip(
-        values.T, reference.T, is_category, weights, strict=True
-    ):
-        if has_levels:
-            part = (cells[:, None] == np.arange(LEVELS)) * 0.5
-        else:
-            present = np.nan_to_num(known, nan=np.nan_to_num(np.fmin.reduce(known)))
-            edges = np.quantile(present, np.linspace(0, 1, LEVELS + 1)[1:-1], method="lower")
-            # A few large values weigh on a mean, and no quantile shows them.
-            sizes = np.nan_to_num(cells - present.mean()) / (present.std() or 1)
-            above = (cells[:, None] > edges) / np.sqrt(LEVELS)
-            part = np.column_stack([above, np.isnan(cells) * 0.5, sizes * 0.15])
-        parts.append(part * weight)
-    return np.hstack(parts).astype(np.float32)
 
 
 def _herded(offsets: Array, count: int) -> Array:
@@ -111,14 +122,14 @@ def _herded(offsets: Array, count: int) -> Array:
 
 def _made_up_texts(
     text: TextColumn, counts: TermCounts, count: int, generator: np.random.Generator
-) -> list[str]:
+) -> Array:
     """Known words at random, as often as they occur, in texts of the usual lengths."""
     words = counts.by_row()[:, UNKNOWN + 1 : text.words]
     frequencies = words.sum(axis=0).astype(float)
     if not frequencies.any():
-        return [""] * count
+        return np.full(count, "", object)
     spellings = {term - UNKNOWN - 1: word for word, term in text.lookup.items()}
     lengths = generator.choice(words.sum(axis=1), count).astype(int).clip(max=MOST_WORDS)
-    shares = frequencies / frequencies.sum()
-    drawn = (generator.choice(len(shares), length, p=shares) for length in lengths)
-    return [" ".join(spellings[term] for term in terms) for terms in drawn]
+    terms = generator.choice(len(frequencies), lengths.sum(), p=frequencies / frequencies.sum())
+    by_text = np.split(terms, lengths.cumsum()[:-1])
+    return np.array([" ".join(spellings[term] for term in part) for part in by_text], object)
