@@ -33,14 +33,9 @@ FREE_TO_CHANGE = (
 
 def describe_data(path: Path, rows: int, columns: list[str]) -> dict[str, Any]:
     """Returns a table's file name, SHA-256 digest, row count and column names."""
-    from sweepwright.data.files import parts_of
+    from sweepwright.data.files import digest_of
 
-    digest = hashlib.sha256()
-    for part in parts_of(path):
-        digest.update(part.relative_to(path).as_posix().encode() if path.is_dir() else b"")
-        with part.open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
-    return {"name": path.name, "digest": digest.hexdigest(), "rows": rows, "columns": columns}
+    return {"name": path.name, "digest": digest_of(path), "rows": rows, "columns": columns}
 
 
 def digest_rows(data: "Dataset") -> str:

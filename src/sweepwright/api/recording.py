@@ -75,7 +75,7 @@ class Recorder(Callback):
             with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=self._run.path) as folder:
                 saving = Cost(self._budget.clock)
                 with saving.measure():
-                    _write_model(conclusion, RunFolder(Path(folder)))
+                    _write_files(conclusion, RunFolder(Path(folder)))
                 self._saving = saving
 
         self._background.submit(save_aside)
@@ -89,7 +89,7 @@ class Recorder(Callback):
         self._background.shutdown(cancel_futures=True)
         self.checkpointer.flush()
         if self._has_model:
-            _write_model(conclusion, run)
+            write_model(conclusion, run)
         self._write_summary(summary)
         is_interrupted = summary["status"] == "interrupted"
         self._write_report(conclusion, self._has_charts and not is_interrupted)
@@ -168,7 +168,14 @@ class Recorder(Callback):
             page.preload_charts()
 
 
-def _write_model(conclusion: Conclusion, run: RunFolder) -> None:
+def write_model(conclusion: Conclusion, run: RunFolder) -> None:
+    """Writes the model, which names its sweep and its data's digest, and its report's evidence."""
+    state = run.state()
+    conclusion.model.about |= {"sweep": state["id"], "data_digest": state["data"]["digest"]}
+    _write_files(conclusion, run)
+
+
+def _write_files(conclusion: Conclusion, run: RunFolder) -> None:
     mlflow_model.save_folder(conclusion.model, run.model_folder)
     archive.dump(conclusion.evidence, run.evidence_file)
 

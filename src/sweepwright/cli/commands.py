@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from sweepwright import __version__
-from sweepwright.cli import reviewing, sweeping, using
+from sweepwright.cli import judging, reviewing, sweeping, using
 from sweepwright.cli.output import show
 
 app = typer.Typer(
@@ -27,7 +27,7 @@ for command in (
     reviewing.sync,
     using.predict,
     using.explain,
-    using.evaluate,
+    judging.evaluate,
     using.export,
     using.serve,
     sweeping.schema,

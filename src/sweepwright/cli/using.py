@@ -10,9 +10,7 @@ from sweepwright.cli.answers import refuse_as_output, write_answers
 from sweepwright.cli.options import (
     File,
     Force,
-    Json,
     Keep,
-    Metric,
     Model,
     Run,
     Sets,
@@ -26,7 +24,7 @@ from sweepwright.cli.options import (
     reading_from,
     split_names,
 )
-from sweepwright.cli.output import show, show_json, show_table, tell
+from sweepwright.cli.output import tell
 from sweepwright.core.errors import InputError
 from sweepwright.core.task_type import TaskType
 
@@ -62,6 +60,7 @@ def predict(
         loaded.require_two_classes("--top")
         if threshold is not None or costs_from(sets):
             raise InputError("--top, --threshold and costs each set the decision. Give one.")
+        loaded.about.pop("better_threshold", None)
     if loaded.task is not TaskType.FORECASTING and (history or not file):
         fix = "Leave out --history." if history else "Name a FILE of rows to answer."
         raise InputError(f"This is a {loaded.task} model, and no forecast. {fix}")
@@ -93,27 +92,6 @@ def explain(
     refuse_as_output(out, force, {"the table": file, "the model": model})
     loaded, reading = deciding_model(model, trust, None, sets), reading_from(sets)
     write_answers(predictions(loaded, file, reading, split_names(keep), None, tell, reasons), out)
-
-
-def evaluate(
-    model: Model,
-    file: File,
-    metric: Metric = None,
-    sets: Sets = None,
-    trust: Trust = "",
-    as_json: Json = False,
-) -> None:
-    """Score a model on a file that holds the target."""
-    from sweepwright.core.figures import number
-    from sweepwright.tasks.shared import assessment
-
-    result = assessment.evaluate(load_model(model, trust), file, reading_from(sets), metric, tell)
-    if as_json:
-        return show_json(result)
-    show(f"{result['metric']} is {number(result['score'])} on {result['rows']:,} rows.\n")
-    show_table(
-        ("metric", "score"), [(name, number(score)) for name, score in result["metrics"].items()]
-    )
 
 
 def export(

@@ -1,5 +1,6 @@
 """Opens a table file of any supported format."""
 
+import hashlib
 import lzma
 import zipfile
 import zlib
@@ -196,6 +197,16 @@ def parts_of(path: Path) -> list[Path]:
         and part.is_file()
         and not any(name[0] in "._" for name in part.relative_to(path).parts)
     ]
+
+
+def digest_of(path: Path) -> str:
+    """The SHA-256 digest of a file, or of a Parquet folder."""
+    digest = hashlib.sha256()
+    for part in parts_of(path):
+        digest.update(part.relative_to(path).as_posix().encode() if path.is_dir() else b"")
+        with part.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
 
 
 def chunk_rows(width: int) -> int:

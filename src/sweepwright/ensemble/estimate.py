@@ -6,12 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweepwright.config.tuned.ensemble import UNCERTAINTY
-from sweepwright.core.arrays import Array, at_least, sample_rows
+from sweepwright.core.arrays import Array, at_least
 from sweepwright.ensemble.parts import held_out_parts
+from sweepwright.metrics.resampling import Z_95, deviations, margin_of, score_or_nan
 from sweepwright.metrics.scorer import Scorer
-
-MOST_RESAMPLED_CELLS = 10_000
-Z_95 = 1.96
 
 
 @dataclass(frozen=True)
@@ -39,16 +37,13 @@ def estimate(scorer: Scorer, cross_fitted: Array, rivals: dict[str, Array]) -> E
     contenders = [_decided(scorer, predictions) for predictions in (cross_fitted, *rivals.values())]
     unweighted = np.ones(cross_fitted.shape[1])
     scores = np.array([scorer.score(predictions, unweighted) for predictions in contenders])
-    resampled, widening = _bootstrap(scorer, contenders, scores, cross_fitted.shape[1])
-
-    # Even a perfect score leaves room for one mistake.
-    floor = 1 / len(scorer) if metric.bounds == (0, 1) else 0
-    margin = max(Z_95 * widening * float(resampled[:, 0].std()), floor)
+    resampled = UNCERTAINTY.fold_dependence * deviations(scorer, contenders)
+    margin = margin_of(scorer, resampled[:, 0].std())
 
     leads, errors = {}, {}
     for index, name in enumerate(rivals, 1):
         leads[name] = metric.as_loss(scores[index] - scores[0])
-        errors[name] = widening * (resampled[:, index] - resampled[:, 0]).std()
+        errors[name] = (resampled[:, index] - resampled[:, 0]).std()
     # A noisy baseline makes the lead unsure, but the winner cannot be luckier than its own margin.
     luck = min(_luck_in(leads["baseline"], errors["baseline"]), margin)
     leads["baseline"] -= luck
@@ -61,54 +56,12 @@ def estimate(scorer: Scorer, cross_fitted: Array, rivals: dict[str, Array]) -> E
     return Estimate(float(value), float(low), float(high), beats)
 
 
-def _bootstrap(
-    scorer: Scorer, contenders: list[Array], scores: Array, outputs: int
-) -> tuple[Array, float]:
-    """Scores by resample and contender, and the factor from their spread to a standard error.
-
-    If no resample can be scored, the contenders' own `scores` stand in as the only one.
-    """
-    rows = _rows_to_resample(scorer, outputs)
-    sample, generator = scorer.take(rows), np.random.default_rng(0)
-    contenders = [predictions[rows] for predictions in contenders]
-    owners = sample.owners(least=3)
-    count = owners.max() + 1
-    draws = []
-    for _ in range(UNCERTAINTY.resamples):
-        copies = np.bincount(generator.integers(count, size=count), minlength=count)[owners]
-        drawn = np.repeat(np.arange(len(rows)), copies)
-        judge = sample.take(drawn)
-        draws.append([_score_or_nan(judge, predictions[drawn]) for predictions in contenders])
-    usable = [draw for draw in draws if np.isfinite(draw).all()]
-
-    # The sample may hold only some of the table's independent rows or groups.
-    if scorer.groups is None or count == len(rows):
-        full_count = len(scorer)
-    else:
-        full_count = len(np.unique(scorer.groups))
-    widening = UNCERTAINTY.fold_dependence * np.sqrt(count / full_count)
-    return np.array(usable or [scores.tolist()]), widening
-
-
-def _rows_to_resample(scorer: Scorer, outputs: int) -> Array:
-    if scorer.metric.reads == "numbers" or scorer.metric.name == "log_loss":
-        return sample_rows(len(scorer), 2 * MOST_RESAMPLED_CELLS)  # cheap, and heavy-tailed
-    return sample_rows(len(scorer), max(1000, MOST_RESAMPLED_CELLS // outputs))
-
-
 def _margins(scorer: Scorer, cross_fitted: Array, margin: float) -> tuple[float, float]:
     """How far the interval reaches below and above. Unseen large errors widen its worse side."""
     worse = margin
     if scorer.metric.reads == "numbers":
         worse = math.hypot(margin, _tail_risk(scorer, cross_fitted))
     return (worse, margin) if scorer.metric.higher_is_better else (margin, worse)
-
-
-def _score_or_nan(scorer: Scorer, predictions: Array) -> float:
-    try:
-        return scorer.score(predictions, np.ones(predictions.shape[1]))
-    except Exception:  # a user's own metric may refuse a resample, such as one that lacks a class
-        return math.nan
 
 
 def _tail_risk(scorer: Scorer, predictions: Array) -> float:
@@ -130,7 +83,7 @@ def _tail_risk(scorer: Scorer, predictions: Array) -> float:
     worst, stretched = sizes.argmax(), predictions.copy()
     # Upwards, since a floor or a metric of logarithms would not take it downwards.
     stretched[worst] = scorer.truth[worst] + stretch * abs(predictions[worst] - scorer.truth[worst])
-    change = _score_or_nan(scorer, stretched) - _score_or_nan(scorer, predictions)
+    change = score_or_nan(scorer, stretched) - score_or_nan(scorer, predictions)
     return abs(change) if math.isfinite(change) else 0.0
 
 

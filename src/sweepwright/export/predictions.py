@@ -80,6 +80,11 @@ def predictions(
         raise InputError(f"{path} has no rows of data. Add rows below the header.")
     notes = [finding.message for finding in file.findings]
     notes += model.unanswered_notes(unanswered, done)
+    if (threshold := model.about.get("better_threshold")) and not reasons:
+        notes.append(
+            "At the usual threshold of 0.5, this model hardly ever predicts its rare class. "
+            f"Add --threshold {threshold:g}, or --top N."
+        )
     if skipped:
         notes.append(f"Not answered: {tidy.named_lines(skipped)}.")
     if doubted:

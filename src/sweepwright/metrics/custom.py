@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -75,11 +75,19 @@ class _Call:
             return float(self.function(estimator, predicted, truth, **options))
         return float(self.function(truth, self._as_read(predicted), **options))
 
+    @property
+    def reads(self) -> Literal["probabilities", "classes", "numbers"]:
+        if not len(self.labels):
+            return "numbers"
+        if isinstance(self.function, _SCORER):
+            return "classes" if self.function._response_method == "predict" else "probabilities"
+        second = "".join(_parameters(self.function)[1:2])
+        return "probabilities" if "prob" in second or "score" in second else "classes"
+
     def _as_read(self, predicted: Array) -> Array:
         if not len(self.labels):
             return predicted
-        second = "".join(_parameters(self.function)[1:2])
-        if "prob" not in second and "score" not in second:
+        if self.reads == "classes":
             return self.labels[predicted.argmax(axis=1)]
         return predicted[:, 1] if len(self.labels) == 2 else predicted
 
@@ -116,7 +124,7 @@ def custom_metric(
         call,
         frozenset({task}),
         is_scorer or best > worst,
-        "probabilities" if task.has_classes else "numbers",
+        call.reads,
         "log" if task.has_classes else _LOSSES.get(inner_name, "squared"),
         (-math.inf, math.inf),
         is_custom=True,

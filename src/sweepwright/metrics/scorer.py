@@ -78,12 +78,12 @@ class Scorer:
             numbers = at_least(predictions[:, 0].astype(float), self.least)
             series = [self.groups] if self.metric.is_scaled else []
             return self.metric.function(self.truth, numbers, self.weight, *series)
-        if self.metric.is_custom:  # it knows its own positive class
-            return self.metric.function(self.truth, predictions, self.weight)
         if self.metric.reads == "classes":
             if class_weights is None:
                 class_weights = self.class_weights(predictions)
             predictions = predictions * class_weights
+        if self.metric.is_custom:  # it knows its own positive class
+            return self.metric.function(self.truth, predictions, self.weight)
         truth, predictions = self._positive_last(predictions)
         if self.metric.reads == "probabilities":
             return self.metric.function(truth, predictions, self.weight)

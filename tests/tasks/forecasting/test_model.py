@@ -6,10 +6,8 @@ import pytest
 from forecasts import findings, forecast, model_for, panel, task_for
 from support import predicted
 
-from sweepwright.config.pipeline import Reading
 from sweepwright.core.errors import InputError
 from sweepwright.serving.contract import read_request, write_records
-from sweepwright.tasks.shared.assessment import evaluate
 
 WEEKS = pd.date_range("2023-01-02", periods=88, freq="W-MON")
 
@@ -72,7 +70,7 @@ def test_bounds_hold_in_promotions_and_outside_them(table, model):
 def test_scaled_metrics_and_the_bias_follow_their_definitions(table, past, model, tmp_path):
     future = table[(table.t >= WEEKS[80]) & (table.item != "s0")]
     future.to_csv("new.csv", index=False)
-    scores = evaluate(model, tmp_path / "new.csv", Reading(), None, [].append)
+    scores = model.evaluate(tmp_path / "new.csv", tell=[].append)
     future = future[future.item != "s3"]
     errors, naive = model.predict(future) - future.y, past.groupby("item").y.diff()
 

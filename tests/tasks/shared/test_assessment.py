@@ -1,10 +1,7 @@
-from pathlib import Path
-
 import pandas as pd
 from support import HOUSES, sweep
 
-from sweepwright.config.pipeline import Reading
-from sweepwright.tasks.shared.assessment import evaluate
+from sweepwright.api.judging import evaluate
 
 
 def test_weights_count_in_any_letter_case_and_their_absence_is_said(tmp_path, in_process):
@@ -14,7 +11,7 @@ def test_weights_count_in_any_letter_case_and_their_absence_is_said(tmp_path, in
 
     def score_on(frame):
         frame.to_csv("new.csv", index=False)
-        return evaluate(model, Path("new.csv"), Reading(), None, notes.append)["score"]
+        return evaluate(model, "new.csv", tell=notes.append)["score"]
 
     assert score_on(table.rename(columns=str.upper)) == score_on(table)
     assert notes == []

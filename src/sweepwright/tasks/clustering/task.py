@@ -16,12 +16,13 @@ from sweepwright.core.trial import Candidate
 from sweepwright.data.dataset import Dataset
 from sweepwright.data.schema import Rows
 from sweepwright.ensemble.choice import EnsembleChoice
-from sweepwright.ensemble.estimate import Z_95, Estimate
+from sweepwright.ensemble.estimate import Estimate
 from sweepwright.ensemble.library import ModelLibrary
 from sweepwright.features.base import TrainingData
 from sweepwright.features.preprocessing import feature_steps, fit_preprocessor
 from sweepwright.features.selection import principal_axes
 from sweepwright.metrics.lookup import find_metric
+from sweepwright.metrics.resampling import Z_95
 from sweepwright.tasks.clustering.algorithms import CLUSTERERS, centroids
 from sweepwright.tasks.clustering.model import Clusterer, NearestCentre
 from sweepwright.tasks.clustering.objective import (

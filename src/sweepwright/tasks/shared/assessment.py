@@ -2,128 +2,101 @@
 
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.task_type import TaskType
-from sweepwright.data.files import TableFile
-from sweepwright.data.parse_options import Style
-from sweepwright.data.parsing import read_column
-from sweepwright.data.schema import Rows, Schema, stray_notes
-from sweepwright.data.target import Target
+from sweepwright.data.labelled import Labelled
 from sweepwright.metrics.builtin import METRICS, Metric, bias, cost_metric, inverse_scales
+from sweepwright.metrics.decisions import decisions
 from sweepwright.metrics.lookup import find_metric, scorer_names
+from sweepwright.metrics.resampling import deviations, margin_of
 from sweepwright.metrics.scorer import Scorer
 
-Tell = Callable[[str], None]
 
+class Assessment:
+    """A model's `outputs` for the `labelled` rows that it has an answer for."""
 
-def read_labelled(
-    schema: Schema,
-    target: Target,
-    weight_column: str | None,
-    path: Path,
-    reading: Reading,
-    tell: Tell,
-) -> tuple[Rows, Array, Array | None]:
-    """A file's rows that have a target, with that target and their weights.
+    def __init__(self, model: Any, labelled: Labelled, tell: Callable[[str], None]) -> None:
+        outputs = model.outputs(labelled.rows)
+        is_answered = ~np.isnan(outputs[:, 0])
+        if not is_answered.any():
+            raise InputError(
+                "The model has no forecast for any of these series. Check their names."
+            )
+        if not is_answered.all():
+            tell(f"{(~is_answered).sum():,} rows of new or ended series are not scored.")
+            labelled, outputs = labelled.take(is_answered), outputs[is_answered]
+        self.model, self.labelled, self.outputs = model, labelled, outputs
+        is_forecast = model.task is TaskType.FORECASTING
+        self._series, self._naive = model.series_of(labelled.rows) if is_forecast else (None, None)
 
-    Parameters
-    ----------
-    weight_column : used if the file has it. Rows without a positive weight are then left out.
-    tell : is given each note on how the file was read.
-    """
-    table = TableFile(path, reading, schema.expected()).read()
-    columns, cells = table.columns, schema.select(table.columns, table.repeated)
-    y = target.read(table, schema, cells)
-    known = ~np.isnan(y)
-    weight = None
-    if weight_column and (weights := schema.cells_of(weight_column, columns)) is not None:
-        weight = read_column(weights, Style(weight_column, "numeric"), table.parse_options).values
-        known &= weight > 0
-    elif weight_column:
-        tell(f"{path.name} has no column {weight_column!r}, so its rows all count the same.")
-    if not known.any():
-        raise InputError(
-            f"No row of {path} has a value in {target.name!r}. Fill it in, or use predict."
+    def scorer(self, metric: Metric) -> Scorer:
+        """The metric, bound to these rows."""
+        weight = self.labelled.weight
+        if metric.is_scaled and self._naive is not None:
+            weight = inverse_scales(self._naive, metric.loss)
+        return Scorer(metric, self.labelled.truth, weight, self.model.target.positive, self._series)
+
+    def decided(self, metric: Metric) -> Array:
+        """The outputs, with the model's threshold in them if the metric reads classes."""
+        return (
+            self.outputs * self.model.class_weights if metric.reads == "classes" else self.outputs
         )
-    rows = schema.encode(cells, table.parse_options)
-    for note in [*(finding.message for finding in table.findings), *stray_notes(rows.strays)]:
-        tell(f"{path.name}: {note}")
-    truth = y[known].astype(int if len(target.classes) else float)
-    return rows.take(known), truth, None if weight is None else weight[known]
+
+    def score(self, metric: Metric) -> float | None:
+        """The score, or None if these rows have none, as one class has no ROC AUC."""
+        score = self.scorer(metric).score(self.decided(metric), np.ones(self.outputs.shape[1]))
+        return score if math.isfinite(score) else None
+
+    def results(self, metric_name: str | None) -> dict[str, Any]:
+        """The main score with its interval, every other score, and what decisions would find."""
+        model, truth, main = self.model, self.labelled.truth, metric_of(self.model, metric_name)
+        metrics = usual_metrics(model) | {main.name: main}
+        scores = {name: self.score(metric) for name, metric in metrics.items()}
+        further: dict[str, Any] = {}
+        if model.task is TaskType.FORECASTING:
+            scores["bias"] = bias(truth, self.outputs[:, 0])
+        if model.task is TaskType.BINARY:
+            positive = model.target.positive
+            found = decisions(truth == positive, self.outputs[:, positive], model.threshold)
+            scores = scores | {name: found[name] for name in ("precision", "recall")} | scores
+            further = {"positive": model.target.labels[positive], "decisions": found}
+        scorer = self.scorer(main)
+        error = deviations(scorer, [self.decided(main)]).std()
+        overview = {"rows": len(truth), "metric": main.name}
+        overview |= with_bounds(scorer, scores[main.name], error)
+        return overview | {"metrics": scores} | further | scores
 
 
-def score_model(
-    model: Any, metric: Metric, outputs: Array, y: Array, weight: Array | None
-) -> float | None:
-    """The score of a model's `outputs` against `y`, or None if it is not finite."""
-    scorer = Scorer(metric, y, weight, model.target.positive)
-    score = scorer.score(outputs, getattr(model, "class_weights", None))
-    return score if math.isfinite(score) else None
+def with_bounds(scorer: Scorer, score: float | None, error: float) -> dict[str, float | None]:
+    """The `score`, and the `low` and `high` of its 95% interval, given its standard `error`."""
+    if score is None or not math.isfinite(score):
+        return dict.fromkeys(("score", "low", "high"))
+    margin = margin_of(scorer, error)
+    low, high = np.clip([score - margin, score + margin], *scorer.metric.bounds).tolist()
+    return {"score": score, "low": low, "high": high}
 
 
-def evaluate(
-    model: Any, path: Path, reading: Reading, metric_name: str | None, tell: Tell
-) -> dict[str, Any]:
-    """A model's scores on a labelled file, by every built-in metric of its task.
-
-    Parameters
-    ----------
-    metric_name : the main metric, by default the one that the model was tuned for. A user's own
-        metric runs only when named again, since a model file must not run code.
-    tell : is given each note on how the file was read.
-    """
-    if not hasattr(model, "target"):
-        raise InputError("A clustering model has no target to be scored on. Use predict.")
-    rows, y, weight = read_labelled(
-        model.schema, model.target, model.about.get("weight"), path, reading, tell
-    )
+def usual_metrics(model: Any) -> dict[str, Metric]:
+    """The built-in metrics of the model's task, with its costs if it has any."""
     metrics = {name: metric for name, metric in METRICS.items() if model.task in metric.tasks}
-    if costs := model.about.get("costs"):
-        metrics["cost"] = cost_metric(**costs)
-    if not metric_name and model.about["metric"] in [*metrics, *scorer_names()]:
-        metric_name = model.about["metric"]
-    chosen = metrics.get(metric_name or "")
-    if not chosen:
-        target, is_stated = model.target, model.about.get("positive") is not None
-        chosen = find_metric(metric_name, model.task, target.classes, target.positive, is_stated)
-    metrics[chosen.name] = chosen
-    outputs = model.outputs(rows)
-    if model.task is TaskType.FORECASTING:
-        rows, scores = _forecast_scores(model, metrics, rows, outputs, y, tell)
-    else:
-        scores = {
-            name: score_model(model, metric, outputs, y, weight) for name, metric in metrics.items()
-        }
-    overview = {
-        "rows": len(rows),
-        "metric": chosen.name,
-        "score": scores[chosen.name],
-        "metrics": scores,
-    }
-    return overview | scores
+    costs = model.about.get("costs")
+    return metrics | {"cost": cost_metric(**costs)} if costs else metrics
 
 
-def _forecast_scores(
-    model: Any, metrics: dict[str, Metric], rows: Rows, outputs: Array, y: Array, tell: Tell
-) -> tuple[Rows, dict[str, float | None]]:
-    """The rows that have a forecast, and their scores and bias."""
-    is_answered = ~np.isnan(outputs[:, 0])
-    if not is_answered.any():
-        raise InputError("The model has no forecast for any of these series. Check their names.")
-    if not is_answered.all():
-        tell(f"{(~is_answered).sum():,} rows of new or ended series are not scored.")
-    rows, outputs, y = rows.take(is_answered), outputs[is_answered], y[is_answered]
-    series, naive_errors = model.series_of(rows)
-    scores: dict[str, float | None] = {}
-    for name, metric in metrics.items():
-        weight = inverse_scales(naive_errors, metric.loss) if metric.is_scaled else None
-        score = Scorer(metric, y, weight, groups=series).score(outputs)
-        scores[name] = score if math.isfinite(score) else None
-    return rows, scores | {"bias": bias(y, outputs[:, 0])}
+def metric_of(model: Any, name: str | None) -> Metric:
+    """The named metric, or else the one that the model was tuned for.
+
+    A user's own metric runs only when named again, since a model file must not run code.
+    """
+    metrics, tuned = usual_metrics(model), model.about["metric"]
+    if not name and (tuned in metrics or tuned in scorer_names()):
+        name = tuned
+    if name in metrics:
+        return metrics[name]
+    target, is_stated = model.target, model.about.get("positive") is not None
+    return find_metric(name, model.task, target.classes, target.positive, is_stated)

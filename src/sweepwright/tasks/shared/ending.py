@@ -9,7 +9,7 @@ from sweepwright.ensemble.choice import EnsembleChoice
 from sweepwright.ensemble.library import ModelLibrary, TrialResult
 from sweepwright.tasks.base import Conclusion, Runtime
 from sweepwright.tasks.shared.refit import fit_recipe
-from sweepwright.tasks.shared.summary import summarise
+from sweepwright.tasks.shared.summary import concluded
 from sweepwright.tasks.shared.task import RunJobs, TableTask
 from sweepwright.tuning.callback import Callback, Progress
 from sweepwright.tuning.objective import Job, JobResults
@@ -58,8 +58,7 @@ class Ending(Callback):
         fitted = fit_recipe(
             task, task.recipe_of(choice), run_jobs, choice, task.further_jobs(choice)
         )
-        verdict = task.judge(fitted)
-        return Conclusion(fitted.model, summarise(task, fitted.choice, verdict), verdict.evidence)
+        return concluded(task, fitted)
 
     def _rehearse(self) -> None:
         choosing, assembling = Cost(self._budget.clock), Cost(self._budget.clock)

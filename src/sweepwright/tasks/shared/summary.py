@@ -5,11 +5,19 @@ from typing import Any
 
 from sweepwright.core.trial import Trial
 from sweepwright.ensemble.choice import EnsembleChoice
-from sweepwright.tasks.shared.task import TableTask, Verdict
+from sweepwright.tasks.base import Conclusion
+from sweepwright.tasks.shared.task import Fitted, TableTask, Verdict
 
 
-def summarise(task: TableTask, choice: EnsembleChoice, verdict: Verdict) -> dict[str, Any]:
-    """The table, the winner, and how good it is."""
+def concluded(task: TableTask, fitted: Fitted) -> Conclusion:
+    """The model, which keeps its estimate, with a summary of the table and of how good it is."""
+    verdict = task.judge(fitted)
+    summary = _summarise(task, fitted.choice, verdict)
+    fitted.model.about["estimate"] = summary["estimate"]
+    return Conclusion(fitted.model, summary, verdict.evidence)
+
+
+def _summarise(task: TableTask, choice: EnsembleChoice, verdict: Verdict) -> dict[str, Any]:
     data, estimate = task.data, verdict.estimate
     members = [(entry.trial.as_fitted(), weight) for entry, weight in choice.members]
     runner_up = None

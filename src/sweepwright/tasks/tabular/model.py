@@ -141,7 +141,7 @@ class Classifier(TabularModel):
             raise InputError(f"The threshold is {threshold:g}. Give a probability, such as 0.3.")
         weights = np.full(2, float(threshold))
         weights[self.target.positive] = 1 - threshold
-        return replace(self, class_weights=weights)
+        return replace(self, class_weights=weights, about=self.about | {"better_threshold": None})
 
     def with_costs(self, false_positive: float, false_negative: float) -> Self:
         """A copy whose threshold makes the expected cost of its errors least."""

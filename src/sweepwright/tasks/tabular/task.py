@@ -15,7 +15,8 @@ from sweepwright.core.errors import InputError
 from sweepwright.core.optional import OptionalSteps
 from sweepwright.core.task_type import TaskType
 from sweepwright.data.dataset import Dataset
-from sweepwright.data.schema import Rows
+from sweepwright.data.files import TableFile
+from sweepwright.data.labelled import Labelled, fingerprint, read_labelled
 from sweepwright.data.target import Target
 from sweepwright.ensemble.calibration import calibrate
 from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
@@ -25,7 +26,7 @@ from sweepwright.metrics.builtin import Metric, cost_metric
 from sweepwright.metrics.lookup import find_metric
 from sweepwright.metrics.scorer import Scorer, floor_of
 from sweepwright.models.calibration import Calibration
-from sweepwright.tasks.shared.assessment import read_labelled, score_model
+from sweepwright.tasks.shared.assessment import Assessment
 from sweepwright.tasks.shared.spaces import build_spaces
 from sweepwright.tasks.shared.task import Fitted, ScoredTask, TaskOptions, Verdict
 from sweepwright.tasks.tabular import folding
@@ -36,6 +37,7 @@ from sweepwright.tasks.tabular.ensemble import Ensemble
 from sweepwright.tasks.tabular.intervals import even_spread, learn_spread
 from sweepwright.tasks.tabular.model import Classifier, Regressor
 from sweepwright.tasks.tabular.objective import TabularObjective
+from sweepwright.tasks.tabular.plain_terms import in_plain_terms
 from sweepwright.tasks.tabular.splits import Split
 from sweepwright.tasks.tabular.starts import starts_for, steps_for_later_rows, useless_steps
 from sweepwright.tasks.tabular.synthesis import with_explanations
@@ -58,7 +60,8 @@ class TabularTask(ScoredTask):
             self._target = replace(self._target, positive=self.metric.positive)
             data = replace(data, target=self._target)
         least = None if data.task.has_classes else floor_of(data.y)
-        self._untouched: dict[str, tuple[Rows, Array, Array | None]] = {}
+        self._fingerprint = fingerprint(data.rows, data.y)
+        self._untouched: dict[str, Labelled] = {}
         self.data = data = self._set_aside_untouched(data)
         # Forward folds never train on the latest rows, which matter most.
         self.fits_on_all_rows = data.times is not None
@@ -80,15 +83,15 @@ class TabularTask(ScoredTask):
         pipeline = self.pipeline
         if pipeline.validation.holdout:
             data, held = folding.set_aside(data, pipeline.validation.holdout, pipeline.search.seed)
-            self._untouched["holdout"] = held.rows, held.y, held.weight
+            self._untouched["holdout"] = Labelled(held.rows, held.y, held.weight, held.kept)
         if pipeline.data.test:
+            path = pipeline.data.test
             self._untouched["test"] = read_labelled(
                 data.schema,
                 self._target,
                 pipeline.data.weight,
-                pipeline.data.test,
-                pipeline.data,
-                data.changes.append,
+                TableFile(path, pipeline.data, data.schema.expected()).read(),
+                lambda note: data.changes.append(f"{path.name}: {note}"),
             )
         return data
 
@@ -171,6 +174,7 @@ class TabularTask(ScoredTask):
             "weight": self.pipeline.data.weight,
             "positive": self.pipeline.data.positive,
             "costs": costs and costs.model_dump(),
+            "fingerprint": self._fingerprint,
         }
         sample = self.data.rows.take(self._probed)
         explained = partial(with_explanations, model, sample)
@@ -192,7 +196,8 @@ class TabularTask(ScoredTask):
             estimate(self.scorer, cross_fitted, rivals),
             self.scorer.score(rivals["baseline"]),
             f"always giving {guess}",
-            self._extras(fitted),
+            self._extras(fitted)
+            | in_plain_terms(model, self.scorer, cross_fitted, self.data.findings),
             self._evidence(cross_fitted),
         )
 
@@ -236,20 +241,17 @@ class TabularTask(ScoredTask):
         if isinstance(model, Regressor):
             return extras | {"least": model.least}
         extras["classes"] = target.labels
-        if self.data.task is TaskType.BINARY:
-            extras["positive"] = target.labels[target.positive]
-            extras["threshold"] = model.threshold
         return extras
 
     def _untouched_scores(
         self, model: Classifier | Regressor, optional: OptionalSteps
     ) -> dict[str, Any]:
-        def score(rows: Rows, y: Array, weight: Array | None) -> dict[str, Any]:
-            outputs = model.outputs(rows)
-            return {"rows": len(y), "score": score_model(model, self.metric, outputs, y, weight)}
+        def score(labelled: Labelled) -> dict[str, Any]:
+            assessment = Assessment(model, labelled, self.data.changes.append)
+            return {"rows": len(labelled.truth), "score": assessment.score(self.metric)}
 
         scores = {
-            name: optional.attempt(f"The {name} score", partial(score, *labelled))
+            name: optional.attempt(f"The {name} score", partial(score, labelled))
             for name, labelled in self._untouched.items()
         }
         return {name: found for name, found in scores.items() if found}
