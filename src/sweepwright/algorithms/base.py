@@ -40,6 +40,7 @@ class FitRequest:
     paced : whether the fit may also change its settings to end in time.
     rounds : for a refit, the number of rounds that its folds found best.
     cores : how many it has to itself.
+    monotone : for each column, 1 or -1 if the last output may only rise or fall with it, else 0.
     """
 
     train: Samples
@@ -51,6 +52,7 @@ class FitRequest:
     paced: bool = False
     rounds: int | None = None
     cores: int = 1
+    monotone: Array | None = None
 
     @property
     def threads(self) -> int:
@@ -95,6 +97,7 @@ class Family:
     hyperparameters : a grid over the built-in space takes the first two that are searched.
     steps : its default preprocessing steps.
     searched_steps : the steps that it searches, with their options.
+    takes_monotone : whether its fits keep to `FitRequest.monotone`.
     first_rows : the size of the sample that a timed sweep starts it on.
     extra : the optional install that it needs.
     is_own : whether it is a user's own estimator, which gets its target in the data's own units.
@@ -108,6 +111,7 @@ class Family:
     searched_steps: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     takes_missing: bool = False
     takes_weights: bool = True
+    takes_monotone: bool = False
     first_rows: float = math.inf
     extra: str | None = None
     is_own: bool = False

@@ -29,6 +29,8 @@ def fit(params: Params, request: FitRequest) -> Fit:
     """Boosts until early stopping or the timer ends it, and keeps the best number of trees."""
     from catboost import CatBoost
 
+    if request.monotone is not None and request.monotone.any():
+        params = params | {"monotone_constraints": request.monotone.tolist()}
     model = CatBoost(
         params
         | {
@@ -94,5 +96,6 @@ FAMILY = Family(
         "iterations": Hyperparameter(1000, COUNT),
     },
     searched_steps={"engineered": ("none", "all")},
+    takes_monotone=True,
     extra="catboost",
 )

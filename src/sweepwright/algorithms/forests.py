@@ -27,6 +27,7 @@ def _grow(splitter: str, bootstrap: bool, params: Params, request: FitRequest) -
         options["min_samples_leaf"] = -(-len(y) // TRAINING.most_leaves)
     if isinstance(options["max_features"], int | float):
         options["max_features"] = float(options["max_features"])  # a share, even when it is 1
+    options["monotonic_cst"] = request.monotone
     kind = (
         partial(DecisionTreeClassifier, criterion="entropy")
         if request.classes
@@ -100,10 +101,18 @@ _SEARCHED_STEPS = {
 }
 
 RANDOM_FOREST = Family(
-    "random_forest", partial(_grow, "best", True), _FOREST, searched_steps=_SEARCHED_STEPS
+    "random_forest",
+    partial(_grow, "best", True),
+    _FOREST,
+    searched_steps=_SEARCHED_STEPS,
+    takes_monotone=True,
 )
 EXTRA_TREES = Family(
-    "extra_trees", partial(_grow, "random", False), _FOREST, searched_steps=_SEARCHED_STEPS
+    "extra_trees",
+    partial(_grow, "random", False),
+    _FOREST,
+    searched_steps=_SEARCHED_STEPS,
+    takes_monotone=True,
 )
 DECISION_TREE = Family(
     "decision_tree",
@@ -113,4 +122,5 @@ DECISION_TREE = Family(
         "min_samples_leaf": Hyperparameter(5, COUNT, Range(1, 64, log=True, integer=True)),
         "max_features": Hyperparameter(None, SHARE, words=(None, "sqrt", "log2")),
     },
+    takes_monotone=True,
 )

@@ -94,6 +94,8 @@ def _options(params: Params, request: FitRequest) -> Params:
     options = {name: value for name, value in params.items() if name != "n_estimators"}
     if options["min_child_samples"] == "auto":
         options["min_child_samples"] = int(np.clip(len(request.train.y) // 30, 1, 20))
+    if request.monotone is not None:
+        options["monotone_constraints"] = request.monotone.tolist()
     return options | {
         "objective": options.get("objective", objective),
         "alpha": 0.2,
@@ -140,4 +142,5 @@ FAMILY = Family(
         "target_transform": ("none", "log", "sqrt"),
     },
     takes_missing=True,
+    takes_monotone=True,
 )

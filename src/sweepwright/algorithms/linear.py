@@ -23,6 +23,13 @@ def fit(params: Params, request: FitRequest) -> Fit:
     x = request.train.x if terms is None else products(request.train.x, terms)
     solve = _logistic if request.classes else _least_squares
     weights, biases = solve(x, params, request)
+    if request.monotone is not None:
+        # A column whose weight has the wrong sign is left out, until none has.
+        signs, is_kept = np.pad(request.monotone, (0, len(weights) - len(request.monotone))), True
+        while (is_wrong := weights[:, 0] * signs < 0).any():
+            is_kept = is_kept & ~is_wrong
+            weights, biases = solve(x * is_kept, params, request)
+            weights = weights * np.reshape(is_kept, (-1, 1))
     return Fit(Dense([weights.astype(float)], [biases.astype(float)], request.classes, terms=terms))
 
 
@@ -76,7 +83,10 @@ def _terms(request: FitRequest, degree: int) -> Array:
     count = max(
         n for n in range(1, min(x.shape[1], 40) + 1) if comb(n + degree, degree) <= affordable
     )
-    chosen = np.sort(np.argsort(-strength, kind="stable")[:count]).tolist()
+    strongest = np.argsort(-strength, kind="stable")
+    if request.monotone is not None:  # a product could turn such a column's effect round
+        strongest = strongest[request.monotone[strongest] == 0]
+    chosen = np.sort(strongest[:count]).tolist()
     terms = [(index,) for index in range(x.shape[1])]
     higher = [
         t for power in range(2, degree + 1) for t in combinations_with_replacement(chosen, power)
@@ -101,4 +111,5 @@ FAMILY = Family(
         "engineered": ("none", "crosses"),
         "target_transform": ("none", "log", "sqrt"),
     },
+    takes_monotone=True,
 )

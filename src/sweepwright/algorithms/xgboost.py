@@ -23,6 +23,8 @@ def fit(params: Params, request: FitRequest) -> Fit:
     options |= {"objective": objective, "seed": request.seed, "nthread": 1, "verbosity": 0}
     if request.classes > 2:
         options |= {"num_class": request.classes, "base_score": 0.5}
+    if request.monotone is not None:
+        options["monotone_constraints"] = tuple(request.monotone.tolist())
     train = xgboost.QuantileDMatrix(
         request.train.x, request.train.y, weight=request.train.weight, nthread=1
     )
@@ -60,5 +62,6 @@ FAMILY = Family(
     steps=TREE_STEPS,
     searched_steps={"engineered": ("none", "all")},
     takes_missing=True,
+    takes_monotone=True,
     extra="xgboost",
 )

@@ -327,6 +327,10 @@ class Pipeline(Section):
     """For each step, a value to fix it or a list to search it."""
     algorithms: Algorithms = {}
     """Algorithms by name, each with its hyperparameters. The default sweep, when unset."""
+    monotone: dict[
+        Text, Annotated[Literal["increasing", "decreasing"], BeforeValidator(_lower)]
+    ] = {}
+    """Numeric columns in which the prediction must only rise, or only fall."""
     objective: OwnCode | None = None
     parameters: dict[Text, Any] = {}
     """For an `objective`: each parameter's value, list or range."""
@@ -359,6 +363,8 @@ class Pipeline(Section):
                 "Forecasting, and no other task, takes the forecast section. Use --task "
                 "forecasting with --set forecast.time=COLUMN --set forecast.horizon=STEPS."
             )
+        if self.monotone and task not in (None, TaskType.BINARY, TaskType.REGRESSION):
+            raise InputError(f"monotone is for regression and two classes, not {task}. Remove it.")
         if TaskType.CUSTOM in (task, self.stated_task):
             self._refuse_mixed_sections()
         return self.model_copy(update={"task": task})

@@ -1,6 +1,6 @@
 """What every step provides, and what it may learn from."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -23,6 +23,7 @@ class TrainingData:
     groups : each row's group, which inner folds keep whole.
     chosen : the indices of the columns that screening has kept, or None for all.
     time : the index of the column that the rows follow, if any.
+    monotone : the columns that may only be passed on, and not be combined or coded.
     """
 
     schema: Schema
@@ -33,11 +34,17 @@ class TrainingData:
     groups: Array | None = None
     chosen: frozenset[int] | None = None
     time: int | None = None
+    monotone: Collection[int] = ()
 
     def indices(self, kind: str) -> list[int]:
         """The columns of this kind that screening has kept."""
         indices = self.schema.indices(kind)
         return [index for index in indices if self.chosen is None or index in self.chosen]
+
+    @property
+    def free_numbers(self) -> list[int]:
+        """The numeric columns that may be combined or coded."""
+        return [index for index in self.indices("numeric") if index not in self.monotone]
 
     def without(self, index: int | None) -> "TrainingData":
         """The same rows, with that column no longer among the chosen."""

@@ -14,7 +14,7 @@ MOST_CELLS = 2_000_000
 
 def find_codes(training: TrainingData) -> NumberCodes | None:
     """The numeric columns with the most evidence of being codes, if any has enough."""
-    indices = [index for index in training.indices("numeric") if index != training.time]
+    indices = [index for index in training.free_numbers if index != training.time]
     if not indices or training.y is None:
         return None
     rows = sample_rows(len(training.rows), max(1000, MOST_CELLS // max(len(indices), 40)))

@@ -14,7 +14,7 @@ from sweepwright.models.encoders import ArithmeticPairs
 
 def arithmetic_pairs(training: TrainingData) -> list[Encoded]:
     """Differences, products and ratios of the most useful numeric columns."""
-    indices = training.indices("numeric")
+    indices = training.free_numbers
     if len(indices) < 2:
         return []
     useful = _most_useful(training, indices, lambda rows: training.rows.values[rows][:, indices])

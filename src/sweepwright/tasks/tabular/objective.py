@@ -28,6 +28,7 @@ from sweepwright.models.target_scale import TargetScale
 from sweepwright.models.trend import Trend
 from sweepwright.tasks.shared.task import ALL_ROWS
 from sweepwright.tasks.tabular.coefficients import describe_coefficients
+from sweepwright.tasks.tabular.monotone import matrix_directions
 from sweepwright.tasks.tabular.splits import Split
 from sweepwright.tuning.objective import Job, JobResult
 
@@ -76,6 +77,7 @@ class TabularObjective:
     classes : how many there are, or 0 for regression.
     splits : the folds, which a job's `step` indexes.
     time : the index of the column that the rows follow, if any.
+    monotone : the `directions` of the columns that must be monotone.
     """
 
     schema: Schema
@@ -89,6 +91,7 @@ class TabularObjective:
     weight: Array | None = None
     groups: Array | None = None
     time: int | None = None
+    monotone: dict[int, int] = field(default_factory=dict)
     _cache: BoundedCache = field(default_factory=lambda: BoundedCache(CACHE_BYTES))
     # What a fold's candidates share whatever their other steps: encoded texts, and the trend.
     _shared: BoundedCache = field(default_factory=lambda: BoundedCache(SHARED_CACHE_BYTES))
@@ -119,6 +122,7 @@ class TabularObjective:
             job.paced,
             job.rounds,
             job.cores,
+            self._directions(matrices),
         )
         fit = family.fit(family.with_defaults(candidate.params), request)
         if scale is not None and scale.transform != "none" and self.loss == "squared":
@@ -146,7 +150,14 @@ class TabularObjective:
             cut_short=fit.cut_short,
         )
 
+    def _directions(self, matrices: Matrices) -> Array | None:
+        if not self.monotone:
+            return None
+        return matrix_directions(matrices.preprocessor, self.rows, self.monotone)
+
     def _trend(self, job: Job, rows: Array) -> Trend | None:
+        if self.time in self.monotone:  # the trend might go the other way
+            return None
         if self.time is None or self.classes or job.candidate.steps.get("trend") != "damped":
             return None
         key = job.step, job.candidate.rows
@@ -177,6 +188,7 @@ class TabularObjective:
             take(self.weight, rows),
             take(self.groups, rows),
             time=self.time,
+            monotone=self.monotone,
         )
 
     def _matrices(self, job: Job, steps: dict[str, Any] | None) -> Matrices:

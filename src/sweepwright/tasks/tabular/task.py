@@ -29,7 +29,7 @@ from sweepwright.models.calibration import Calibration
 from sweepwright.tasks.shared.assessment import Assessment
 from sweepwright.tasks.shared.spaces import build_spaces
 from sweepwright.tasks.shared.task import Fitted, ScoredTask, TaskOptions, Verdict
-from sweepwright.tasks.tabular import folding
+from sweepwright.tasks.tabular import folding, monotone
 from sweepwright.tasks.tabular.alternative_splits import AlternativeSplit, alternative_splits_of
 from sweepwright.tasks.tabular.assembly import Member, ensemble_of
 from sweepwright.tasks.tabular.coefficients import average_equation, ensemble_equation
@@ -65,8 +65,9 @@ class TabularTask(ScoredTask):
         self.data = data = self._set_aside_untouched(data)
         # Forward folds never train on the latest rows, which matter most.
         self.fits_on_all_rows = data.times is not None
-        # A stacker's weights would not hold for members that are refitted on later rows.
-        self._stacks = not pipeline.algorithms and data.times is None
+        self._monotone = monotone.directions(pipeline, data)
+        # A stacker's weights may be below zero, and would not hold for refitted members.
+        self._stacks = not pipeline.algorithms and data.times is None and not self._monotone
         self._choose_spaces()
         self.plan = options.plan or folding.plan_folds(data, pipeline, options.workers)
         self.first_rows = self.plan["first_rows"] or math.inf
@@ -126,15 +127,22 @@ class TabularTask(ScoredTask):
             weight=self.data.weight,
             groups=self.data.groups,
             time=self.data.time_column,
+            monotone=self._monotone,
         )
 
     def _choose_spaces(self) -> None:
         common = {} if self.pipeline.algorithms else steps_for_later_rows(self.data)
         families = {name: replace(f, steps=f.steps | common) for name, f in FAMILIES.items()}
-        useless = useless_steps(self.data)
-        self.starts = starts_for(useless, is_default=not self.pipeline.algorithms)
+        pipeline, useless = self.pipeline, useless_steps(self.data)
+        if self._monotone:
+            pipeline = monotone.restricted(pipeline, self.data.changes.append)
+            useless |= {step: {option} for step, option in monotone.MIXING_STEPS.items()}
+        starts = starts_for(useless, is_default=not pipeline.algorithms)
+        self.starts = [
+            s for s in starts if families[s.algorithm].takes_monotone or not self._monotone
+        ]
         defaults = list(dict.fromkeys(start.algorithm for start in self.starts))
-        self.spaces = build_spaces(self.pipeline, families, defaults, useless)
+        self.spaces = build_spaces(pipeline, families, defaults, useless)
         for name, space in self.spaces.items():
             if self.data.weight is not None and not space.family.takes_weights:
                 raise InputError(
@@ -218,7 +226,9 @@ class TabularTask(ScoredTask):
         data, least = self.data, self.scorer.least
         rows = sample_rows(len(self._order), RESIDUAL_ROWS)
         residuals = (self.scorer.truth - at_least(choice.cross_fitted[:, 0], least))[rows]
-        fit = partial(learn_spread, data.rows.values[self._order[rows]], residuals)
+        values = data.rows.values[self._order[rows]]
+        values[:, list(self._monotone)] = 0  # so that the bounds are monotone too
+        fit = partial(learn_spread, values, residuals)
         spread = optional.attempt("Fitting the bounds' width to each row", fit)
         spread = spread or even_spread(residuals)
         return Regressor(data.schema, data.task.value, self._target, ensemble, spread, least)
