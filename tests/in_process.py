@@ -2,7 +2,7 @@
 
 import pytest
 
-from sweepwright.api import estimators, search_cv, sweeps
+from sweepwright.api import estimators, search_cv, starting
 from sweepwright.tuning.executors.base import Executor
 from sweepwright.tuning.objective import run_job
 
@@ -34,6 +34,6 @@ class InProcess(Executor):
 @pytest.fixture
 def in_process(monkeypatch):
     """Returns the executor's class, for a test to change what its jobs are given."""
-    for module in (estimators, search_cv, sweeps):
+    for module in (estimators, search_cv, starting):
         monkeypatch.setattr(module, "start_executor", lambda *arguments, **options: InProcess())
     return InProcess

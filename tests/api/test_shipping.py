@@ -14,7 +14,7 @@ import pytest
 from support import HOUSES, MARKUP, TARGETS, serving, sweep, table_for
 
 from sweepwright import load
-from sweepwright.api.shipping import export
+from sweepwright.api.shipping import export_run
 from sweepwright.core.errors import InputError
 from sweepwright.models.calibration import Calibration
 from sweepwright.store import archive
@@ -34,7 +34,7 @@ def test_the_onnx_file_alone_answers_raw_records_as_python_does(runs, task):
         "Red",
     )
     rows.loc[3, "count"] = 2**40
-    export(RunFolder(result.path), "onnx", Path("model.onnx"))
+    export_run(RunFolder(result.path), "onnx", Path("model.onnx"))
     onnx.checker.check_model("model.onnx")
     session = onnxruntime.InferenceSession("model.onnx")
     schema = json.loads(session.get_modelmeta().custom_metadata_map["sweepwright.schema"])
@@ -58,13 +58,13 @@ def test_a_graph_that_disagrees_is_not_written(runs, monkeypatch):
     run = RunFolder(runs("binary").path)
     monkeypatch.setattr(Calibration, "to_onnx", lambda self, probabilities: probabilities * 0.99)
     with pytest.raises(InputError, match="differs from Python"):
-        export(run, "onnx", Path("model.onnx"))
+        export_run(run, "onnx", Path("model.onnx"))
     assert not list(Path().iterdir())
 
 
 def test_mlflow_loads_and_serves_the_export_on_raw_rows(runs):
     result, rows = runs("binary"), new_rows("binary")
-    export(RunFolder(result.path), "mlflow", Path("model"))
+    export_run(RunFolder(result.path), "mlflow", Path("model"))
     expected = result.model.predict_frame(rows)
     loaded = mlflow.pyfunc.load_model("model")
     assert MARKUP in loaded.metadata.signature.inputs.input_names()
@@ -93,7 +93,7 @@ def test_mlflow_loads_and_serves_the_export_on_raw_rows(runs):
 
 def test_one_trial_is_exported_as_a_single_model_and_nothing_is_pickled(runs):
     result = runs("regression")
-    export(RunFolder(result.path), "skops", Path("one.skops"), trial=1)
+    export_run(RunFolder(result.path), "skops", Path("one.skops"), trial=1)
     model = load("one.skops")
     assert [len(branch.models) for branch in model.ensemble.branches] == [1]
     assert (
@@ -109,7 +109,7 @@ def test_one_trial_is_exported_as_a_single_model_and_nothing_is_pickled(runs):
                 for name in stored.namelist()
             )
     with pytest.raises(InputError, match="Trial 99 does not exist"):
-        export(RunFolder(result.path), "skops", Path("two.skops"), trial=99)
+        export_run(RunFolder(result.path), "skops", Path("two.skops"), trial=99)
 
 
 def test_force_replaces_only_an_earlier_export(runs):
@@ -118,8 +118,8 @@ def test_force_replaces_only_an_earlier_export(runs):
     Path("mine/notes.txt").write_text("keep")
     for kind, force in (("mlflow", False), ("mlflow", True), ("skops", True)):
         with pytest.raises(InputError, match="--out"):
-            export(run, kind, Path("mine"), force=force)
-    export(run, "java", Path("mine"), force=True)
+            export_run(run, kind, Path("mine"), force=force)
+    export_run(run, "java", Path("mine"), force=True)
     assert sorted(path.name for path in Path("mine").iterdir()) == [
         "Example.java",
         "SweepwrightClient.java",
@@ -139,7 +139,7 @@ def test_a_user_s_own_class_loads_only_when_named_and_blocks_onnx_with_a_way_out
         > 0.9
     )
     with pytest.raises(InputError, match=r"own_models\.Shrunk.*--trial 1"):
-        export(RunFolder(run), "onnx", Path("model.onnx"), trust=["own_models.Shrunk"])
+        export_run(RunFolder(run), "onnx", Path("model.onnx"), trust=["own_models.Shrunk"])
 
 
 @pytest.mark.parametrize(

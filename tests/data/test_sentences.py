@@ -4,7 +4,7 @@ import pytest
 from support import dataset, sweep
 
 import sweepwright
-from sweepwright.api.shipping import export
+from sweepwright.api.shipping import export_run
 from sweepwright.core.errors import InputError
 from sweepwright.data.sentences import FOLDER_VARIABLE, SentenceEmbedder
 from sweepwright.store.run import RunFolder
@@ -28,7 +28,7 @@ def test_an_embedding_knows_words_that_training_lacked(tmp_path, in_process, emb
     assert happy[0] > happy[1] + 0.2
     np.testing.assert_allclose(model.predict_proba(new[1:2])[:, 1], happy[1:2], rtol=1e-6)
     with pytest.raises(InputError, match=r"embedding, which has no ONNX form\. No trial converts"):
-        export(RunFolder(run.path), "onnx", tmp_path / "model.onnx")
+        export_run(RunFolder(run.path), "onnx", tmp_path / "model.onnx")
 
 
 def test_a_budget_that_is_too_short_to_embed_is_refused_at_once(embedder):

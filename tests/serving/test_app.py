@@ -12,7 +12,7 @@ import pytest
 from fastapi.testclient import TestClient
 from support import COMMAND, MARKUP, command, free_port, program, serving, sweep, table_for
 
-from sweepwright.api.shipping import export
+from sweepwright.api.shipping import export_run
 from sweepwright.core.errors import InputError
 from sweepwright.serving import app
 from sweepwright.store.run import RunFolder
@@ -109,7 +109,7 @@ def test_a_model_whose_graph_does_not_run_is_served_through_python(tmp_path):
     pipeline = {"algorithms": ["sklearn.linear_model.RidgeClassifier"]}
     run = sweep(tmp_path, frame, "bought", pipeline, trials=1).path
     with pytest.raises(InputError, match=r"does not run.*--format mlflow"):
-        export(RunFolder(run), "onnx", Path("model.onnx"))
+        export_run(RunFolder(run), "onnx", Path("model.onnx"))
     port = free_port()
     with (
         Path("log").open("w") as log,

@@ -1,7 +1,10 @@
-"""Sweeps as scikit-learn estimators. They write no files and log nothing to MLflow."""
+"""Sweeps as scikit-learn estimators. They write and log nothing until they are told to."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +15,10 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
+from sweepwright.api.identity import digest_rows
+from sweepwright.api.preparing import prepared_task
+from sweepwright.api.progress import default_display
+from sweepwright.api.result import Result
 from sweepwright.api.seeds import seed_of
 from sweepwright.config.loading import load_pipeline
 from sweepwright.config.pipeline import Pipeline
@@ -28,7 +35,7 @@ from sweepwright.tasks.shared.preparing import prepare_task
 from sweepwright.tasks.shared.sweep import TableSweep
 from sweepwright.tasks.shared.task import TaskOptions
 from sweepwright.tuning.budget import Budget
-from sweepwright.tuning.callback import Callback
+from sweepwright.tuning.callback import Callback, Progress
 from sweepwright.tuning.dispatcher import Dispatcher
 from sweepwright.tuning.executors.start import start_executor
 from sweepwright.tuning.objective import JobResult
@@ -37,11 +44,25 @@ _TARGET, _WEIGHT, _GROUP = "(target)", "(sample_weight)", "(groups)"
 
 
 class _Collector(Callback):
-    def __init__(self) -> None:
+    def __init__(self, display: Callback) -> None:
         self.trials: list[Trial] = []
+        self._display = display
+
+    def message(self, text: str) -> None:
+        self._display.message(text)
+
+    def tick(self, progress: Progress) -> None:
+        self._display.tick(progress)
 
     def trial_finished(self, trial: Trial, results: Sequence[JobResult]) -> None:
         self.trials.append(trial.as_fitted())
+
+
+def _name_of(y: Any, X: Any) -> str:
+    """The target's own name, unless it has none or a column has it too."""
+    name, columns = getattr(y, "name", None), map(str, getattr(X, "columns", []))
+    is_usable = isinstance(name, str) and name and hasattr(X, "columns")
+    return str(name) if is_usable and not match_name(str(name), columns) else _TARGET
 
 
 class _AutoEstimator(BaseEstimator):
@@ -89,7 +110,7 @@ class _AutoEstimator(BaseEstimator):
         >>> model.fit(X, y, groups=customer_ids)
         """
         budget = Budget()
-        settings = self._settings(sample_weight is not None, groups is not None)
+        settings = self._settings(_name_of(y, X), sample_weight is not None, groups is not None)
         search = settings.search
         budget.limit_to(search)
         with start_executor(search, preload_for(self._task)) as executor:
@@ -103,9 +124,13 @@ class _AutoEstimator(BaseEstimator):
             )
             task = prepare_task(Table.of(frame, settings.data), settings, options)
             del task.data.schema.header[self.n_features_in_ :]  # the columns that `fit` added
-            collector = _Collector()
+            collector = _Collector(default_display())
             runtime = Runtime(Dispatcher(executor, budget), collector)
             conclusion = TableSweep(task, runtime).run()
+        described: dict[str, Any] = {"name": type(self).__name__, "digest": digest_rows(task.data)}
+        described |= {"rows": len(task.data.rows), "columns": task.data.schema.header}
+        prepared = replace(prepared_task(task, described), sweep=None)
+        self._fitted = settings, prepared, collector.trials, conclusion
         self.model_: Any = conclusion.model
         self.summary_ = conclusion.summary
         self.leaderboard_ = leaderboard(
@@ -134,7 +159,65 @@ class _AutoEstimator(BaseEstimator):
         rows = self._checked(X)
         return self.model_.predict(rows)
 
-    def _settings(self, has_weights: bool, has_groups: bool) -> Pipeline:
+    @property
+    def feature_importances_(self) -> Array:
+        """For each column of `X`, its share in how far the predictions move, or 0 if unused."""
+        check_is_fitted(self, "model_")
+        model, shares = self.model_, Counter[str]()
+        for name, share in zip(model.feature_names_in_, model.feature_importances_, strict=True):
+            shares[model.schema.paths.get(name, [name])[0]] += share
+        return np.array([shares[name] for name in model.schema.header], dtype=float)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Why each row got its prediction: a frame of each used column's effect, and `base`.
+
+        Examples
+        --------
+        >>> model.explain(X_new[:10])
+        """
+        rows = self._checked(X)
+        return self.model_.explain(rows)
+
+    def evaluate(self, X: Any, y: Any = None, **options: Any) -> dict[str, Any]:
+        """Scores the model on labelled rows, as a loaded model's `evaluate` does.
+
+        `X` holds the target too, under the name that it had in `fit`, unless `y` is given.
+
+        Examples
+        --------
+        >>> model.evaluate(X_test, y_test, by="gender")
+        """
+        check_is_fitted(self, "model_")
+        return self.model_.evaluate(X if y is None else self._checked(X), y, **options)
+
+    def export(self, path: str | Path, format: str | None = None, **options: Any) -> None:
+        """Writes the model for shipping, as a loaded model's `export` does.
+
+        Examples
+        --------
+        >>> model.export("churn.onnx")
+        """
+        check_is_fitted(self, "model_")
+        self.model_.export(path, format, **options)
+
+    def save(self, out: str | Path | None = None, force: bool = False) -> Result:
+        """Saves the fit as a run, with its report and its MLflow runs. Nothing is fitted again.
+
+        Parameters
+        ----------
+        out : the run folder. A new one under runs/ by default.
+        force : replace the run that `out` holds.
+
+        Examples
+        --------
+        >>> model.fit(X, y).save("runs/churn")
+        """
+        from sweepwright.api.saving import save_run
+
+        check_is_fitted(self, "model_")
+        return save_run(*self._fitted, out, force)
+
+    def _settings(self, target: str, has_weights: bool, has_groups: bool) -> Pipeline:
         stated = load_pipeline(self.pipeline, {})
         for setting, column, argument, is_given in (
             ("data.weight", stated.data.weight, "sample_weight", has_weights),
@@ -156,7 +239,7 @@ class _AutoEstimator(BaseEstimator):
             "method": None if self.search == "bayes" else self.search,
             "ensemble": None if self.ensemble else False,
         }
-        data = {"target": stated.data.target or _TARGET}
+        data = {"target": stated.data.target or target}
         if has_weights:
             data["weight"] = _WEIGHT
         tree: dict[str, Any] = {
@@ -264,6 +347,7 @@ class AutoClassifier(ClassifierMixin, _AutoEstimator):
     leaderboard_ : the trials, best first.
     n_features_in_ : the number of columns in `X`.
     feature_names_in_ : their names, if all are strings.
+    feature_importances_ : each one's share in how far the predictions move.
     classes_ : the class labels.
 
     Examples
@@ -335,6 +419,7 @@ class AutoRegressor(RegressorMixin, _AutoEstimator):
     leaderboard_ : the trials, best first.
     n_features_in_ : the number of columns in `X`.
     feature_names_in_ : their names, if all are strings.
+    feature_importances_ : each one's share in how far the predictions move.
 
     Examples
     --------

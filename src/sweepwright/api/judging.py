@@ -37,7 +37,6 @@ def evaluate(
     tell : is given each note on how the table was read.
     """
     if threshold is not None:
-        model.require_two_classes("A threshold")
         model = model.with_threshold(threshold)
     table, assessment, is_training = _assessed(model, data, reading or Reading(), tell)
     results = assessment.results(metric) | {"is_training_data": is_training}

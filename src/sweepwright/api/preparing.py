@@ -29,14 +29,14 @@ class Prepared:
     Attributes
     ----------
     name : what a new run folder is called, if no pipeline file names it.
-    sweep : runs it.
+    sweep : runs it. None once it has run.
     state : what the run's state holds of its task.
     resolved : what was inferred, as a layer over its pipeline.
     trust : the user's classes that its models may hold.
     """
 
     name: str
-    sweep: Callable[["Runtime"], "Conclusion"]
+    sweep: Callable[["Runtime"], "Conclusion"] | None
     state: dict[str, Any]
     resolved: dict[str, Any]
     trust: list[str]
@@ -60,7 +60,7 @@ def prepare_code(settings: Pipeline, source: Path | None, live: Mapping[str, Any
 
 def prepare_table(settings: Pipeline, workers: int, timer: Timer) -> Prepared:
     """Reads the table of a new run."""
-    return _prepared(*_read_task(settings, workers, timer=timer))
+    return prepared_task(*_read_task(settings, workers, timer=timer))
 
 
 def prepare_stored_table(
@@ -70,10 +70,11 @@ def prepare_stored_table(
     task, data = _read_task(settings, 1, run)
     if not identity.is_read_as_before(run, task.data, own_classes(settings.algorithms)):
         _outdate_checkpoints(run, task, seconds, workers)
-    return _prepared(task, data)
+    return prepared_task(task, data)
 
 
-def _prepared(task: "TableTask", data: dict[str, Any]) -> Prepared:
+def prepared_task(task: "TableTask", data: dict[str, Any]) -> Prepared:
+    """The sweep of a task whose table `data` describes."""
     from sweepwright.tasks.shared.sweep import TableSweep
 
     def sweep(runtime: "Runtime") -> "Conclusion":
@@ -130,6 +131,11 @@ def _read_task(
     from sweepwright.tasks.shared.preparing import prepare_task, read_for_task
     from sweepwright.tasks.shared.task import TaskOptions
 
+    if run is not None and settings.data.path is None:
+        raise InputError(
+            f"{run.path} was saved from an estimator, so it has no table to fit on again. "
+            f"Use `sweepwright refit {run.path} --data FILE`, or tune anew."
+        )
     table = read_for_task(settings, timer)
     assert settings.data.path is not None
     described = identity.describe_data(settings.data.path, table.rows, list(table.columns))

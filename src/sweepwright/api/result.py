@@ -57,5 +57,33 @@ class Result:
         """The score of the best single trial."""
         return self._best_row()["score"]
 
+    def predict(self, X: Any) -> Any:
+        """The model's `predict`."""
+        return self.model.predict(X)
+
+    def explain(self, X: Any) -> Any:
+        """The model's `explain`: each raw column's effect on each row's prediction."""
+        return self.model.explain(X)
+
+    def evaluate(self, X: Any, y: Any = None, **options: Any) -> dict[str, Any]:
+        """The model's `evaluate`: its scores on labelled rows."""
+        return self.model.evaluate(X, y, **options)
+
+    def export(self, path: str | Path, format: str | None = None, **options: Any) -> None:
+        """Writes the winner for shipping, as a model's `export` does.
+
+        `options` may also hold `trial` and `register`, as in `sweepwright export`.
+        """
+        from sweepwright.api.shipping import export_run
+
+        export_run(RunFolder(self.path), format, Path(path), trust=self.trust, **options)
+
+    def _repr_html_(self) -> str:
+        pass
+
+        from sweepwright.report.page import summary_html
+
+        return summary_html(self.summary | {"run": str(self.path)})
+
     def _best_row(self) -> dict[str, Any]:
         return next(row for row in self.leaderboard if row["trial"] is not None)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from sweepwright.api.preparing import Prepared
+from sweepwright.api.progress import default_display
 from sweepwright.api.result import Result
 from sweepwright.core.clock import Timer
 from sweepwright.core.errors import InputError
@@ -27,7 +28,8 @@ def run_sweep(
     from sweepwright.api.recording import Recorder
     from sweepwright.tasks.base import Runtime
 
-    trust, budget, display = prepared.trust, dispatcher.budget, display or Callback()
+    assert prepared.sweep is not None
+    trust, budget, display = prepared.trust, dispatcher.budget, display or default_display()
     earlier = [replace(trial, details={}) for trial in run.trials()]
     earlier.sort(key=lambda trial: trial.number)
     budget.earlier_seconds = max((trial.sweep_seconds for trial in earlier), default=0.0)

@@ -1,47 +1,35 @@
 """`tune`, `sweep` and `resume`: a sweep with a run folder."""
 
 import math
-import time
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from sweepwright import __version__
-from sweepwright.api import identity
 from sweepwright.api.preparing import (
-    Prepared,
     prepare_code,
     prepare_stored_table,
-    prepare_table,
-    store_estimators,
     stored_settings,
 )
 from sweepwright.api.result import Result
 from sweepwright.api.running import run_sweep
+from sweepwright.api.starting import Start, executor_for
 from sweepwright.config.loading import (
     load_pipeline,
     merged,
     nested,
     overridden,
     plain_parameters,
-    shareable,
-    to_yaml,
 )
 from sweepwright.config.pipeline import Pipeline, Search
-from sweepwright.config.tuned import tuned_values
 from sweepwright.config.tuned.search import PACING
 from sweepwright.core.errors import InputError
-from sweepwright.core.secrets import public_uri
 from sweepwright.store.archive import FORMAT_VERSION
 from sweepwright.store.run import RunFolder
-from sweepwright.tasks.registry import preload_for
-from sweepwright.tracking.address import resolve_uri, with_credentials
+from sweepwright.tracking.address import with_credentials
 from sweepwright.tuning.budget import Budget
 from sweepwright.tuning.callback import Callback
 from sweepwright.tuning.dispatcher import Dispatcher
-from sweepwright.tuning.executors.base import Executor
-from sweepwright.tuning.executors.start import start_executor
 
 SHORTHANDS = {
     "data": "data.path",
@@ -76,11 +64,11 @@ def tune(
     out : the run folder. A new one under runs/ by default.
     force : replace the run that `out` holds.
     overrides : a mapping from dotted keys to values, as with `--set`.
-    callback : receives messages, progress and finished trials. Nothing is shown by default.
+    callback : receives messages, progress and finished trials. By default, a notebook shows them.
     budget : the sweep's clock and stop signal. By default, time counts from this call.
-    **options : the command's options, which override the pipeline: data (a path), target, task,
-        metric, time (or time_budget), trials, search, algorithms, workers and seed. With no
-        `time` or `trials`, the budget is 60 s, and a grid runs to its end.
+    **options : the command's options, which override the pipeline: data (a path or a frame),
+        target, task, metric, time (or time_budget), trials, search, algorithms, workers and seed.
+        With no `time` or `trials`, the budget is 60 s, and a grid runs to its end.
 
     Returns
     -------
@@ -92,9 +80,11 @@ def tune(
     >>> result.summary["estimate"]
     """
     budget = budget or Budget()
+    frame = None if isinstance(options.get("data"), str | Path | None) else options.pop("data")
     settings = _settings(pipeline, options, overrides or {})
     source = Path(pipeline).resolve() if isinstance(pipeline, str | Path) else None
-    return _start(settings, source, {}, out, force, callback, budget)
+    start = Start(out, force, callback, budget, source)
+    return start.code(settings, {}) if settings.objective else start.table(settings, frame)
 
 
 def sweep(
@@ -151,62 +141,7 @@ def sweep(
         code["command"] = objective
     pipeline = {"objective": code, "parameters": plain_parameters(parameters)}
     settings = _settings(pipeline, options, overrides or {})
-    return _start(settings, None, live, out, force, callback, budget)
-
-
-def _start(
-    settings: Pipeline,
-    source: Path | None,
-    live: Mapping[str, Any],
-    out: str | Path | None,
-    force: bool,
-    callback: Callback | None,
-    budget: Budget,
-) -> Result:
-    if out is not None:
-        RunFolder(Path(out)).refuse_if_taken(force)
-    budget.limit_to(settings.search)
-    with _executor(settings, budget) as executor:
-        if settings.objective:
-            prepared = prepare_code(settings, source, live)
-        else:
-            prepared = prepare_table(settings, executor.slots, budget)
-        uri = resolve_uri(settings.tracking.uri) if settings.tracking.enabled else None
-        state = _first_state(settings, prepared, source, uri and public_uri(uri))
-        name = source.stem if source else prepared.name.partition(".")[0]
-        run = RunFolder.new(name) if out is None else RunFolder(Path(out))
-        with run.locked():
-            run.refuse_if_taken(force)
-            with run.begun(to_yaml(state["pipeline"]), state):
-                store_estimators(run, settings)
-                return run_sweep(run, prepared, Dispatcher(executor, budget), uri, callback)
-
-
-def _executor(settings: Pipeline, budget: Budget) -> Executor:
-    preload, is_own_code = preload_for(settings.task), settings.objective is not None
-    return start_executor(settings.search, preload, budget.clock, shares_cores=is_own_code)
-
-
-def _first_state(
-    settings: Pipeline, prepared: Prepared, source: Path | None, uri: str | None
-) -> dict[str, Any]:
-    search = settings.search
-    inferred = {
-        "task": prepared.state["task"],
-        "tracking": {"uri": uri},
-        "search": {"time": search.seconds},
-    }
-    return prepared.state | {
-        "id": uuid.uuid4().hex,
-        "started_at": time.time(),
-        "tracking_uri": uri,
-        "experiment": settings.tracking.experiment,
-        "tuned": tuned_values(),
-        "goal": {"trials": search.trials, "seconds": search.seconds},
-        "pipeline": merged(merged(shareable(settings), inferred), prepared.resolved),
-        "source": source and str(source),
-        "source_settings": source and identity.source_settings(source),
-    }
+    return Start(out, force, callback, budget).code(settings, live)
 
 
 def resume(
@@ -231,7 +166,7 @@ def resume(
     as_started : go on although the original pipeline file was edited.
     function : the function of a `sweep`, if it cannot be imported.
     sampler, pruner : Optuna's objects that the `sweep` was given, which a run cannot store.
-    callback : receives messages, progress and finished trials. Nothing is shown by default.
+    callback : receives messages, progress and finished trials. By default, a notebook shows them.
     budget : the sweep's clock and stop signal. By default, time counts from this call.
 
     Returns
@@ -253,7 +188,7 @@ def resume(
         for name in state.get("optuna_objects", []):
             if live[name] is None and callback:
                 callback.message(f"A run cannot store Optuna's {name}, so ours takes over.")
-        with _executor(settings, budget) as executor:
+        with executor_for(settings, budget) as executor:
             if settings.objective:
                 prepared = prepare_code(settings, None, live)
             else:

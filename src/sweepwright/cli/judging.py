@@ -15,8 +15,9 @@ from sweepwright.cli.options import (
     deciding_model,
     reading_from,
 )
-from sweepwright.cli.output import show, show_json, show_table, tell
+from sweepwright.cli.output import show, show_json, show_table
 from sweepwright.core.figures import number, with_range
+from sweepwright.core.terminal import tell
 
 
 def evaluate(

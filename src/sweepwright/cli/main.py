@@ -11,8 +11,8 @@ def main() -> None:
     """Runs the command line, and turns errors into messages and exit codes."""
     collect_rarely()
     from sweepwright.cli.commands import app
-    from sweepwright.cli.output import tell
     from sweepwright.core.errors import InputError
+    from sweepwright.core.terminal import tell
 
     code: object = 0
     try:

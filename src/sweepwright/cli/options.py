@@ -95,10 +95,7 @@ def deciding_model(model: str, trust: str, threshold: float | None, sets: list[s
     if costs:
         loaded.require_two_classes("costs")
         loaded = loaded.with_costs(costs.false_positive, costs.false_negative)
-    if threshold is not None:
-        loaded.require_two_classes("--threshold")
-        loaded = loaded.with_threshold(threshold)
-    return loaded
+    return loaded if threshold is None else loaded.with_threshold(threshold)
 
 
 def split_names(text: str) -> list[str]:

@@ -1,28 +1,11 @@
 """Results go to standard output, and messages to standard error."""
 
 import json
-import re
 import sys
 from collections.abc import Sequence
 from typing import Any
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str, stream: Any) -> str:
-    """Escapes control characters, and those that `stream` cannot encode.
-
-    A cell's escape codes must not drive the terminal.
-    """
-    text = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
-    encoding = stream.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def tell(text: str) -> None:
-    """Prints a message to standard error."""
-    # One write, since two threads may have something to say.
-    print(f"{printable(text, sys.stderr)}\n", end="", file=sys.stderr, flush=True)
+from sweepwright.core.terminal import printable
 
 
 def show(text: str) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sweepwright.cli.options import Json, Run, Trust, load_model, open_run
-from sweepwright.cli.output import show, show_json, show_table, tell
+from sweepwright.cli.output import show, show_json, show_table
+from sweepwright.core.terminal import tell
 
 
 def leaderboard(run: Run, as_json: Json = False) -> None:

@@ -23,7 +23,8 @@ from sweepwright.cli.options import (
     Trials,
     settings_from,
 )
-from sweepwright.cli.output import show, show_findings, show_json, show_table, tell
+from sweepwright.cli.output import show, show_findings, show_json, show_table
+from sweepwright.core.terminal import tell
 
 if TYPE_CHECKING:
     from sweepwright.config.pipeline import Pipeline
@@ -136,8 +137,8 @@ def schema() -> None:
 
 
 def _sweep(run: Callable[..., Any], as_json: bool) -> None:
+    from sweepwright.api.progress import Display
     from sweepwright.cli.closing import show_summary
-    from sweepwright.cli.progress import Display
     from sweepwright.tuning.budget import Budget
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores belong to the workers

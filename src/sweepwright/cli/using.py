@@ -24,9 +24,9 @@ from sweepwright.cli.options import (
     reading_from,
     split_names,
 )
-from sweepwright.cli.output import tell
 from sweepwright.core.errors import InputError
 from sweepwright.core.task_type import TaskType
+from sweepwright.core.terminal import tell
 
 
 def predict(
@@ -97,8 +97,13 @@ def explain(
 def export(
     run: Run,
     kind: Annotated[
-        str, Option("--format", help="mlflow, skops, onnx or java; files, for your own code.")
-    ] = "mlflow",
+        str | None,
+        Option(
+            "--format",
+            help="mlflow, skops, onnx or java; files, for your own code. "
+            "By default, the ending of --out tells, or else it is mlflow.",
+        ),
+    ] = None,
     out: Annotated[
         Path | None, Option(help="A folder for mlflow, java and files, a file for skops and onnx.")
     ] = None,
@@ -111,18 +116,20 @@ def export(
     interval: Annotated[
         float, Option(help="The share of true values that an ONNX regressor's bounds hold.")
     ] = 0.9,
+    threshold: Threshold = None,
     force: Force = False,
     trust: Trust = "",
 ) -> None:
     """Write the winner in a format for shipping."""
     from sweepwright.api import shipping
 
-    shipping.export(
+    shipping.export_run(
         open_run(run),
-        kind.lower(),
+        kind and kind.lower(),
         out,
         trial=trial,
         register=register,
+        decide=None if threshold is None else lambda model: model.with_threshold(threshold),
         interval=interval,
         force=force,
         trust=split_names(trust),

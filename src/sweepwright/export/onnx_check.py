@@ -32,6 +32,8 @@ def checked_graph(
     try:
         graph = build_graph(model, interval)
         session = open_session(graph)
+        if real_values is None and model.background:
+            real_values = model.background.values
         rows = _trial_rows(model.schema, real_values, graph)
         names = [output.name for output in session.get_outputs()]
         theirs = dict(zip(names, session.run(None, model.schema.onnx_feed(rows)), strict=True))

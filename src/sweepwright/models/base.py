@@ -169,6 +169,11 @@ class Model:
                 f"{what} is for two classes, and this task is {self.task}. Leave it out."
             )
 
+    def with_threshold(self, threshold: float) -> Self:
+        """Only a classifier of two classes has a threshold."""
+        self.require_two_classes("A threshold")
+        return self
+
     def outdated(self, part: str) -> str:
         """The message for a part that a model of an earlier release lacks."""
         return (

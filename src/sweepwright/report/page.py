@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, Template
 
 from sweepwright.core.clock import Timer
 from sweepwright.core.files import write_text
@@ -35,9 +35,17 @@ def write_report(run: RunFolder, model: Any, evidence: dict[str, Any], timer: Ti
 
     context = Context(summary, trials, model, evidence, timer, details_of)
     sections = task_module(summary["task"], "charts").sections(context)
-    environment = Environment(loader=PackageLoader("sweepwright.report"), autoescape=True)
-    template = environment.get_template("report.html")
-    page = template.render(
+    page = _template("report.html").render(
         summary=summary, wording=wording_of(summary), sections=sections, left_out=context.left_out
     )
     write_text(run.report_file, page)
+
+
+def summary_html(summary: dict[str, Any]) -> str:
+    """The top of the report, for a notebook."""
+    return _template("notebook.html").render(summary=summary, wording=wording_of(summary))
+
+
+def _template(name: str) -> Template:
+    environment = Environment(loader=PackageLoader("sweepwright.report"), autoescape=True)
+    return environment.get_template(name)

@@ -39,6 +39,10 @@ class RunFolder:
         self.checkpoints = path / "checkpoints"
         self.trials_folder = path / "trials"
 
+    def table_file(self, ending: str) -> Path:
+        """Where it keeps a table that was no file, such as a frame, for `resume`."""
+        return self.path / f"sweepwright-table{ending}"
+
     @property
     def replaced(self) -> "RunFolder":
         """The run that `--force` put aside, until this one has a model."""
@@ -225,7 +229,8 @@ class RunFolder:
     def _files(self) -> list[Path]:
         """All but the state, which is replaced in place so that the folder is always a run."""
         written = [self.summary_file, self.trials_file, self.report_file, self.evidence_file]
-        return [*written, self.pipeline_file, self.estimators_file]
+        tables = self.path.glob(self.table_file(".*").name)
+        return [*written, self.pipeline_file, self.estimators_file, *tables]
 
     def _checkpoint_files(self) -> list[Path]:
         return [p for p in self.checkpoints.glob("*") if re.fullmatch(r"\d+\.(npy|skops)", p.name)]

@@ -196,6 +196,10 @@ class Exporter:
             if name.startswith("best."):  # a setting of an earlier winner
                 self._client.delete_tag(self._run_id, name)
         metrics = entries.figures(results.figures() | counts, summary["ended_at"])
+        for name, share in list(summary.get("importances", {}).items())[:MOST_COEFFICIENTS]:
+            metrics += entries.curve(
+                f"importance/{entries.key(name)}", [(0, share)], summary["ended_at"]
+            )
         # Metrics cannot be removed, so a later winner's curves need names of their own.
         metrics += _curves(results.winner, f"curves of trial {results.winner.number}")
         self._client.log_batch(self._run_id, metrics, tags=entries.tags(tags), synchronous=True)

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 from support import sweep
 
-from sweepwright.api.shipping import export
+from sweepwright.api.shipping import export_run
 from sweepwright.core.errors import InputError
 from sweepwright.store.run import RunFolder
 from sweepwright.tasks.clustering.algorithms import CLUSTERERS
@@ -36,7 +36,7 @@ def test_groups_on_unequal_scales_are_found_despite_missing_values_and_an_outlie
         for words in ("Map of the clusters", "high huge")
     )
     with pytest.raises(InputError, match="--format mlflow"):
-        export(RunFolder(result.path), "onnx", Path("model.onnx"))
+        export_run(RunFolder(result.path), "onnx", Path("model.onnx"))
 
 
 @pytest.mark.parametrize("name", CLUSTERERS)

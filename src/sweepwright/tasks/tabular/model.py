@@ -136,7 +136,7 @@ class Classifier(TabularModel):
         --------
         >>> sweepwright.load("runs/churn").with_threshold(0.3).export("churn.onnx")
         """
-        self.require_two_classes("A threshold")
+        super().with_threshold(threshold)
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold is {threshold:g}. Give a probability, such as 0.3.")
         weights = np.full(2, float(threshold))
