@@ -1,9 +1,6 @@
-import shutil
-from pathlib import Path
-
 import pandas as pd
 import pytest
-from support import HOUSES, MARKUP, TARGETS, command, sweep
+from support import HOUSES, MARKUP, TARGETS, sweep
 
 from sweepwright.core.clock import Timer
 from sweepwright.report.page import write_report
@@ -12,27 +9,27 @@ from sweepwright.store.run import RunFolder
 
 TITLES = {
     "regression": ["Predicted against actual", "Residuals"],
-    "binary": ["Confusion matrix", "ROC curve", "Calibration"],
+    "binary": ["Whom to call", "Confusion matrix", "ROC curve", "Calibration"],
     "multiclass": ["ROC curve"],
 }
 
 
 @pytest.mark.parametrize("task", TARGETS)
 def test_a_report_opens_offline_with_its_plots_and_shows_markup_as_text(runs, task, page):
-    shutil.copytree(runs(task).path, "run")
-    command("report", "run")
     troubles = []
     for event in ("console", "pageerror", "dialog", "requestfailed"):
         page.on(event, lambda what: troubles.append(what))
     page.context.set_offline(True)
     page.set_viewport_size({"width": 375, "height": 700})
-    page.goto(Path("run/report.html").resolve().as_uri())
+    page.goto((runs(task).path / "report.html").as_uri())
     assert troubles == []
     assert page.locator(".lead p").count() == 3
     assert page.evaluate(
         "document.images.length >= 6 && [...document.images].every(image => image.naturalWidth > 0)"
     )
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert "rows that it had not seen" in page.locator(".lead strong").inner_text()
+    assert page.locator(".stacked td:last-child").last.is_visible()
     titles = page.locator("h3").all_inner_texts()
     assert {
         "Leaderboard",
@@ -42,7 +39,7 @@ def test_a_report_opens_offline_with_its_plots_and_shows_markup_as_text(runs, ta
     } <= set(titles)
 
 
-def test_a_short_budget_says_what_it_left_out_and_report_adds_it(tmp_path):
+def test_a_report_has_its_charts_even_with_no_time_left(tmp_path):
     space = {
         "gradient_descent": {
             "learning_rate": {"low": 1e-3, "high": 0.5, "log": True},
@@ -59,12 +56,11 @@ def test_a_short_budget_says_what_it_left_out_and_report_adds_it(tmp_path):
     )
     run = RunFolder(result.path)
     write_report(run, result.model, archive.load(run.evidence_file), Timer(0))
-    assert "left out: Best score over time" in run.report_file.read_text()
-    command("report", run.path)
     text = run.report_file.read_text()
-    assert "left out" not in text
     for part in (
         "Its equation",
+        "How the prediction moves with size",
+        "A middling one",
         "Coefficients by epoch",
         "Loss by learning rate",
         "Which hyperparameters of gradient_descent mattered",

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from sweepwright.data.labelled import fingerprint, read_labelled
 from sweepwright.data.tables import Table
 from sweepwright.tasks.shared.assessment import Assessment, metric_of
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 Tell = Callable[[str], None]
 
 

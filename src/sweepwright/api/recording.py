@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -43,7 +44,6 @@ class Recorder(Callback):
         self._tracker = Tracker(run, uri) if uri else None
         self.checkpointer = Checkpointer(run, trust)
         self._trials, self._warned = sum(1 for _ in run.trials()), False
-        self._has_charts = budget.seconds >= PACING.charts_budget
         self._has_model, self._saving = run.has_table(), Cost(budget.clock)
         self._background = ThreadPoolExecutor(1)
         self._preloading = self._background.submit(self._preload)
@@ -90,9 +90,10 @@ class Recorder(Callback):
         self.checkpointer.flush()
         if self._has_model:
             write_model(conclusion, run)
+        summary |= {"elapsed_s": round(budget.elapsed, 2), "ended_at": time.time()}
         self._write_summary(summary)
         is_interrupted = summary["status"] == "interrupted"
-        self._write_report(conclusion, self._has_charts and not is_interrupted)
+        self._write_report(conclusion, is_interrupted)
         self.finish_export(PACING.interrupt_seconds / 2 if is_interrupted else math.inf)
         self._write_summary(summary)
         return summary
@@ -122,16 +123,16 @@ class Recorder(Callback):
     def _seconds_for_the_report(self) -> float:
         least, most = PACING.report_seconds
         seconds = PACING.report_share * self._budget.seconds
-        return min(max(seconds, least), most) if self._has_charts else seconds / 2
+        return min(max(seconds, least), most)
 
     def _seconds_to_track(self) -> float:
         return self._tracker.seconds_needed(self._trials) if self._tracker else 0.0
 
-    def _write_report(self, conclusion: Conclusion, has_charts: bool) -> None:
+    def _write_report(self, conclusion: Conclusion, is_hurried: bool) -> None:
         from sweepwright.report.page import write_report
 
         seconds = min(self._budget.spend("report").left, max(PACING.report_seconds))
-        timer = self._budget.timer(seconds if has_charts else 0)
+        timer = self._budget.timer(0 if is_hurried else seconds)
         try:
             write_report(self._run, conclusion.model, conclusion.evidence, timer)
         except OSError:
@@ -144,7 +145,6 @@ class Recorder(Callback):
         run_id = self._tracker.news.get("run_id") if self._tracker else None
         summary |= {
             "mlflow_run_id": run_id or earlier.get("mlflow_run_id"),
-            "elapsed_s": round(self._budget.elapsed, 2),
             "late": self._budget.overtime.explanation(),
         }
         write_json(self._run.summary_file, summary)
@@ -164,8 +164,7 @@ class Recorder(Callback):
         if self._has_model:
             mlflow_model.preload()
         task_module(self._run.state()["task"], "charts")
-        if self._has_charts:
-            page.preload_charts()
+        page.preload_charts()
 
 
 def write_model(conclusion: Conclusion, run: RunFolder) -> None:

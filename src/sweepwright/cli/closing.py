@@ -19,11 +19,8 @@ def show_summary(summary: dict[str, Any]) -> None:
     show(f"Winner: {wording.winner()}")
     if settings := wording.best_settings():
         show(f"Best settings: {settings}")
-    for sentence in (
-        wording.how_good(),
-        wording.against_what(),
-        *wording.further_scores(),
-    ):
+    sentences = [wording.in_plain_words(), wording.how_good(), wording.against_what()]
+    for sentence in filter(None, [*sentences, *wording.further_scores()]):
         show(sentence)
     if equation := wording.equation():
         show(equation)

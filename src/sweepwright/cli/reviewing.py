@@ -37,7 +37,7 @@ def leaderboard(run: Run, as_json: Json = False) -> None:
 
 
 def report(run: Run, trust: Trust = "") -> None:
-    """Write report.html in full, with the parts that a short budget left out."""
+    """Write report.html again, with any further charts that the sweep had no time for."""
     from sweepwright.core.clock import Timer
     from sweepwright.report.page import write_report
     from sweepwright.store import archive

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sweepwright.core.arrays import Array
+from sweepwright.core.figures import number
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
 from sweepwright.data.cells import MISSING_WORDS, as_text, distinct, folded
@@ -65,6 +66,14 @@ class NumberColumn(Style):
             for c in cells
         )
         return cells if is_plain and self.kind == "numeric" else None
+
+    def shown(self, value: float) -> str:
+        """An encoded value as people read it. Missing is empty."""
+        if np.isnan(value):
+            return ""
+        if self.kind == "datetime":
+            return str(np.datetime64(int(value), "s")).removesuffix("T00:00:00")
+        return f"{value:.0f}" if 1000 <= abs(value) < 10_000 else number(value)
 
     def is_novel(self, values: Array) -> Array:
         """A mask of the values outside the training range."""
@@ -148,6 +157,10 @@ class CategoryColumn:
     def spellings_by_code(self) -> Array:
         """For each code, a text that encodes to it."""
         return np.array(["", *self.levels, "\x01unseen"], dtype=object)
+
+    def shown(self, code: float) -> str:
+        """An encoded value as people read it. Missing is empty."""
+        return self.spellings_by_code[int(code)].lstrip("\x01")
 
     def is_novel(self, codes: Array) -> Array:
         """A mask of the unseen categories."""

@@ -126,7 +126,7 @@ def clean(profile: TableProfile, pipeline: Pipeline) -> None:
         )
     elif missing := sum(int((column.missing & profile.kept).sum()) for column in profile.features):
         profile.changes.append(
-            f"{missing:,} empty cells are filled in, or routed by the trees, inside each fold."
+            f"{missing:,} cells are empty. Their rows are used, and new rows may have some too."
         )
     if "time" in profile.roles:
         profile.keep_rows(~profile.roles["time"].missing, f"have no {profile.roles['time'].name!r}")

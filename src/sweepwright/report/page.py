@@ -22,7 +22,7 @@ def preload_charts() -> None:
 def write_report(run: RunFolder, model: Any, evidence: dict[str, Any], timer: Timer) -> None:
     """Writes a run's report.html.
 
-    Parts that `timer` leaves no time for are named in the page instead.
+    Further parts that `timer` leaves no time for are named in the page instead.
     """
     summary: dict[str, Any] = run.finished_summary() | {"run": str(run.path)}
     trials = sorted(

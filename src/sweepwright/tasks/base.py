@@ -65,6 +65,7 @@ class Runtime:
             "trials": {state: study.states[state] for state in get_args(State)},
             "failures": dict(study.failures.most_common(5)),
             "elapsed_s": round(budget.elapsed, 2),
+            "earlier_s": round(budget.earlier_seconds, 2),
             "ended_at": time.time(),
             "mlflow_run_id": None,
         }

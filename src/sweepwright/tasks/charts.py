@@ -20,9 +20,6 @@ STYLE = {
     "axes.formatter.useoffset": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "legend.edgecolor": "white",
-    "legend.framealpha": 0.9,
-    "legend.fontsize": 9.5,
 }
 
 
@@ -33,8 +30,9 @@ class Part:
     Attributes
     ----------
     image : an SVG, in base 64.
-    bars : each bar's label, length from 0 to 1, and text.
-    table : its first row is the header.
+    legend : each colour and its label. It stands below the chart, where it covers nothing.
+    bars : each bar's label, length from -1 to 1, and text.
+    table : its first row is the header. If it `is_stacked`, a phone shows the last cell below.
     wide : whether it takes the page's whole width.
     """
 
@@ -44,6 +42,8 @@ class Part:
     bars: list[tuple[str, float, str]] = field(default_factory=list)
     table: list[list[Any]] = field(default_factory=list)
     wide: bool = False
+    legend: list[tuple[str, str]] = field(default_factory=list)
+    is_stacked: bool = False
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Context:
     ----------
     evidence : what the task's verdict kept for drawing.
     details_of : gives the stored details, such as learning curves, by trial number.
-    left_out : collects the titles of the parts that there was no time for.
+    left_out : collects the titles of the further parts that there was no time for.
     charts : measures how long a chart takes.
     """
 
@@ -67,12 +67,9 @@ class Context:
     left_out: list[str] = field(default_factory=list)
     charts: Cost = field(default_factory=Cost)
 
-    def has_time(self, title: str, seconds: float | None = None) -> bool:
-        """Whether a part of that many seconds, by default a chart's, fits in the time left.
-
-        The title of one that does not is added to `left_out`.
-        """
-        fits = self.timer.left > (self.charts.of() if seconds is None else seconds)
+    def has_time(self, title: str) -> bool:
+        """Whether a further chart fits in the time left. If not, its title joins `left_out`."""
+        fits = self.timer.left > self.charts.of(2)
         if not fits:
             self.left_out.append(title)
         return fits
@@ -80,10 +77,9 @@ class Context:
     def chart(
         self, title: str, note: str, x_label: str, y_label: str, draw: Callable[[Any], Any]
     ) -> Iterator[Part]:
-        """Yields the chart that `draw` makes on Matplotlib axes, or nothing if time is short."""
-        if not self.has_time(title):
-            return
+        """Yields the chart that `draw` makes on Matplotlib axes."""
         import matplotlib
+        from matplotlib.colors import to_hex
         from matplotlib.figure import Figure
 
         style: Any = STYLE | {"axes.prop_cycle": f"cycler(color={PALETTE})"}
@@ -92,22 +88,28 @@ class Context:
             matplotlib.rc_context(style),
             warnings.catch_warnings(action="ignore"),
         ):
-            figure = Figure(figsize=(5, 3.5))
+            figure = Figure(figsize=(5, 3.2))
             axes = figure.add_axes((0.2, 0.16, 0.76, 0.79))  # fixed margins take half the time
             axes.locator_params(nbins=5)
             draw(axes)
             axes.set(xlabel=short(x_label, 45), ylabel=short(y_label, 32))
-            if 1 < len(axes.get_legend_handles_labels()[0]) <= len(PALETTE):
-                axes.legend()
+            lines: list[Any] = axes.get_legend_handles_labels()[0]
+            legend = [(to_hex(line.get_color()), line.get_label().strip()) for line in lines]
             svg = io.BytesIO()
             figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-        yield Part(title, note, base64.b64encode(svg.getvalue()).decode())
+        image = base64.b64encode(svg.getvalue()).decode()
+        yield Part(title, note, image, legend=legend if 1 < len(legend) <= len(PALETTE) else [])
 
 
-def short(text: Any, most: int = 20) -> str:
+def label(text: Any) -> str:
+    """A user's text as a line's label. Matplotlib would hide one that starts with `_`."""
+    return f" {text}"
+
+
+def short(text: Any, most: int) -> str:
     """The text as a printable label of at most `most` characters."""
     shown = "".join(c if c.isprintable() else " " for c in str(text))
-    return shown if len(shown) <= most else shown[: most - 1] + "…"
+    return shown if len(shown) <= most else f"{shown[: most // 2]}…{shown[1 - most // 2 :]}"
 
 
 def date_axis(axes: Any) -> None:

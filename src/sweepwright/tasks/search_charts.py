@@ -13,10 +13,10 @@ LEAST_TRIALS_FOR_IMPORTANCE = 8
 
 
 def over_time(context: Context) -> Iterator[Part]:
-    """The best score so far, by the sweep's seconds."""
+    """The best score so far, by the trials in the order in which they ended."""
     complete = [trial for trial in context.trials if trial.state == "complete"]
     complete.sort(key=lambda trial: trial.sweep_seconds)
-    seconds = [trial.sweep_seconds for trial in complete]
+    counts = np.arange(1, len(complete) + 1)
     scores = np.array([trial.score for trial in complete])
     better_of = np.maximum if context.summary["higher_is_better"] else np.minimum
     best = better_of.accumulate(scores)
@@ -25,14 +25,23 @@ def over_time(context: Context) -> Iterator[Part]:
         # Far worse trials would flatten the line.
         shortfalls = np.abs(scores - best[-1])
         near = shortfalls <= max(2 * np.quantile(shortfalls, 0.75), abs(best[0] - best[-1]))
-        x, y = np.array(seconds)[near][-1000:], scores[near][-1000:]
+        x, y = counts[near][-1000:], scores[near][-1000:]
         axes.plot(x, y, ".", color=MUTED, label="a trial")
-        axes.step(seconds, best, where="post", color=ACCENT, label="best so far")
+        axes.step(counts, best, where="post", color=ACCENT, label="best so far")
+        axes.xaxis.get_major_locator().set_params(integer=True)
 
     note = "A line that is still moving at the right edge suggests that more time would help."
     yield from context.chart(
-        "Best score over time", note, "seconds", context.summary["metric"], draw
+        "Best score over time", note, "complete trials", context.summary["metric"], draw
     )
+
+
+def failures(context: Context, note: str = "") -> Iterator[Part]:
+    """The commonest reasons for which trials failed, if any did."""
+    rows = [[count, reason] for reason, count in context.summary["failures"].items()]
+    if rows:
+        note = f"{context.summary['trials']['failed']} failed. {note}"
+        yield Part("Why trials failed", note, table=[["Trials", "Reason"], *rows], wide=True)
 
 
 def what_mattered(algorithm: str, trials: list[Trial], defaults: Params) -> Iterator[Part]:

@@ -44,6 +44,10 @@ class Wording(ABC):
     def ways_to_use(self, run: str) -> list[tuple[str, str]]:
         """Commands that use the result of the `run` folder, each with its purpose."""
 
+    def in_plain_words(self) -> str | None:
+        """What the result does, with no metric in it."""
+        return None
+
     def further_scores(self) -> list[str]:
         """Other scores, and whatever went wrong."""
         return [self.summary["late"]] if self.summary.get("late") else []

@@ -54,11 +54,9 @@ class Pacing:
     backlog_share: float = 0.3
     """The most that a slow disk, or a slow MLflow server, does."""
     report_share: float = 0.03
-    """For the report, which names the parts that it had no time for..."""
+    """For the report, which draws further charts while it has time..."""
     report_seconds: tuple[float, float] = (1.0, 6.0)
-    """...within these bounds, if it has charts."""
-    charts_budget: float = 20.0
-    """With a shorter budget it has none, so that their library is never loaded."""
+    """...within these bounds. The lower one is for the charts that it always has."""
 
 
 @dataclass(frozen=True)

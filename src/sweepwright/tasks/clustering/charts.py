@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.arrays import Array
-from sweepwright.core.figures import number
 from sweepwright.tasks.charts import Context, Part
 from sweepwright.tasks.shared.charts import search_parts
 
@@ -85,15 +84,10 @@ def _category_trait(column: Any, own: Array, others: Array) -> tuple[float, str]
 def _number_trait(column: Any, own: Array, others: Array) -> tuple[float, str]:
     """Goes by how often a row of the cluster lies above another row. A tie counts half."""
 
-    def median_text(values: Array) -> str:
-        median = np.median(values)
-        if column.kind == "datetime":
-            return str(np.datetime64(int(median), "s"))[:10]
-        return number(median)
-
     ordered = np.sort(others)
     ranks = [np.searchsorted(ordered, own, "left"), np.searchsorted(ordered, own, "right")]
     above = np.mean(ranks) / len(others)
     direction = "high" if above > 0.5 else "low"
-    text = f"{direction} {column.name}, {median_text(own)} (others {median_text(others)})"
+    here, there = (column.shown(np.median(values)) for values in (own, others))
+    text = f"{direction} {column.name}, {here} (others {there})"
     return abs(2 * above - 1), text

@@ -1,6 +1,5 @@
 """A clustering's summary, in sentences."""
 
-from sweepwright.core.figures import number
 from sweepwright.tasks.shared.wording import TableWording
 
 
@@ -13,9 +12,15 @@ class ClusteringWording(TableWording):
         """The report's heading, which has no target to name."""
         return "Groups in the table"
 
+    def in_plain_words(self) -> str:
+        """Whether there are groups."""
+        if self.summary["beats_baseline"]:
+            return f"The rows fall into {self.summary['clusters']} groups."
+        return "The rows form no clear groups."
+
     def how_good(self) -> str:
         """The number of clusters, and how far apart they are."""
-        separation = number(self.summary["estimate"]["value"])
+        separation = self._score(self.summary["estimate"]["value"])
         return (
             f"The best grouping has {self.summary['clusters']} clusters, with a separation of "
             f"{separation} (1 is perfectly apart and 0 is chance), {self._likely()}."

@@ -8,22 +8,26 @@ import numpy as np
 
 from sweepwright.core.arrays import thinned
 from sweepwright.core.figures import number
-from sweepwright.tasks.charts import ACCENT, MUTED, PALETTE, Context, Part, short
-from sweepwright.tasks.search_charts import over_time, what_mattered
+from sweepwright.tasks.charts import ACCENT, MUTED, PALETTE, Context, Part
+from sweepwright.tasks.search_charts import failures, over_time, what_mattered
 from sweepwright.tasks.wording import settings_text
 
 MOST_ROWS, MOST_CURVES, MOST_EFFECTS, MOST_LEVELS = 10, 60, 12, 8
-MOST_POINTS = 1000
+LEAST_EFFECTS, MOST_POINTS = 6, 1000
 
 
 def sections(context: Context) -> dict[str, list[Part]]:
-    """The parts are made in order of worth, since time may run out."""
-    name = context.summary["winner"]["algorithm"]
+    """The report's sections, by their headings."""
+    name, searched = context.summary["winner"]["algorithm"], context.summary["searched"]
     search = [_leaderboard(context), *_curves(context), *over_time(context)]
     parameters = list(what_mattered(name, context.trials, {}))
-    for parameter, kind in list(context.summary["searched"].items())[:MOST_EFFECTS]:
-        parameters += _effect(context, parameter, kind)
-    return {"The search": search, "The parameters": parameters, "The failures": _failures(context)}
+    for count, (parameter, kind) in enumerate(list(searched.items())[:MOST_EFFECTS]):
+        if count < LEAST_EFFECTS or context.has_time(f"The effect of {parameter}"):
+            parameters += _effect(context, parameter, kind)
+    if further := list(searched)[MOST_EFFECTS:]:
+        parameters.append(Part("Not drawn", ", ".join(further)))
+    failed = failures(context, "Each trial's output and traceback are in the run's trials folder.")
+    return {"The search": search, "The parameters": parameters, "The failures": list(failed)}
 
 
 def _leaderboard(context: Context) -> Part:
@@ -34,17 +38,7 @@ def _leaderboard(context: Context) -> Part:
             rows.append(
                 [trial.number, number(trial.score), trial.rounds, number(trial.seconds), settings]
             )
-    return Part("Leaderboard", "The best complete trials.", table=rows, wide=True)
-
-
-def _failures(context: Context) -> list[Part]:
-    rows = [[count, reason] for reason, count in context.summary["failures"].items()]
-    note = "Each trial's output and traceback are in the run's trials folder."
-    return (
-        [Part("Why trials failed", note, table=[["Trials", "Reason"], *rows], wide=True)]
-        if rows
-        else []
-    )
+    return Part("Leaderboard", "The best complete trials.", table=rows, wide=True, is_stacked=True)
 
 
 def _curves(context: Context) -> Iterator[Part]:
@@ -76,8 +70,10 @@ def _effect(context: Context, name: str, kind: dict[str, bool]) -> Iterator[Part
     trials = thinned(trials, MOST_POINTS)
     values = [trial.candidate.params[name] for trial in trials]
 
+    levels = {} if kind["range"] else _ticks(values)
+
     def draw(axes: Any) -> None:
-        x = np.array(values if kind["range"] else _positions(axes, values))
+        x = np.array(values if kind["range"] else _positions(axes, values, levels))
         y = np.array([trial.score for trial in trials])
         is_complete = np.array([trial.state == "complete" for trial in trials])
         if not is_complete.all():
@@ -100,19 +96,26 @@ def _effect(context: Context, name: str, kind: dict[str, bool]) -> Iterator[Part
             axes.plot(x[is_off], shown[is_off], marker, **style)
 
     note = "Each trial's last value. The other parameters differ between the trials too."
+    note += "".join(f" {tick} is {text}." for text, tick in levels.items() if tick != text)
     if end := context.summary["at_edge"].get(name):
         note += f" The best lies at the {end} end of the range, so try a wider one."
     yield from context.chart(f"The effect of {name}", note, name, context.summary["metric"], draw)
 
 
-def _positions(axes: Any, values: list[Any]) -> list[int]:
-    """Gives each listed value a position, and labels the axis with them."""
+def _ticks(values: list[Any]) -> dict[str, str]:
+    """Each listed value in order, with its tick: itself, or a number if any is too long."""
     levels = sorted({str(value): value for value in values}.items(), key=_level_order)
-    texts = [text for text, _ in levels]
-    shown = thinned(range(len(texts)), MOST_LEVELS)
-    axes.set_xticks(shown, [short(texts[index], 48 // len(shown)) for index in shown], fontsize=9)
+    room = 48 // min(len(levels), MOST_LEVELS)
+    fits = all(len(text) <= room and text.isprintable() for text, _ in levels)
+    return {text: text if fits else f"#{n}" for n, (text, _) in enumerate(levels, 1)}
+
+
+def _positions(axes: Any, values: list[Any], ticks: dict[str, str]) -> list[int]:
+    """Gives each listed value a position, and labels the axis with them."""
+    shown = thinned(range(len(ticks)), MOST_LEVELS)
+    axes.set_xticks(shown, thinned(list(ticks.values()), MOST_LEVELS), fontsize=9)
     axes.margins(x=0.12)
-    return [texts.index(str(value)) for value in values]
+    return [list(ticks).index(str(value)) for value in values]
 
 
 def _level_order(level: tuple[str, Any]) -> tuple[float, str]:

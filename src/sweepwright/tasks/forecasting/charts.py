@@ -31,6 +31,8 @@ def _forecast_parts(context: Context) -> Iterator[Part]:
     assumptions = context.evidence.get("assumptions")
     # Evidence without them held known columns at their last values, which `predict` does not.
     has_forecast = assumptions is not None or not summary["forecast"]["known"]
+    drawn = sum(series.get("kind") != "total" for series in context.evidence["series"])
+    count = len(context.model.outlook.roster.ends)
     for series in context.evidence["series"]:
         kind = series.get("kind") if series["name"] or series.get("kind") == "total" else None
         title = "History, back-tests and forecast"
@@ -40,6 +42,9 @@ def _forecast_parts(context: Context) -> Iterator[Part]:
         note += f" Each back-test saw only what came before it. {assumptions or ''}"
         draw = partial(_draw_series, series, layout.calendar.is_dated, has_forecast)
         yield from context.chart(title, note.strip(), columns[0].name, summary["target"], draw)
+    if drawn < count:
+        note = f"These are {drawn} of {count:,} series. `sweepwright predict` forecasts them all."
+        yield Part("The other series", note)
 
 
 def _draw_series(series: dict[str, Any], is_dated: bool, has_forecast: bool, axes: Any) -> None:

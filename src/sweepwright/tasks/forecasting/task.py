@@ -14,7 +14,7 @@ from sweepwright.core.optional import OptionalSteps
 from sweepwright.ensemble.choice import EnsembleChoice, choose_ensemble
 from sweepwright.ensemble.estimate import estimate
 from sweepwright.ensemble.library import ModelLibrary
-from sweepwright.metrics.builtin import bias, inverse_scales
+from sweepwright.metrics.builtin import METRICS, bias, inverse_scales
 from sweepwright.metrics.lookup import find_metric
 from sweepwright.metrics.scorer import Scorer, floor_of
 from sweepwright.models.intervals import Conformal
@@ -190,6 +190,7 @@ class ForecastingTask(ScoredTask):
         extras = {
             "forecast": self._forecast.model_dump() | inferred,
             "bias": bias(self._points.truth, predictions),
+            "relative_error": METRICS["wape"].function(self._points.truth, predictions, None),
             "cut_short": choice.members[0][0].trial.number in fitted.not_refitted,
             "skipped": fitted.optional.skipped,
         }

@@ -1,5 +1,6 @@
 """A forecast's summary, in sentences."""
 
+from sweepwright.core.figures import rounded
 from sweepwright.tasks.shared.wording import TableWording
 
 
@@ -11,6 +12,16 @@ class ForecastingWording(TableWording):
     def title(self) -> str:
         """The report's heading, which names the target."""
         return f"Forecasting {self.summary['target']}"
+
+    def in_plain_words(self) -> str | None:
+        """The back-tests' error as a share. A run of format 1 has no such figure."""
+        if (share := self.summary.get("relative_error")) is None:
+            return None
+        target, horizon = self.summary["target"], self.summary["forecast"]["horizon"]
+        return (
+            f"Tried on the past, forecasts of {target} up to {horizon} steps ahead were off by "
+            f"{rounded(100 * share, 20 * share)}% on average."
+        )
 
     def how_good(self) -> str:
         """The estimate from the back-tests."""

@@ -31,14 +31,15 @@ class Assessment:
             tell(f"{(~is_answered).sum():,} rows of new or ended series are not scored.")
             labelled, outputs = labelled.take(is_answered), outputs[is_answered]
         self.model, self.labelled, self.outputs = model, labelled, outputs
-        is_forecast = model.task is TaskType.FORECASTING
-        self._series, self._naive = model.series_of(labelled.rows) if is_forecast else (None, None)
+        self._series: Array | None = None
+        if model.task is TaskType.FORECASTING:
+            self._series, self._naive_errors = model.series_of(labelled.rows)
 
     def scorer(self, metric: Metric) -> Scorer:
         """The metric, bound to these rows."""
         weight = self.labelled.weight
-        if metric.is_scaled and self._naive is not None:
-            weight = inverse_scales(self._naive, metric.loss)
+        if metric.is_scaled:
+            weight = inverse_scales(self._naive_errors, metric.loss)
         return Scorer(metric, self.labelled.truth, weight, self.model.target.positive, self._series)
 
     def decided(self, metric: Metric) -> Array:

@@ -8,7 +8,7 @@ from sweepwright.core.figures import number
 from sweepwright.core.trial import Trial
 from sweepwright.features.preprocessing import DEFAULT_STEPS
 from sweepwright.tasks.charts import Context, Part
-from sweepwright.tasks.search_charts import over_time, what_mattered
+from sweepwright.tasks.search_charts import failures, over_time, what_mattered
 from sweepwright.tasks.wording import settings_text
 
 
@@ -21,6 +21,7 @@ def search_parts(context: Context, is_lucky: bool = True) -> Iterator[Part]:
     for trial in context.trials:
         by_algorithm[trial.candidate.algorithm].append(trial)
     yield _leaderboard(context, by_algorithm, is_lucky)
+    yield from failures(context)
     yield from over_time(context)
     for algorithm, trials in list(by_algorithm.items())[:3]:
         yield from what_mattered(algorithm, trials, DEFAULT_STEPS)
@@ -43,7 +44,10 @@ def _leaderboard(context: Context, by_algorithm: dict[str, list[Trial]], is_luck
         share = f"{weight:.0%}" if weight else ""
         described = f"Trial {best.number}: {settings or 'the defaults'}"
         rows.append([algorithm, score, len(trials), share, described])
-    note = f"Scores on {summary['validation']}. Weight is the share in the winner."
+    note = (
+        f"Each trial is one way to fit a model, scored on rows that it had not seen "
+        f"({summary['validation']}). Weight is the share in the winner."
+    )
     if is_lucky:
         note += " The best of many is a little lucky, which the estimate above allows for."
-    return Part("Leaderboard", note, table=rows, wide=True)
+    return Part("Leaderboard", note, table=rows, wide=True, is_stacked=True)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 
-from sweepwright.core.figures import number
+from sweepwright.core.figures import rounded
 from sweepwright.tasks.wording import Wording
 
 _MEANINGS = {
@@ -74,18 +74,25 @@ class TableWording(Wording):
     def _caution(self) -> str: ...
 
     def _expect_on(self, rows: str) -> str:
-        metric, value = self.summary["metric"], number(self.summary["estimate"]["value"])
+        metric, value = self.summary["metric"], self._score(self.summary["estimate"]["value"])
         direction = "higher" if self.summary["higher_is_better"] else "lower"
         meaning = _MEANINGS.get(metric, f"{direction} is better")
         return f"On {rows}, expect {metric} of about {value} ({meaning}), {self._likely()}."
 
     def _likely(self) -> str:
         estimate = self.summary["estimate"]
-        return f"likely between {number(estimate['low'])} and {number(estimate['high'])}"
+        return f"likely between {self._score(estimate['low'])} and {self._score(estimate['high'])}"
+
+    def _score(self, value: float | None) -> str:
+        """With no more digits than the estimate's interval bears out."""
+        estimate = self.summary["estimate"]
+        return "-" if value is None else rounded(value, estimate["high"] - estimate["low"])
 
     def _baseline(self) -> str:
         summary = self.summary
-        return f"the baseline of {number(summary['baseline'])}, from {summary['baseline_name']}"
+        return (
+            f"the baseline of {self._score(summary['baseline'])}, from {summary['baseline_name']}"
+        )
 
     def _against_baseline(self, subject: str) -> str:
         if self.summary["beats_baseline"]:

@@ -5,28 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from sweepwright.tasks.charts import Context, Part, short
+from sweepwright.core.trial import Trial
+from sweepwright.tasks.charts import PALETTE, Context, Part, label
 from sweepwright.tasks.shared.charts import search_parts
-from sweepwright.tasks.tabular.column_charts import column_parts
+from sweepwright.tasks.tabular.column_charts import column_parts, explainable
 from sweepwright.tasks.tabular.error_charts import classification_parts, regression_parts
+from sweepwright.tasks.tabular.row_charts import row_parts
 from sweepwright.tasks.tabular.wording import TabularWording
 
 MOST_CURVES = 6
 
 
 def sections(context: Context) -> dict[str, list[Part]]:
-    """The report's sections, by their headings.
-
-    The parts are made in order of worth, since time may run out.
-    """
-    search = list(search_parts(context))
+    """The report's sections, by their headings."""
     error_parts = classification_parts if context.model.task.has_classes else regression_parts
-    errors = list(error_parts(context))
+    errors, search = list(error_parts(context)), list(search_parts(context))
+    training = [*_descent_parts(context), *_learning_curves(context)]
+    # These come last, since they take as much of the time as is left.
+    model, rows = explainable(context)
     return {
+        "What the predictions depend on": list(column_parts(context, model, rows)),
+        "Three rows explained": list(row_parts(context, model, rows)),
+        "How often it is right": errors,
         "The search": search,
-        "The columns": list(column_parts(context)),
-        "The errors": errors,
-        "The training": [*_descent_parts(context), *_learning_curves(context)],
+        "The training": training,
     }
 
 
@@ -38,8 +40,8 @@ def _learning_curves(context: Context) -> Iterator[Part]:
     for name, series in with_curves[:2]:
 
         def draw(axes: Any, series: dict[str, Any] = series) -> None:
-            for label, points in series.items():
-                axes.plot(*zip(*points, strict=True), label=label.replace("_", " "))
+            for kind, points in series.items():
+                axes.plot(*zip(*points, strict=True), label=kind.replace("_", " "))
 
         note = (
             "The best trial's loss on its first fold. "
@@ -59,6 +61,7 @@ def _descent_parts(context: Context) -> Iterator[Part]:
     by_rate = {
         trial.candidate.params.get("learning_rate", "auto"): trial.number
         for trial in reversed(trials)
+        if _but_for_the_rate(trial) == _but_for_the_rate(trials[0])
     }
     rates = sorted(by_rate, key=lambda rate: 0 if rate == "auto" else rate)
     evenly_spaced = np.unique(np.linspace(0, len(rates) - 1, MOST_CURVES).round())
@@ -72,7 +75,10 @@ def _descent_parts(context: Context) -> Iterator[Part]:
             axes.plot(epochs, loss, label=rate if rate == "auto" else f"{rate:.2g}")
         _log_epochs(axes)
 
-    note = "A low rate creeps; one that is too high diverges, and its trial fails."
+    note = (
+        "Trials whose other settings are the best one's. A low rate creeps; one that is too "
+        "high diverges, and its trial fails."
+    )
     yield from context.chart("Loss by learning rate", note, "epoch", "training loss", losses)
     best = details[trials[0].number]
     if "coefficients" in best:
@@ -83,27 +89,32 @@ def _descent_parts(context: Context) -> Iterator[Part]:
         yield from _coefficient_paths(context, best)
 
 
+def _but_for_the_rate(trial: Trial) -> dict[str, Any]:
+    """Its settings, without the epochs too, which only end a curve sooner."""
+    settings = trial.candidate.settings
+    return {name: settings[name] for name in settings.keys() - {"learning_rate", "epochs"}}
+
+
 def _coefficient_paths(context: Context, details: dict[str, Any]) -> Iterator[Part]:
     path = np.array(details["coefficient_path"])
 
     def draw(axes: Any) -> None:
         by_name = list(zip(details["coefficients"], path[:, 1:].T, strict=False))
-        for name, values in by_name[:8]:
-            axes.plot(path[:, 0], values / (np.abs(values).max() or 1), label=short(name, 18))
+        for name, values in by_name[: len(PALETTE)]:
+            axes.plot(path[:, 0], values / (np.abs(values).max() or 1), label=label(name))
         _log_epochs(axes)
 
     note = (
         "Each coefficient on the first fold, as a share of its largest size. "
         "Flat lines have converged."
     )
+    if (count := len(details["coefficients"])) > len(PALETTE):
+        note += f" These are the first {len(PALETTE)} of {count}."
     yield from context.chart("Coefficients by epoch", note, "epoch", "share of largest size", draw)
 
 
 def _log_epochs(axes: Any) -> None:
-    """Most of the movement is early. The margin on the right is for the legend."""
+    """Most of the movement is early."""
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}")
-    last = axes.dataLim.x1
-    axes.set_xlim(1, max(last, 2) ** 1.6)
-    axes.set_xticks([tick for tick in (1, 10, 100, 1000, 10_000) if tick <= last], minor=False)
     axes.minorticks_off()

@@ -1,143 +1,128 @@
-"""The report's parts on which raw columns mattered, and how."""
+"""The report's parts on which raw columns matter, and how."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from sweepwright.core.arrays import Array
-from sweepwright.core.clock import Timer
-from sweepwright.data.schema import Rows, Schema
+from sweepwright.core.arrays import Array, sample_rows
+from sweepwright.core.figures import number
+from sweepwright.core.task_type import TaskType
+from sweepwright.data.schema import Rows
 from sweepwright.data.term_counts import TermCounts
-from sweepwright.metrics.builtin import judged_values, row_losses
-from sweepwright.models.base import Model
-from sweepwright.tasks.charts import ACCENT, MUTED, Context, Part, date_axis, short
-from sweepwright.tasks.tabular.ensemble import Ensemble
+from sweepwright.tasks.charts import ACCENT, MUTED, Context, Part, date_axis, label
+from sweepwright.tasks.tabular.synthesis import with_explanations
 
-TITLE = "Which columns mattered"
-MOST_SECONDS = 20.0
-MOST_BARS, MOST_EFFECTS = 12, 3
-LEAST_ROWS, EFFECT_ROWS = 60, 100
+MOST_BARS, MOST_LEVELS, MOST_CLASSES, GRID = 12, 8, 4, 12
+# So many effects are always drawn, and further ones of at least this importance in time.
+LEAST_EFFECTS, MOST_EFFECTS, LEAST_IMPORTANCE = 3, 10, 0.03
+EFFECT_ROWS, EFFECT_MICROSECONDS = (8, 100), 25_000
 
 
-def column_parts(context: Context) -> Iterator[Part]:
-    """The columns' permutation importance, and the partial dependence on the leading ones."""
-    if not context.has_time(TITLE, context.charts.of(2)):
-        return
+def explainable(context: Context) -> tuple[Any, Rows]:
+    """The model, with explanations even if it is of format 1, and a sample of training rows."""
     model, evidence = context.model, context.evidence
-    # The first fold's models have not seen the probe rows, so a memorised column earns nothing.
-    ensemble = model.ensemble.of_first_fold()
-    cells = tuple(evidence.get("probe_cells", ()))  # only for an estimator that takes the frame
-    texts = tuple(map(TermCounts.of_rows, evidence["probe_texts"]))
-    rows = Rows(evidence["probe_values"], texts, cells)
-    count = _affordable_rows(context, ensemble, rows)
-    if count is None:
+    values, texts = (
+        evidence["probe_values"],
+        tuple(map(TermCounts.of_rows, evidence["probe_texts"])),
+    )
+    # Cells are kept only for an estimator that takes the frame.
+    cells = evidence.get("probe_cells") or [np.full(len(values), "", object) for _ in texts]
+    rows = Rows(values, texts, tuple(cells))
+    return model if model.background else with_explanations(model, rows), rows
+
+
+def column_parts(context: Context, model: Any, rows: Rows) -> Iterator[Part]:
+    """The columns' importances, and the partial dependence on each one that matters."""
+    shares, names = model.importances, model.feature_names_in_
+    order = [index for index in np.argsort(-shares, kind="stable") if shares[index] > 0]
+    bars = [(names[i], shares[i] / shares.max(), f"{shares[i]:.0%}") for i in order[:MOST_BARS]]
+    note = "Each column's share in how far the predictions move. That is no proof of a cause."
+    if others := len(names) - len(bars):
+        note += f" The other {others:,} have {shares[order[MOST_BARS:]].sum():.0%} together."
+    yield Part("Which columns mattered", note if bars else "No column moves them.", bars=bars)
+
+    has_cells = [index for index in order if index < len(model.schema.columns)]
+    for place, index in enumerate(has_cells[:MOST_EFFECTS]):
+        title = f"How the prediction moves with {names[index]}"
+        if place < LEAST_EFFECTS or (shares[index] >= LEAST_IMPORTANCE and context.has_time(title)):
+            if model.schema.columns[index].kind == "categorical":
+                yield _level_effects(title, model, rows, index)
+            else:
+                yield from _curve(title, context, model, rows, index)
+
+
+def predicted_name(model: Any, output: int) -> str:
+    """What one of the model's outputs is, in words."""
+    target = model.target
+    return f"chance of {target.labels[output]!r}" if model.task.has_classes else target.name
+
+
+def _level_effects(title: str, model: Any, rows: Rows, index: int) -> Part:
+    """Of the common levels, those at either end."""
+    column, codes = model.schema.columns[index], rows.values[:, index].astype(int)
+    counts = np.bincount(codes)
+    common = np.argsort(-counts, kind="stable")[: min(3 * MOST_LEVELS, (counts > 0).sum())]
+    means = _partial_dependence(model, rows, index, common)
+    output = model.target.positive if model.task is TaskType.BINARY else means.std(axis=0).argmax()
+    order = np.argsort(-means[:, output], kind="stable")
+    if len(order) > MOST_LEVELS:
+        order = np.r_[order[: MOST_LEVELS // 2], order[-MOST_LEVELS // 2 :]]
+    shown = "{:.0%}".format if model.task.has_classes else number
+    largest = np.abs(means[:, output]).max() or 1
+    bars = [
+        (column.spellings_by_code[code] or "(blank)", mean / largest, shown(mean))
+        for code, mean in zip(common[order], means[order, output], strict=True)
+    ]
+    note = f"The average {predicted_name(model, output)} if every row had this value."
+    if others := len(column.levels) - np.count_nonzero(common[order]):
+        note += f" Left out are {others:,} values that are rarer or lie in between."
+    return Part(title, note, bars=bars)
+
+
+def _curve(title: str, context: Context, model: Any, rows: Rows, index: int) -> Iterator[Part]:
+    column, seen = model.schema.columns[index], rows.values[:, index]
+    truth, known = context.evidence["probe_truth"], np.flatnonzero(~np.isnan(seen))
+    if not len(known):
         return
-    chosen = np.random.default_rng(0).permutation(len(rows))[:count]
-    rows, truth = rows.take(chosen), evidence["probe_truth"][chosen]
-    rises = _rises_when_shuffled(model, ensemble, rows, truth)
-    order = [index for index in np.argsort(-rises)[:MOST_BARS] if rises[index] > 0]
-    bars = []
-    for index in order:
-        rise = rises[index]
-        text = f"+{rise:.0%}" if rise >= 0.1 else f"+{rise:.1%}"
-        bars.append((model.schema.inputs[index].name, rise / rises.max(), text))
-    note = "How much the error grows on held-out rows when a column is shuffled."
-    yield Part(TITLE, note if bars else "No column helps on held-out rows.", bars=bars)
-
-    not_texts = [index for index in order if index < len(model.schema.columns)]
-    for index in not_texts[:MOST_EFFECTS]:
-        yield from _effect(context, ensemble, rows, truth, index)
-
-
-def _affordable_rows(context: Context, ensemble: Ensemble, rows: Rows) -> int | None:
-    """How many rows there is time to predict once for each column, or None if too few."""
-    columns = len(context.model.schema.inputs)
-    ensemble.predict(rows.take(slice(1)))  # a warm-up, which is not timed
-    stopwatch = Timer()
-    ensemble.predict(rows.take(slice(LEAST_ROWS)))
-    seconds = min(0.35 * context.timer.left, MOST_SECONDS)
-    affordable = int(LEAST_ROWS * seconds / (stopwatch.elapsed * (columns + 1)))
-    if affordable < LEAST_ROWS and not context.has_time(TITLE, 2.5 * stopwatch.elapsed * columns):
-        return None
-    return max(affordable, LEAST_ROWS)
-
-
-def _rises_when_shuffled(model: Model, ensemble: Ensemble, rows: Rows, truth: Array) -> Array:
-    def error(changed: Rows) -> float:
-        loss: Any = "log" if model.task.has_classes else "absolute"
-        judged = judged_values(loss, truth, ensemble.predict(changed))
-        return float(row_losses(loss, truth, judged).mean())
-
-    shuffled = rows.take(np.random.default_rng(1).permutation(len(rows)))
-    schema = model.schema
-    errors = [error(schema.mixed(rows, shuffled, column.name)) for column in schema.inputs]
-    return np.array(errors) / (error(rows) + 1e-12) - 1
-
-
-def _effect(
-    context: Context, ensemble: Ensemble, rows: Rows, truth: Array, index: int
-) -> Iterator[Part]:
-    """The partial dependence on one column."""
-    seen = rows.values[:, index]
-    model, column = context.model, context.model.schema.columns[index]
-    is_regression, is_category = model.task == "regression", column.kind == "categorical"
-    shown, label = _shown_outputs(model, truth)
+    grid = np.unique(np.quantile(seen[known], np.linspace(0.02, 0.98, GRID), method="nearest"))
+    grid = grid if len(grid) > 1 else np.unique([seen[known].min(), seen[known].max()])
+    means = _partial_dependence(model, rows, index, grid)
+    outputs = np.argsort(-means.std(axis=0), kind="stable")[:MOST_CLASSES].tolist()
+    outputs = [model.target.positive] if model.task is TaskType.BINARY else outputs
 
     def along(values: Array) -> Array:
         return values.astype("datetime64[s]") if column.kind == "datetime" else values
 
     def draw(axes: Any) -> None:
-        grid = _grid(seen, is_category)
-        means = _partial_dependence(model.schema, ensemble, rows, index, grid)
-        if is_regression and not is_category:
-            known = np.flatnonzero(~np.isnan(seen))[:400]
-            axes.plot(
-                along(seen[known]), truth[known], ".", color=MUTED, alpha=0.5, label="held-out rows"
-            )
-        x = np.arange(len(grid)) if is_category else along(grid)
-        marker = "o" if is_category else "-"
-        style = {"color": ACCENT} if len(shown) == 1 else {}
-        for output in shown:
-            name = "fitted" if is_regression else short(model.target.labels[output])
-            axes.plot(x, means[:, output], marker, label=name, **style)
-        if is_category:
-            width = 48 // max(len(grid), 1)
-            levels = [short(column.spellings_by_code[int(code)], width) for code in grid]
-            axes.set_xticks(range(len(grid)), levels, fontsize=9)
-            axes.margins(x=0.12)
-        elif column.kind == "datetime":
+        if model.task.has_classes:
+            for output in outputs:
+                axes.plot(
+                    along(grid), means[:, output], ".-", label=label(model.target.labels[output])
+                )
+            axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
+            axes.set_ylim(bottom=0)
+        else:
+            shown = known[(seen[known] >= grid[0]) & (seen[known] <= grid[-1])]
+            shown = shown[sample_rows(len(shown), 300)]
+            axes.plot(along(seen[shown]), truth[shown], ".", color=MUTED, alpha=0.5, label="rows")
+            axes.plot(along(grid), means[:, 0], color=ACCENT, label="the model")
+        if column.kind == "datetime":
             date_axis(axes)
 
     note = "The average prediction as this column changes and the others stay as they are."
-    yield from context.chart(
-        f"How the prediction moves with {column.name}", note, column.name, label, draw
-    )
+    if means.shape[1] > MOST_CLASSES:
+        note += f" These {MOST_CLASSES} of the {means.shape[1]} classes move most."
+    y_label = predicted_name(model, outputs[0]) if len(outputs) == 1 else "chance"
+    yield from context.chart(title, note, column.name, y_label, draw)
 
 
-def _shown_outputs(model: Any, truth: Array) -> tuple[list[int], str]:
-    """The indices of the outputs to draw, and the y axis's label."""
-    target = model.target
-    if model.task == "regression":
-        return [0], target.name
-    if model.task == "binary":
-        return [target.positive], f"probability of {target.labels[target.positive]}"
-    commonest = np.argsort(-np.bincount(truth))[:4]
-    return commonest.tolist(), "probability"
-
-
-def _grid(seen: Array, is_category: bool) -> Array:
-    if is_category:
-        return np.unique(seen[seen > 0])[:6]
-    return np.unique(np.nanquantile(seen, np.linspace(0.02, 0.98, 12), method="nearest"))
-
-
-def _partial_dependence(
-    schema: Schema, ensemble: Ensemble, rows: Rows, index: int, grid: Array
-) -> Array:
+def _partial_dependence(model: Any, rows: Rows, index: int, grid: Array) -> Array:
     """Some rows' average outputs, with the column taken from a row with each value of the grid."""
-    count = min(len(rows), EFFECT_ROWS)
+    affordable = EFFECT_MICROSECONDS / (model.ensemble.cost() * len(grid))
+    chosen = sample_rows(len(rows), int(np.clip(affordable, *EFFECT_ROWS)))
+    sources = np.tile(chosen[:, None], (len(grid), len(model.schema.inputs)))
     donors = (rows.values[:, index] == grid[:, None]).argmax(axis=1)
-    repeated = rows.take(np.tile(np.arange(count), len(grid)))
-    varied = schema.mixed(repeated, rows.take(np.repeat(donors, count)), schema.columns[index].name)
-    return ensemble.predict(varied).reshape(len(grid), count, -1).mean(axis=1)
+    sources[:, index] = np.repeat(donors, len(chosen))
+    outputs = model.outputs(model.schema.mixed(rows, sources))
+    return outputs.reshape(len(grid), len(chosen), -1).mean(axis=1)

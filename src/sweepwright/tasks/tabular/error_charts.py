@@ -6,29 +6,43 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.arrays import thinned
+from sweepwright.core.task_type import TaskType
 from sweepwright.metrics.builtin import confusion
-from sweepwright.tasks.charts import ACCENT, MUTED, Context, Part, short
+from sweepwright.metrics.decisions import decisions, top_table
+from sweepwright.tasks.charts import ACCENT, MUTED, Context, Part, label
 
 MOST_CLASSES = 10
 MOST_POINTS = 700
 
 
 def classification_parts(context: Context) -> Iterator[Part]:
-    """The confusion matrix, the ROC curve and the calibration curve."""
+    """What calling the top rows finds, the confusion matrix, and the ROC and calibration curves."""
     model, evidence = context.model, context.evidence
     truth, probabilities = evidence["truth"], evidence["predictions"]
     labels = model.target.labels
+    if model.task is TaskType.BINARY:
+        positive = model.target.positive
+        found = context.summary.get("decisions")
+        found = found or decisions(truth == positive, probabilities[:, positive], model.threshold)
+        note = (
+            f"If you act on the rows that are likeliest to be {labels[positive]!r}. Precision is "
+            "the share of those that are, and recall the share of all such rows that you reach."
+        )
+        if found["found"]:
+            note += (
+                f" At the model's threshold of {found['threshold']:.3g}, precision is "
+                f"{found['precision']:.0%} and recall {found['recall']:.0%}."
+            )
+        yield Part("Whom to call", note, table=top_table(found))
     predicted = (probabilities * model.class_weights).argmax(axis=1)
     counts = confusion(truth, predicted, None, len(labels))
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
-    table: list[list[Any]] = [["True ↓ Predicted →", *(short(labels[c]) for c in shown)]]
-    table += [
-        [short(labels[row]), *(f"{count:,}" for count in counts[row, shown])] for row in shown
-    ]
+    table: list[list[Any]] = [["True ↓ Predicted →", *(labels[c] for c in shown)]]
+    table += [[labels[row], *(f"{count:,}" for count in counts[row, shown])] for row in shown]
     which = f", for the {MOST_CLASSES} commonest classes" if len(labels) > MOST_CLASSES else ""
     yield Part(
         "Confusion matrix",
-        f"{len(truth):,} out-of-fold rows{which}. The diagonal is right.",
+        f"{len(truth):,} rows that the model had not seen{which}. The diagonal is right.",
         table=table,
         wide=len(shown) > 4,
     )
@@ -42,7 +56,7 @@ def classification_parts(context: Context) -> Iterator[Part]:
             false_rates, true_rates, _ = roc_curve(
                 truth == index, probabilities[:, index], sample_weight=evidence["weight"]
             )
-            axes.plot(false_rates, true_rates, label=short(labels[index]))
+            axes.plot(false_rates, true_rates, label=label(labels[index]))
 
     def calibration(axes: Any) -> None:
         is_binary = len(labels) == 2
@@ -55,9 +69,12 @@ def classification_parts(context: Context) -> Iterator[Part]:
         axes.plot([0, 1], [0, 1], ":", color=MUTED)
         axes.plot(mean_claims, shares_true, "o-", color=ACCENT)
 
+    note = "Nearer the top left is better. The dotted line is chance."
+    if 2 < len(curves) < len(labels):
+        note += f" These are the {len(curves)} commonest classes."
     yield from context.chart(
         "ROC curve",
-        "Nearer the top left is better. The dotted line is chance.",
+        note,
         "share of negatives flagged",
         "share of positives found",
         roc,
@@ -88,7 +105,7 @@ def regression_parts(context: Context) -> Iterator[Part]:
 
     yield from context.chart(
         "Predicted against actual",
-        "Out-of-fold rows. Perfect predictions lie on the dotted line.",
+        "Rows that the model had not seen. Perfect predictions lie on the dotted line.",
         f"actual {name}",
         "predicted",
         against_actual,

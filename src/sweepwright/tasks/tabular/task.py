@@ -198,12 +198,14 @@ class TabularTask(ScoredTask):
         if len(choice.members) > 1:
             score = self.scorer.score(model.finish(choice.predictions))
         cross_fitted = model.finish(choice.cross_fitted)
-        guess = "the class shares" if self.data.task.has_classes else "the average"
+        guess = (
+            "ignoring every column" if self.data.task.has_classes else "always giving the average"
+        )
         return Verdict(
             score,
             estimate(self.scorer, cross_fitted, rivals),
             self.scorer.score(rivals["baseline"]),
-            f"always giving {guess}",
+            guess,
             self._extras(fitted)
             | in_plain_terms(model, self.scorer, cross_fitted, self.data.findings),
             self._evidence(cross_fitted),

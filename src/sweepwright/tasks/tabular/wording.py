@@ -1,6 +1,7 @@
 """A classifier's or a regressor's summary, in sentences."""
 
-from sweepwright.core.figures import number
+from sweepwright.core.figures import number, rounded
+from sweepwright.metrics.decisions import in_words
 from sweepwright.tasks.shared.wording import TableWording
 from sweepwright.tasks.wording import Summary
 
@@ -17,13 +18,40 @@ class TabularWording(TableWording):
         """The report's heading, which names the target."""
         return f"Predicting {self.summary['target']}"
 
+    def in_plain_words(self) -> str | None:
+        """From the rows that were held out in the sweep. A run of format 1 has no such figures."""
+        summary, target = self.summary, self.summary["target"]
+        if found := summary.get("decisions"):
+            finds = in_words(found, target, summary["positive"]).removeprefix("It ")
+            return f"On rows that it had not seen, the model {finds}"
+        if "share_right" in summary:
+            return (
+                f"On rows that it had not seen, the model gets {target} right for "
+                f"{100 * summary['share_right']:.0f} in 100. Always guessing the commonest class "
+                f"gets {100 * summary['share_of_commonest']:.0f}."
+            )
+        if "mean_error" in summary:
+            errors = (summary[key] for key in ("mean_error", "mean_error_of_guessing"))
+            own, guessing = (rounded(error, error / 5) for error in errors)
+            return (
+                f"On rows that it had not seen, the model's {target} is off by {own} on average. "
+                f"Always guessing the average is off by {guessing}."
+            )
+        return None
+
+    def ways_to_use(self, run: str) -> list[tuple[str, str]]:
+        """With the reasons too."""
+        predicting, *others = super().ways_to_use(run)
+        explaining = f"sweepwright explain {run} {self.new_rows}", "see the reasons for each row"
+        return [predicting, explaining, *others]
+
     def how_good(self) -> str:
         """The estimate, with the rows that it holds for."""
         others = self.summary.get("other_splits", [])
         like_these = " and ".join(map(_rows_like_these, others))
         sentences = [self._expect_on(f"new rows {like_these}".strip())]
         for other in others:
-            result = f"expect about {number(other['score'])}"
+            result = f"expect about {self._score(other['score'])}"
             if other["score"] is None:
                 result = f"it may be far worse; set validation.{other['split']} to score that"
             sentences.append(f"On {_other_rows(other)}, {result}.")
@@ -62,7 +90,9 @@ class TabularWording(TableWording):
                 f"Watch out: {rows} rows are few, "
                 "so more data would likely help more than more time."
             )
-        return "The audit leaves nothing open; the score holds as long as new rows resemble these."
+        return (
+            "Nothing in the table looks wrong. The score holds as long as new rows resemble these."
+        )
 
     def _other_scores(self) -> list[str]:
         summary, sentences = self.summary, super()._other_scores()
