@@ -98,10 +98,10 @@ def sweep(folder, frame, target, pipeline=None, tracked=False, **options):
     )
 
 
-def predicted(model, path="new.csv", keep=(), notes=None, **reading):
+def predicted(model, path="new.csv", keep=(), notes=None, reasons=0, **reading):
     """What `sweepwright predict` would write."""
     tell = (notes if notes is not None else []).append
-    chunks = predictions(model, Path(path), Reading(**reading), list(keep), None, tell)
+    chunks = predictions(model, Path(path), Reading(**reading), list(keep), None, tell, reasons)
     return pd.concat(chunks, ignore_index=True)
 
 
@@ -137,6 +137,17 @@ def command(*arguments, code=0):
     )
     assert result.returncode == code, result.stderr
     assert "Traceback" not in result.stderr
+    return result
+
+
+def call(*arguments):
+    """Runs a command in this process, which spares its start. Returns what it printed."""
+    from typer.testing import CliRunner
+
+    from sweepwright.cli.commands import app
+
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
     return result
 
 

@@ -10,7 +10,7 @@ def test_weights_count_in_any_letter_case_and_their_absence_is_said(tmp_path, in
     notes = []
 
     def score_on(frame):
-        frame.to_csv("new.csv", index=False)
+        frame[1:].to_csv("new.csv", index=False)
         return evaluate(model, "new.csv", tell=notes.append)["score"]
 
     assert score_on(table.rename(columns=str.upper)) == score_on(table)
