@@ -17,6 +17,7 @@ from sweepwright.data.files import TableFile, chunk_rows
 from sweepwright.data.schema import Cells, Rows, stray_notes
 from sweepwright.data.tables import unique_names
 from sweepwright.models.base import Answers, Model
+from sweepwright.models.drift import in_one_line
 
 EXPLAINED_ROWS = 100
 PATIENT_SECONDS = 10
@@ -46,6 +47,7 @@ def predictions(
     skipped, doubted, empty, unanswered = list[str](), list[str](), 0, Counter[str]()
     most_rows = chunk_rows(len(schema.inputs) + len(model.output_names()))
     most_rows, patience = EXPLAINED_ROWS if reasons else most_rows, Timer(PATIENT_SECONDS)
+    monitor = model.drift_monitor() if model.tells_drift else None
     for chunk in file.chunks():
         if chunk.doubt == tidy.HEADER:
             skipped += chunk.described()
@@ -71,6 +73,8 @@ def predictions(
                 novelty += schema.novelty(rows)
                 strays.update(rows.strays)
                 unanswered.update(model.unanswered(rows, cells))
+            if monitor and not chunk.doubt:
+                monitor.add(rows)
             done += len(frame)
             if reasons and patience.expired:
                 tell(f"Explained {done:,} rows so far.")
@@ -93,6 +97,8 @@ def predictions(
         notes.append(f"{empty:,} empty rows are answered too, so that the answers line up.")
     for note in [*notes, *stray_notes(strays), *model.novelty_notes(novelty, done)]:
         tell(note)
+    if monitor and (report := monitor.report())["drifted"]:
+        tell(in_one_line(report))
 
 
 def whole_horizon(model: Any, interval: float | None, tell: Callable[[str], None]) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from sweepwright.core.task_type import TaskType
 from sweepwright.data.cells import texts_of
 from sweepwright.data.schema import Cells, Rows, Schema, stray_notes
 from sweepwright.data.tables import LISTS, dense, unique_names
+from sweepwright.models.drift import DriftMonitor
 from sweepwright.models.profile import TrainingProfile
 from sweepwright.models.recipe import Recipe
 
@@ -243,6 +244,35 @@ class Model:
         if y is not None:
             table = table.assign(**{self.about.get("target", "y"): np.asarray(y)})
         return _api("judging").evaluate(self, table, **options)
+
+    def drift(self, X: Any) -> dict[str, Any]:
+        """Compares rows with the training data, as `sweepwright drift --json` does.
+
+        Parameters
+        ----------
+        X : raw rows, in any form that `predict` takes. They need no target.
+
+        Examples
+        --------
+        >>> sweepwright.load("runs/churn").drift(this_month)["drifted"]
+        """
+        monitor = self.drift_monitor()
+        monitor.add(self.schema.encode(self.schema.select(self.as_table(X))))
+        return monitor.report()
+
+    @property
+    def tells_drift(self) -> bool:
+        """Whether it has a `drift_monitor`."""
+        has_bins = self.profile is not None and self.profile.sample is not None
+        return has_bins and self.task is not TaskType.FORECASTING
+
+    def drift_monitor(self) -> DriftMonitor:
+        """A new monitor, to which rows can be added batch by batch."""
+        if self.task is TaskType.FORECASTING:
+            raise InputError("A forecast's rows are meant to be new. `evaluate` shows its errors.")
+        if self.profile is None or not self.tells_drift:
+            raise InputError(self.outdated("profile of its training data"))
+        return DriftMonitor(self.schema, self.profile, getattr(self, "importances", None))
 
     def export(self, path: str | Path, format: str | None = None, **options: Any) -> None:
         """Writes the model for shipping, as `sweepwright export` does.
