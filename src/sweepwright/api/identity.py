@@ -13,6 +13,7 @@ from sweepwright.config.loading import merged, read_pipeline_file, shareable
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import thinned
 from sweepwright.core.errors import InputError, listed
+from sweepwright.core.files import is_stream
 from sweepwright.core.task_type import TaskType
 from sweepwright.store.run import RunFolder
 
@@ -113,6 +114,8 @@ def source_settings(source: Path) -> dict[str, Any]:
     tree = json.loads(json.dumps(read_pipeline_file(source), default=str))
     search = tree.get("search")
     search = {k: v for k, v in search.items() if k != "dask"} if isinstance(search, dict) else {}
+    if isinstance(data := tree.get("data"), dict) and is_stream(data.get("path")):
+        data["path"] = None
     return {name: tree.get(name) or {} for name in Pipeline.model_fields} | {
         "tracking": {},
         "search": search,

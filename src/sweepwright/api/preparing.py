@@ -131,13 +131,13 @@ def _read_task(
     from sweepwright.tasks.shared.preparing import prepare_task, read_for_task
     from sweepwright.tasks.shared.task import TaskOptions
 
-    if run is not None and settings.data.path is None:
+    if run is not None and not isinstance(settings.data.path, Path):
         raise InputError(
             f"{run.path} was saved from an estimator, so it has no table to fit on again. "
             f"Use `sweepwright refit {run.path} --data FILE`, or tune anew."
         )
     table = read_for_task(settings, timer)
-    assert settings.data.path is not None
+    assert isinstance(settings.data.path, Path)
     described = identity.describe_data(settings.data.path, table.rows, list(table.columns))
     if run is not None:
         identity.refuse_changed_data(run, described)

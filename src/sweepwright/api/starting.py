@@ -17,6 +17,7 @@ from sweepwright.config.loading import merged, shareable, to_yaml
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.config.tuned import tuned_values
 from sweepwright.core.errors import InputError
+from sweepwright.core.files import is_stream
 from sweepwright.core.secrets import public_uri
 from sweepwright.store.run import RunFolder
 from sweepwright.tasks.registry import preload_for
@@ -50,7 +51,7 @@ class Start:
         prepare: Callable[[Pipeline, int, Budget], Prepared] = prepare_table,
     ) -> Result:
         """Sweeps the pipeline's table, or the `frame`. The run keeps a table that was no file."""
-        source = settings.data.path if frame is None else frame
+        source, query = settings.data.path if frame is None else frame, settings.data.query
         if source is None:
             raise InputError(
                 "No table is given. Pass --data FILE, or set data.path in a pipeline file."
@@ -62,10 +63,12 @@ class Start:
             is_kept = (
                 isinstance(source, Path) and self.out and RunFolder(Path(self.out)).owns(source)
             )
-            with as_file(source, copies=bool(is_kept)) as path:
-                data = settings.data.model_copy(update={"path": path})
-                settings = settings.model_copy(update={"data": data})
+            with as_file(source, query, bool(is_kept)) as path:
+                settings = settings.with_table(path)
                 prepared = prepare(settings, executor.slots, self.budget)
+                if is_stream(source):
+                    prepared.state["data"]["source"] = public_uri(str(source)).partition("?")[0]
+                    prepared.state["data"]["query"] = query
                 is_same = isinstance(source, Path) and path == source
                 return self._run(settings, prepared, executor, None if is_same else path)
 
@@ -78,12 +81,12 @@ class Start:
         name = self.source.stem if self.source else prepared.name.partition(".")[0]
         run = RunFolder.new(name) if self.out is None else RunFolder(Path(self.out))
         if table:
-            state["pipeline"]["data"]["path"] = run.table_file(table.suffix).name
+            state["pipeline"]["data"]["path"] = run.table_file("".join(table.suffixes)).name
         with run.locked():
             run.refuse_if_taken(self.force)
             with run.begun(to_yaml(state["pipeline"]), state):
                 if table:
-                    shutil.move(table, run.table_file(table.suffix))
+                    shutil.move(table, run.table_file("".join(table.suffixes)))
                 store_estimators(run, settings)
                 yield run
 

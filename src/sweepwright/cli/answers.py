@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepwright.core.errors import InputError
-from sweepwright.core.files import drafted, refuse_existing
+from sweepwright.core.files import drafted, is_stream, refuse_existing
 
 
 def refuse_as_output(
@@ -18,7 +18,7 @@ def refuse_as_output(
     if out is None or not out.exists():
         return
     for what, source in inputs.items():
-        if source and Path(source).exists() and _holds(Path(source), out):
+        if source and not is_stream(source) and Path(source).exists() and _holds(Path(source), out):
             raise InputError(f"{out} is {what}, which would be lost. Choose another --out.")
     refuse_existing(out, force)
     if out.is_dir():

@@ -1,5 +1,7 @@
 """Options that several commands take, and what reads them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +15,8 @@ Run = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 Model = Annotated[
     str, Argument(metavar="MODEL", help="A run folder, an export, or a runs:/ or models:/ URI.")
 ]
-File = Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, Parquet, Excel or JSON Lines.")]
+TABLES = "CSV, TSV, Parquet, Excel or JSON Lines; - for standard input; or a database's URL."
+File = Annotated[str, Argument(metavar="FILE", help=TABLES)]
 Target = Annotated[str | None, Option(help="The column to predict.")]
 Time = Annotated[str | None, Option(help="The budget for the whole command, such as 90s or 5m.")]
 Trials = Annotated[int | None, Option(help="How many trials to run.")]
@@ -38,7 +41,7 @@ Trust = Annotated[
 
 
 def settings_from(
-    sets: list[str] | None, file: Path | None = None, target: str | None = None
+    sets: list[str] | None, file: str | None = None, target: str | None = None
 ) -> "Pipeline":
     """Returns the pipeline that a file, a target and `--set` options describe."""
     from sweepwright.config.loading import load_pipeline, parse_overrides
@@ -82,6 +85,16 @@ def load_model(model: str, trust: str) -> Any:
     from sweepwright.api.loading import load
 
     return load(model, split_names(trust))
+
+
+@contextmanager
+def opened(file: str, sets: list[str] | None) -> Iterator[tuple[Path, "Reading"]]:
+    """Yields a FILE as a path, with how to read it."""
+    from sweepwright.data.sources import as_file
+
+    reading = reading_from(sets)
+    with as_file(file, reading.query) as path:
+        yield path, reading
 
 
 def costs_from(sets: list[str] | None) -> "Costs | None":

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from sweepwright.cli import STARTED
 from sweepwright.cli.options import (
+    TABLES,
     File,
     Force,
     Json,
@@ -66,7 +67,7 @@ def tune(
     pipeline: Annotated[
         Path | None, Argument(help="A pipeline file. --data and --target are enough without one.")
     ] = None,
-    data: Annotated[Path | None, Option(help="The table.")] = None,
+    data: Annotated[str | None, Option(help=TABLES)] = None,
     target: Target = None,
     task: Annotated[
         str | None, Option(help="binary, multiclass, regression, clustering or forecasting.")
@@ -163,6 +164,8 @@ def _sweep(run: Callable[..., Any], as_json: bool) -> None:
 
 
 def _inspect(settings: "Pipeline") -> dict[str, Any]:
+    from sweepwright.data.sources import as_file
     from sweepwright.tasks.shared.preparing import inspect_table
 
-    return inspect_table(settings)
+    with as_file(settings.data.path, settings.data.query) as path:
+        return inspect_table(settings.with_table(path))

@@ -1,13 +1,13 @@
 """Commands that use a model."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from sweepwright.cli.answers import refuse_as_output, write_answers
 from sweepwright.cli.options import (
+    TABLES,
     File,
     Force,
     Keep,
@@ -21,6 +21,7 @@ from sweepwright.cli.options import (
     deciding_model,
     load_model,
     open_run,
+    opened,
     reading_from,
     split_names,
 )
@@ -32,11 +33,11 @@ from sweepwright.core.terminal import tell
 def predict(
     model: Model,
     file: Annotated[
-        Path | None,
-        Argument(metavar="[FILE]", help="The rows. With none, a forecast's whole horizon."),
+        str | None,
+        Argument(metavar="[FILE]", help=f"{TABLES} With none, a forecast's whole horizon."),
     ] = None,
     history: Annotated[
-        Path | None, Option(help="Forecast from the end of this newer table, with no new search.")
+        str | None, Option(help="Forecast from the end of this newer table, with no new search.")
     ] = None,
     out: TableOut = None,
     keep: Keep = "",
@@ -55,7 +56,8 @@ def predict(
     from sweepwright.export.predictions import predictions, whole_horizon, with_top
 
     refuse_as_output(out, force, {"the table": file, "the history": history, "the model": model})
-    loaded, reading = deciding_model(model, trust, threshold, sets), reading_from(sets)
+    loaded = deciding_model(model, trust, threshold, sets)
+    reading_from(sets)  # refuses the keys that cannot apply
     if top is not None:
         loaded.require_two_classes("--top")
         if threshold is not None or costs_from(sets):
@@ -67,13 +69,13 @@ def predict(
     if keep and not file:
         raise InputError("--keep copies columns from a FILE. Name one, or leave it out.")
     if history:
-        loaded = loaded.with_history(history, reading, tell)
-    chunks: Iterable[Any]
-    if file:
-        chunks = predictions(loaded, file, reading, split_names(keep), interval, tell)
-    else:
-        chunks = [whole_horizon(loaded, interval, tell)]
-    write_answers(chunks if top is None else [with_top(chunks, loaded, top)], out)
+        with opened(history, sets) as (path, reading):
+            loaded = loaded.with_history(path, reading, tell)
+    if not file:
+        return write_answers([whole_horizon(loaded, interval, tell)], out)
+    with opened(file, sets) as (path, reading):
+        chunks = predictions(loaded, path, reading, split_names(keep), interval, tell)
+        write_answers(chunks if top is None else [with_top(chunks, loaded, top)], out)
 
 
 def explain(
@@ -90,8 +92,9 @@ def explain(
     from sweepwright.export.predictions import predictions
 
     refuse_as_output(out, force, {"the table": file, "the model": model})
-    loaded, reading = deciding_model(model, trust, None, sets), reading_from(sets)
-    write_answers(predictions(loaded, file, reading, split_names(keep), None, tell, reasons), out)
+    loaded, kept = deciding_model(model, trust, None, sets), split_names(keep)
+    with opened(file, sets) as (path, reading):
+        write_answers(predictions(loaded, path, reading, kept, None, tell, reasons), out)
 
 
 def export(

@@ -14,6 +14,7 @@ from ruamel.yaml.constructor import SafeConstructor
 from sweepwright.config.own_estimators import algorithm_table, as_plain_data
 from sweepwright.config.pipeline import Pipeline, Tracking
 from sweepwright.core.errors import InputError, suggestion
+from sweepwright.core.files import is_stream
 from sweepwright.core.secrets import public_uri
 
 MAX_BYTES = 2**20
@@ -76,7 +77,8 @@ def parse_overrides(assignments: Iterable[str]) -> Tree:
         if not equals or not key.strip():
             raise InputError(f"--set takes dotted.key=value, such as search.seed=1, not {key!r}.")
         is_mark = len(text) == 1 and not text.isalnum()
-        value = text if is_mark else _parse(text, f"--set {key}")
+        is_sql = key.strip() == "data.query" and not text.startswith(("'", '"'))
+        value = text if is_mark or is_sql else _parse(text, f"--set {key}")
         tree = overridden(tree, nested(key.strip(), "\t" if value in ("\\t", "tab") else value))
     return tree
 
@@ -149,7 +151,7 @@ def shareable(pipeline: Pipeline) -> Tree:
 def portable(pipeline: Pipeline) -> Tree:
     """The settings that shape a model, with no path or address, which a model must not carry."""
     local = {
-        "data": {"path", "test"},
+        "data": {"path", "query", "test"},
         "search": {"dask", "worker_env"},
         "tracking": {*Tracking.model_fields},
     }
@@ -203,7 +205,7 @@ def _anchored(tree: Tree, folder: Path) -> Tree:
             paths = {
                 key: (folder / Path(section[key]).expanduser()).resolve()
                 for key in keys
-                if isinstance(section.get(key), str | Path)
+                if isinstance(section.get(key), str | Path) and not is_stream(section[key])
             }
             tree = tree | {name: section | paths}
     return tree

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ByteSize,
@@ -18,6 +19,7 @@ from pydantic import (
 
 from sweepwright.config.own_estimators import algorithm_table, as_plain_data, takes_frame
 from sweepwright.core.errors import InputError
+from sweepwright.core.files import is_stream
 from sweepwright.core.task_type import TaskType
 
 DEFAULT_SECONDS = 60.0
@@ -46,6 +48,10 @@ def _listed(value: Any) -> Any:
 
 def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _source(value: Path | str) -> Path | str:
+    return value if is_stream(value) else Path(value)
 
 
 Seconds = Annotated[
@@ -93,13 +99,15 @@ class Reading(Section):
     """The latest year that two digits can mean. Follows each column's years when unset."""
     detect_notes: bool = True
     """Recognise a row of units, a repeated header, and totals or notes below the table."""
+    query: str | None = None
+    """The SQL that gives the table, if its path is a database's URL."""
 
 
 class Data(Reading):
     """The table, how it is parsed, and the roles of its columns."""
 
-    path: Path | None = None
-    """The table: CSV, TSV, Parquet (a file or a folder), Excel or JSON Lines."""
+    path: Annotated[Path | str, AfterValidator(_source)] | None = None
+    """CSV, TSV, Parquet (a file or a folder), Excel, JSON Lines, `-`, or a SQLAlchemy URL."""
     target: Text | None = None
     """The column to predict."""
     columns: Texts | None = None
@@ -351,6 +359,11 @@ class Pipeline(Section):
     def needs_frame(self) -> bool:
         """Whether one of its algorithms takes the frame, with its column names."""
         return any(takes_frame(name, given) for name, given in self.algorithms.items())
+
+    def with_table(self, path: Path) -> Self:
+        """Returns a copy whose table is that file."""
+        data = self.data.model_copy(update={"path": path, "query": None})
+        return self.model_copy(update={"data": data})
 
     def with_task(self) -> Self:
         """Returns a copy with `task` filled in where it is implied.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -82,3 +83,8 @@ def end_of(path: Path, most_bytes: int) -> str:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - most_bytes))
         return file.read().decode(errors="replace")
+
+
+def is_stream(source: object) -> bool:
+    """Whether a table's source is standard input or a database's URL, and so no path."""
+    return isinstance(source, str) and (source == "-" or bool(re.match(r"[\w+]{2,}://", source)))

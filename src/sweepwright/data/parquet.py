@@ -1,6 +1,7 @@
-"""Reads a Parquet file, or a folder of them."""
+"""Reads a Parquet file or a folder of them, and makes columns to write to one."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from sweepwright.core.errors import InputError
+from sweepwright.data.cells import texts_of
 
 # pandas has no types that hold these as they are, with nulls among them.
 _EXACT = (
@@ -51,3 +53,12 @@ def read_chunks(table: Any, rows: int) -> Iterator[pd.DataFrame]:
 
 def _exact_dtype(arrow_type: pa.DataType) -> pd.ArrowDtype | None:
     return pd.ArrowDtype(arrow_type) if any(is_a(arrow_type) for is_a in _EXACT) else None
+
+
+def arrow_column(cells: Any) -> pa.Array:
+    """The cells with their type, or as text if they share none that Parquet holds."""
+    with suppress(pa.ArrowException, TypeError, OverflowError):
+        column = pa.array(cells, from_pandas=True)
+        if not isinstance(column.type, pa.BaseExtensionType):
+            return column
+    return pa.array([text or None for text in texts_of(cells)], pa.string())

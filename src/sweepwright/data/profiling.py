@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from statistics import mode
 
 import numpy as np
@@ -69,10 +70,7 @@ class TableProfile:
 
 def read_table(pipeline: Pipeline, roles: Roles, timer: Timer | None = None) -> Table:
     """The pipeline's file, as cells."""
-    if pipeline.data.path is None:
-        raise InputError(
-            "No table is given. Pass --data FILE, or set data.path in a pipeline file."
-        )
+    assert isinstance(pipeline.data.path, Path)
     keys = [roles.columns[role].value for role in roles.keys]
     spelled = [*pipeline.data.types, *pipeline.cleaning.merge, *keys]
     return TableFile(pipeline.data.path, pipeline.data).read(timer, spelled)

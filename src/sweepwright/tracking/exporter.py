@@ -126,7 +126,10 @@ class Exporter:
         data, pipeline = self._state["data"], self._state["pipeline"]
         if data:
             params = dict(_flattened(pipeline)) | {"data.digest": data["digest"]}
-            source = json.dumps({"uri": pipeline["data"]["path"]})
+            params |= {"data.query": data["query"]} if data.get("query") else {}
+            source = json.dumps(
+                {"uri": data.get("source") or pipeline["data"]["path"] or data["name"]}
+            )
             name, digest = data["name"][: entries.LONGEST_KEY], data["digest"][:32]
             context = [InputTag("mlflow.data.context", "training")]
             dataset = DatasetInput(Dataset(name, digest, "local", source), context)
