@@ -1,7 +1,8 @@
-"""`evaluate`: how good a model is on labelled rows."""
+"""`evaluate`, `compare` and `drift`: whether a model is still right."""
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,6 +14,7 @@ from sweepwright.data.files import TableFile, digest_of
 from sweepwright.data.labelled import fingerprint, read_labelled
 from sweepwright.data.tables import Table
 from sweepwright.tasks.shared.assessment import Assessment, metric_of
+from sweepwright.tasks.shared.comparison import compare_assessments
 
 Source: TypeAlias = str | Path | pd.DataFrame
 Tell = Callable[[str], None]
@@ -50,6 +52,55 @@ def evaluate(
     return results
 
 
+def compare(
+    a: Any,
+    b: Any,
+    data: Source,
+    *,
+    metric: str | None = None,
+    reading: Reading | None = None,
+    tell: Tell = warnings.warn,
+) -> dict[str, Any]:
+    """Scores two models on the same labelled rows, and tells whether one is really better.
+
+    Parameters
+    ----------
+    a, b : loaded models of one target.
+    data : a file or a frame that holds the target.
+    metric : by default, the one that `a` was tuned for.
+    reading : how the file is parsed.
+    tell : is given each note, such as that a model was trained on these rows.
+
+    Returns
+    -------
+    The scores `a` and `b`; their `difference`, `b` less `a`, with its paired 95% interval; and
+    `better`, which is "a", "b", or None if the rows cannot tell.
+
+    Examples
+    --------
+    >>> compare(load("runs/old"), load("runs/new"), last_month)["better"]
+    """
+    reading = reading or Reading()
+    first, second = (
+        _assessed(model, data, reading, partial(_tell_of, name, tell))[1]
+        for name, model in (("a", a), ("b", b))
+    )
+    return compare_assessments(first, second, metric_of(a, metric))
+
+
+def drift(model: Any, path: Path, reading: Reading) -> dict[str, Any]:
+    """Compares a file's rows with the model's training data, chunk by chunk."""
+    schema, monitor = model.schema, model.drift_monitor()
+    file = TableFile(path, reading, schema.expected())
+    for frame, doubt in file.chunks():
+        if not doubt:
+            frame = model.named(frame[~file.blank_rows(frame)], file.is_headerless)
+            monitor.add(schema.encode(schema.select(frame), file.parse_options, lenient=True))
+    if not monitor.rows:
+        raise InputError(f"{path} has no rows of data. Add rows below the header.")
+    return monitor.report()
+
+
 def _assessed(
     model: Any, data: Source, reading: Reading, tell: Tell
 ) -> tuple[Table, Assessment, bool]:
@@ -78,3 +129,7 @@ def _promised(model: Any, results: dict[str, Any], higher_is_better: bool) -> di
     if higher_is_better:
         return estimate | {"kept": results["high"] >= estimate["low"]}
     return estimate | {"kept": results["low"] <= estimate["high"]}
+
+
+def _tell_of(name: str, tell: Tell, note: str) -> None:
+    tell(f"Model {name}: {note}")

@@ -28,6 +28,8 @@ for command in (
     using.predict,
     using.explain,
     judging.evaluate,
+    judging.compare,
+    judging.drift,
     using.export,
     using.serve,
     sweeping.schema,

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Exit, Option
 
 from sweepwright.cli.options import (
     File,
@@ -13,7 +13,8 @@ from sweepwright.cli.options import (
     Threshold,
     Trust,
     deciding_model,
-    reading_from,
+    load_model,
+    opened,
 )
 from sweepwright.cli.output import show, show_json, show_table
 from sweepwright.core.figures import number, with_range
@@ -34,8 +35,9 @@ def evaluate(
     from sweepwright.api import judging
     from sweepwright.metrics.decisions import in_words, top_table
 
-    loaded, reading = deciding_model(model, trust, threshold, sets), reading_from(sets)
-    result = judging.evaluate(loaded, file, by=by, metric=metric, reading=reading, tell=tell)
+    loaded = deciding_model(model, trust, threshold, sets)
+    with opened(file, sets) as (path, reading):
+        result = judging.evaluate(loaded, path, by=by, metric=metric, reading=reading, tell=tell)
     if as_json:
         return show_json(result)
     show(f"{result['metric']} is {_score(result)} on {result['rows']:,} rows.")
@@ -52,6 +54,58 @@ def evaluate(
     show_table(("metric", "score"), scores)
     if by is not None:
         _show_groups(result)
+
+
+def compare(
+    model_a: Annotated[str, Argument(metavar="MODEL_A", help="Such as the model in use.")],
+    model_b: Annotated[str, Argument(metavar="MODEL_B", help="Such as a refitted one.")],
+    file: File,
+    metric: Metric = None,
+    sets: Sets = None,
+    trust: Trust = "",
+    as_json: Json = False,
+) -> None:
+    """Score two models on the same labelled rows, and say whether one is really better."""
+    from sweepwright.api import judging
+
+    a, b = (deciding_model(model, trust, None, sets) for model in (model_a, model_b))
+    with opened(file, sets) as (path, reading):
+        result = judging.compare(a, b, path, metric=metric, reading=reading, tell=tell)
+    if as_json:
+        return show_json(result)
+    scores = [("a", model_a, number(result["a"])), ("b", model_b, number(result["b"]))]
+    show_table(("", "model", result["metric"]), scores)
+    show(f"\nOn {result['rows']:,} rows, b less a is {with_range(*result['difference'].values())}.")
+    better = result["better"]
+    show(f"Model {better} is better." if better else "These rows cannot tell which is better.")
+
+
+def drift(
+    model: Model,
+    file: File,
+    check: Annotated[bool, Option("--check", help="Exit with 3 if there is drift.")] = False,
+    sets: Sets = None,
+    trust: Trust = "",
+    as_json: Json = False,
+) -> None:
+    """Compare new rows with the training data. They need no target."""
+    from sweepwright.api import judging
+
+    loaded = load_model(model, trust)
+    with opened(file, sets) as (path, reading):
+        report = judging.drift(loaded, path, reading)
+    drifted = [column for column in report["columns"] if column["drifted"]]
+    if as_json:
+        show_json(report)
+    elif drifted:
+        show(f"In {report['rows']:,} rows, these columns have drifted, the most harmful first:\n")
+        rows = [(c["name"], f"{c['importance']:.0%}", c["change"]) for c in drifted]
+        show_table(("column", "importance", "change"), rows)
+        show("\nIf that is no fault in the file, `sweepwright refit` the model on recent rows.")
+    else:
+        show(f"No drift: these {report['rows']:,} rows are like the training data.")
+    if check and drifted:
+        raise Exit(3)
 
 
 def _score(entry: dict[str, Any]) -> str:
