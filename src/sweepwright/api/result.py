@@ -72,7 +72,7 @@ class Result:
     def export(self, path: str | Path, format: str | None = None, **options: Any) -> None:
         """Writes the winner for shipping, as a model's `export` does.
 
-        `options` may also hold `trial` and `register`, as in `sweepwright export`.
+        `options` may also hold `trial`, `register` and `alias`, as in `sweepwright export`.
         """
         from sweepwright.api.shipping import export_run
 

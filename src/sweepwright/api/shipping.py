@@ -29,6 +29,7 @@ def export_run(
     *,
     trial: int | None = None,
     register: str | None = None,
+    alias: str | None = None,
     decide: Callable[[Any], Any] | None = None,
     interval: float = 0.9,
     force: bool = False,
@@ -40,6 +41,8 @@ def export_run(
     With `trial`, that trial is refitted on all rows and exported instead of the winner. `decide`
     gives the model another threshold.
     """
+    if alias and not register:
+        raise InputError("An alias belongs to a registered model. Add --register NAME.")
     if out is None and register is None:
         raise InputError("Say where the model should go: --out PATH, or --register NAME.")
     kind = "files" if kind == "files" else exporting.format_of(kind, out)
@@ -54,7 +57,7 @@ def export_run(
     if register is not None:
         from sweepwright.tracking.registry import Registration
 
-        registration = Registration(register)
+        registration = Registration(f"{register}@{alias}" if alias else register)
     if trial is None:
         run.finished_summary()
     with tempfile.TemporaryDirectory() as scratch:

@@ -116,6 +116,9 @@ def export(
     register: Annotated[
         str | None, Option(help="Also put a version in MLflow's registry under this name.")
     ] = None,
+    alias: Annotated[
+        str | None, Option(help="Move this alias, such as champion, to the registered version.")
+    ] = None,
     interval: Annotated[
         float, Option(help="The share of true values that an ONNX regressor's bounds hold.")
     ] = 0.9,
@@ -132,6 +135,7 @@ def export(
         out,
         trial=trial,
         register=register,
+        alias=alias,
         decide=None if threshold is None else lambda model: model.with_threshold(threshold),
         interval=interval,
         force=force,

@@ -71,6 +71,7 @@ class Registration:
                 self._name,
                 model.artifact_location,
                 run_id,
+                tags=entries.texts(_version_tags(state, figures)),
                 description=description[: entries.LONGEST_VALUE],
                 model_id=model.model_id,
             ).version
@@ -106,10 +107,7 @@ class Registration:
 
 def fetch(model_uri: str, folder: str) -> Path:
     """Downloads a `runs:/` or `models:/` URI into `folder`."""
-    tracking = resolve_uri(mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None)
-    registry = registry_uri(tracking) if model_uri.startswith("models:") else tracking
-    variable = "MLFLOW_TRACKING_URI" if registry == tracking else "MLFLOW_REGISTRY_URI"
-    database.refuse_absent(registry, f"Set {variable} to the store that holds {model_uri}.")
+    tracking, registry = _stores(model_uri)
     with explained(f"Cannot fetch {model_uri}", registry):
         connect(tracking, registry)  # the download opens both, and would migrate them
         return Path(
@@ -120,6 +118,36 @@ def fetch(model_uri: str, folder: str) -> Path:
                 registry_uri=registry,
             )
         )
+
+
+class Alias:
+    """A `models:/NAME@ALIAS` or `models:/NAME/latest` URI, which may move to another version."""
+
+    def __init__(self, model_uri: str) -> None:
+        self._name, _, self._alias = model_uri.removeprefix("models:/").partition("@")
+        self._uri = model_uri
+        self._client: MlflowClient | None = None
+
+    def version_uri(self) -> str:
+        """The URI of the version that it stands for now."""
+        tracking, registry = _stores(self._uri)
+        with explained(f"Cannot look up {self._uri}", registry):
+            client = self._client = self._client or connect(tracking, registry)
+            if self._alias:
+                found = client.get_model_version_by_alias(self._name, self._alias)
+                return f"models:/{self._name}/{found.version}"
+            name = self._name.rpartition("/")[0]
+            versions = client.get_registered_model(name).latest_versions
+            return f"models:/{name}/{max((int(each.version) for each in versions), default=1)}"
+
+
+def _stores(model_uri: str) -> tuple[str, str]:
+    """The tracking store, and the store that holds the model."""
+    tracking = resolve_uri(mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None)
+    registry = registry_uri(tracking) if model_uri.startswith("models:") else tracking
+    variable = "MLFLOW_TRACKING_URI" if registry == tracking else "MLFLOW_REGISTRY_URI"
+    database.refuse_absent(registry, f"Set {variable} to the store that holds {model_uri}.")
+    return tracking, registry
 
 
 def _model_store(tracking: str, registry: str) -> str:
@@ -138,3 +166,8 @@ def _facts(
     trial = next(trial for trial in run.trials() if trial.number == number)
     description = f"Trial {number}, {trial.candidate.algorithm}, fitted again on all rows."
     return trial_settings(trial), trial_scores(trial, run.state()["metric"]), description
+
+
+def _version_tags(state: dict[str, Any], figures: dict[str, float | None]) -> dict[str, Any]:
+    score = figures[state["metric"]]
+    return {"metric": state["metric"], "score": score, "data.digest": state["data"]["digest"]}
