@@ -6,12 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sweepwright.api.estimators import AutoClassifier, AutoRegressor
+    from sweepwright.api.judging import compare
     from sweepwright.api.loading import load
+    from sweepwright.api.refitting import refit
     from sweepwright.api.search_cv import SweepSearchCV
     from sweepwright.api.sweeps import resume, sweep, tune
 
 __version__ = "0.1.0"
-__all__ = ["AutoClassifier", "AutoRegressor", "SweepSearchCV", "load", "resume", "sweep", "tune"]
+__all__ = [
+    "AutoClassifier",
+    "AutoRegressor",
+    "SweepSearchCV",
+    "compare",
+    "load",
+    "refit",
+    "resume",
+    "sweep",
+    "tune",
+]
 
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
@@ -19,7 +31,9 @@ _HOMES = {
     "AutoClassifier": "api.estimators",
     "AutoRegressor": "api.estimators",
     "SweepSearchCV": "api.search_cv",
+    "compare": "api.judging",
     "load": "api.loading",
+    "refit": "api.refitting",
     "resume": "api.sweeps",
     "sweep": "api.sweeps",
     "tune": "api.sweeps",

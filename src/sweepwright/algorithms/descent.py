@@ -87,11 +87,12 @@ class Descent:
             raise TrialError("learning rate too high")
         curves = self._curves(losses, stopping)
         cut_short = request.timer.expired
+        planned = len(losses) if cut_short else params["epochs"]
+        adapted = {"epochs": (params["epochs"], planned)} if request.paced else {}
         if self._keeps_best and stopping:
-            return Fit(
-                best or model, stopping.held_out, stopping.round, curves, cut_short=cut_short
-            )
-        return Fit(model, None, len(losses), curves, path, cut_short)
+            held_out, rounds = stopping.held_out, stopping.round
+            return Fit(best or model, held_out, rounds, curves, [], cut_short, adapted)
+        return Fit(model, None, len(losses), curves, path, cut_short, adapted)
 
     def _curves(
         self, losses: list[float], stopping: EarlyStopping | None

@@ -18,6 +18,7 @@ from sweepwright.store import archive
 from sweepwright.store.run import RunFolder
 
 if TYPE_CHECKING:
+    from sweepwright.data.tables import Table
     from sweepwright.tasks.base import Conclusion, Runtime
     from sweepwright.tasks.shared.task import TableTask
 
@@ -125,10 +126,21 @@ def stored_task(run: RunFolder, settings: Pipeline) -> "TableTask":
     return _read_task(settings, 1, run)[0]
 
 
+def read_described(
+    settings: Pipeline, timer: Timer | None = None
+) -> tuple["Table", dict[str, Any]]:
+    """The pipeline's table, and what a run records of it."""
+    from sweepwright.tasks.shared.preparing import read_for_task
+
+    table = read_for_task(settings, timer)
+    assert isinstance(settings.data.path, Path)
+    return table, identity.describe_data(settings.data.path, table.rows, list(table.columns))
+
+
 def _read_task(
     settings: Pipeline, workers: int, run: RunFolder | None = None, timer: Timer | None = None
 ) -> tuple["TableTask", dict[str, Any]]:
-    from sweepwright.tasks.shared.preparing import prepare_task, read_for_task
+    from sweepwright.tasks.shared.preparing import prepare_task
     from sweepwright.tasks.shared.task import TaskOptions
 
     if run is not None and not isinstance(settings.data.path, Path):
@@ -136,9 +148,7 @@ def _read_task(
             f"{run.path} was saved from an estimator, so it has no table to fit on again. "
             f"Use `sweepwright refit {run.path} --data FILE`, or tune anew."
         )
-    table = read_for_task(settings, timer)
-    assert isinstance(settings.data.path, Path)
-    described = identity.describe_data(settings.data.path, table.rows, list(table.columns))
+    table, described = read_described(settings, timer)
     if run is not None:
         identity.refuse_changed_data(run, described)
     options = TaskOptions(workers, run.state()["plan"] if run else None)

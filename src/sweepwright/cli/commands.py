@@ -21,6 +21,7 @@ for command in (
     sweeping.init,
     sweeping.tune,
     sweeping.resume,
+    sweeping.refit,
     reviewing.leaderboard,
     reviewing.report,
     reviewing.ui,

@@ -31,6 +31,7 @@ TableOut = Annotated[
     Path | None,
     Option(help="A .csv, .tsv, .parquet, .jsonl or .json file. Standard output by default."),
 ]
+RunOut = Annotated[Path | None, Option(help="The run folder. A new one under runs/ by default.")]
 Keep = Annotated[str, Option(help="Columns to copy to the output, with commas between.")]
 Threshold = Annotated[
     float | None, Option(help="Predict the positive class when its probability is over this.")

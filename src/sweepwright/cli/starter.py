@@ -2,22 +2,24 @@
 
 import json
 import textwrap
+from pathlib import Path
 from typing import Any
 
 from sweepwright.config.pipeline import Pipeline
+from sweepwright.core.secrets import public_uri
 from sweepwright.metrics.builtin import DEFAULT_METRICS
 
 
 def starter_pipeline(pipeline: Pipeline, found: dict[str, Any]) -> str:
     """Returns a commented pipeline file for a table, from what inspection `found` in it."""
     data = pipeline.data
-    assert data.path is not None
+    path = data.path.as_posix() if isinstance(data.path, Path) else public_uri(data.path or "")
     stated = data.model_dump(mode="json", exclude_defaults=True, exclude={"path", "target"})
     lines = [
         "# Save this as pipeline.yaml, and run: sweepwright tune pipeline.yaml",
         f"task: {found['task']}",
         "data:",
-        f"  path: {_quoted(data.path.as_posix())}",
+        f"  path: {_quoted(path)}",
         f"  target: {_quoted(found['target'])}",
         *(f"  {key}: {_quoted(value)}" for key, value in stated.items()),
         "  # ignore: []       # columns that are not known when you predict",

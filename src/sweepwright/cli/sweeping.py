@@ -17,12 +17,16 @@ from sweepwright.cli.options import (
     Force,
     Json,
     Metric,
+    Model,
     Run,
+    RunOut,
     Sets,
     Target,
     Time,
     Trials,
+    Trust,
     settings_from,
+    split_names,
 )
 from sweepwright.cli.output import show, show_findings, show_json, show_table
 from sweepwright.core.terminal import tell
@@ -79,9 +83,7 @@ def tune(
     algorithms: Annotated[str | None, Option(help="Names, with commas between.")] = None,
     workers: Annotated[int | None, Option(help="Fits at a time.")] = None,
     seed: Annotated[int | None, Option(help="Seeds the folds, the search and the fits.")] = None,
-    out: Annotated[
-        Path | None, Option(help="The run folder. A new one under runs/ by default.")
-    ] = None,
+    out: RunOut = None,
     sets: Sets = None,
     force: Force = False,
     as_json: Json = False,
@@ -128,6 +130,26 @@ def resume(
     from sweepwright.api import sweeps
 
     _sweep(partial(sweeps.resume, run, time=time, trials=trials, as_started=as_started), as_json)
+
+
+def refit(
+    model: Model,
+    data: Annotated[str, Option(help=f"The new table. {TABLES}")],
+    out: RunOut = None,
+    sets: Sets = None,
+    force: Force = False,
+    trust: Trust = "",
+    as_json: Json = False,
+) -> None:
+    """Fit a model again on new data, with no search."""
+    from sweepwright.api import refitting
+    from sweepwright.config.loading import parse_overrides
+
+    options: dict[str, Any] = {
+        "overrides": parse_overrides(sets or []),
+        "trust": split_names(trust),
+    }
+    _sweep(partial(refitting.refit, model, data, out=out, force=force, **options), as_json)
 
 
 def schema() -> None:

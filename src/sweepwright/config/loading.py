@@ -143,7 +143,7 @@ def shareable(pipeline: Pipeline) -> Tree:
     """The resolved pipeline as plain data, without credentials."""
     plain_parameters(as_plain_data(pipeline.algorithms))  # refuses what a run cannot record
     tree = pipeline.model_dump(mode="json")
-    for section, key in (("tracking", "uri"), ("search", "dask")):
+    for section, key in (("tracking", "uri"), ("search", "dask"), ("data", "path")):
         tree[section][key] = tree[section][key] and public_uri(tree[section][key])
     return tree
 

@@ -117,6 +117,10 @@ class Exporter:
         tags = {SWEEP_TAG: self._state["id"], "task": self._state["task"]}
         if data := self._state["data"]:
             tags["data.digest"] = data["digest"]
+        if origin := self._state.get("refit_of"):
+            found = origin["sweep"] and next(self._tagged(SWEEP_TAG, origin["sweep"]), None)
+            run_id = found.info.run_id if found else origin["mlflow_run_id"]
+            tags |= {"refit_of.model": origin["model"]} | ({"refit_of": run_id} if run_id else {})
         started = milliseconds(self._state["started_at"])
         return self._client.create_run(
             self._experiment, started, tags, self._run.path.resolve().name

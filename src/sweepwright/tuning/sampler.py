@@ -36,6 +36,10 @@ class Sampler(ABC):
         There is an `allowance` only when time alone ends the sweep.
         """
 
+    def skips(self, number: int) -> bool:
+        """Whether no trial gets that number."""
+        return False
+
     def tell(self, trial: Trial) -> None:  # noqa: B027
         """Hears of a finished trial, which may be one from before a resume."""
 

@@ -86,7 +86,7 @@ class Scheduler:
 
     def _open_trial(self, left: float, slots: int) -> RunningTrial | None:
         study = self._study
-        while self._next_number in study.finished:
+        while self._next_number in study.finished or study.sampler.skips(self._next_number):
             self._next_number += 1
         number = self._next_number
         if not self._wants_a_trial(left):

@@ -79,13 +79,22 @@ def cross_validate(task: TableTask, trial: Trial, run_jobs: RunJobs) -> TrialRes
 
 
 def _cross_validated_choice(task: TableTask, recipe: Recipe, run_jobs: RunJobs) -> EnsembleChoice:
-    members = []
+    entries = {}
     for member in recipe.members:
         trial = Trial(member.trial, member.candidate, "complete", None, 0.0, rounds=member.rounds)
         if (entry := cross_validate(task, trial, run_jobs)) is None:
             raise InputError(f"Trial {member.trial} could not be fitted again. Tune anew.")
-        if task.scorer is not None and len(recipe.members) > 1:
+        entries[member.trial] = entry
+    return choice_of(task, recipe, entries)
+
+
+def choice_of(task: TableTask, recipe: Recipe, entries: dict[int, TrialResult]) -> EnsembleChoice:
+    """The recipe's ensemble, from those of its members that have their folds in `entries`."""
+    fitted = [member for member in recipe.members if member.trial in entries]
+    total = sum(member.weight for member in fitted)
+    members = [(entries[m.trial], m.weight / total if total else 1 / len(fitted)) for m in fitted]
+    if task.scorer is not None and task.pipeline.search.ensemble:
+        for entry in entries.values():
             entry.calibrate(task.scorer)
-        members.append((entry, member.weight))
     choice = EnsembleChoice.of(members)
     return stacked(choice, task.scorer) if recipe.is_stacked and task.scorer else choice

@@ -17,24 +17,10 @@ from sweepwright.tasks.shared.ending import Ending
 from sweepwright.tasks.shared.portfolio import PortfolioSampler, starting_points
 from sweepwright.tasks.shared.pruning import EnsemblePruner
 from sweepwright.tasks.shared.refit import cross_validate
+from sweepwright.tasks.shared.scoring import FoldScoring
 from sweepwright.tasks.shared.task import TableTask
-from sweepwright.tuning.objective import Scoring
 from sweepwright.tuning.sampler import GridSampler, Sampler
 from sweepwright.tuning.study import Study
-
-
-class _FoldScoring(Scoring):
-    """A step is a fold, and its output the predictions for that fold's rows."""
-
-    def __init__(self, task: TableTask) -> None:
-        super().__init__(task.metric.name, task.metric.higher_is_better, task.folds)
-        self._task = task
-
-    def score(self, outputs: list[Any], first_step: int = 0) -> float:
-        return self._task.score(outputs, first_step)
-
-    def details(self, by_step: list[dict[str, Any]]) -> dict[str, Any]:
-        return self._task.details(by_step)
 
 
 class TableSweep:
@@ -82,7 +68,7 @@ class TableSweep:
         }
 
     def _study(self) -> Study:
-        task, search, scoring = self._task, self._search, _FoldScoring(self._task)
+        task, search, scoring = self._task, self._search, FoldScoring(self._task)
         sampler: Sampler
         if search.method == "grid":
             sampler = GridSampler(point for space in task.spaces.values() for point in space.grid())
