@@ -21,9 +21,10 @@ from support import COMMAND, UNTRACKED, in_small_blocks, predicted, profiled_fil
 import sweepwright
 from sweepwright.config.loading import load_pipeline
 from sweepwright.data import delimited
+from sweepwright.data.arrow_numbers import plain_numbers
 from sweepwright.data.columns import NumberColumn
 from sweepwright.data.files import TableFile
-from sweepwright.data.numbers import parse_amount, plain_numbers
+from sweepwright.data.numbers import parse_amount
 from sweepwright.data.parse_options import ParseOptions
 from sweepwright.export.onnx_file import build_graph
 from sweepwright.export.tables import write_table

@@ -1,7 +1,8 @@
 """Loads a model from wherever it is."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,22 +32,43 @@ def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":
     --------
     >>> load("runs/churn").predict(new_rows)
     """
-    trust = [trust] if isinstance(trust, str) else trust
-    if str(model).startswith(("runs:/", "models:/")):
-        from sweepwright.tracking.registry import fetch
+    with located(model) as path:
+        return open_model(path, [trust] if isinstance(trust, str) else trust)
 
-        with tempfile.TemporaryDirectory() as folder:
-            return load(fetch(str(model), folder), trust)
-    path = Path(model)
+
+def open_model(path: Path, trust: Iterable[str]) -> "Model":
+    """Loads a model's one file."""
+    if path.suffix.lower() != ".onnx":
+        return archive.load(path, trust)
+    from sweepwright.export.onnx_file import load_onnx
+
+    return load_onnx(path)
+
+
+def is_uri(model: str | Path) -> bool:
+    """Whether the model is in an MLflow store."""
+    return str(model).startswith(("runs:/", "models:/"))
+
+
+@contextmanager
+def located(model: str | Path) -> Iterator[Path]:
+    """Yields the one file that holds the model. That of a URI is a temporary download."""
+    if not is_uri(model):
+        yield model_file(Path(model))
+        return
+    from sweepwright.tracking.registry import fetch
+
+    with tempfile.TemporaryDirectory() as folder:
+        yield model_file(fetch(str(model), folder))
+
+
+def model_file(path: Path) -> Path:
+    """The one file that holds the model of a run folder or an export."""
     if not path.exists():
         raise InputError(
             f"There is no model at {path}. Give a run folder, an export, "
             "or a runs:/ or models:/ URI."
         )
-    if path.suffix.lower() == ".onnx":
-        from sweepwright.export.onnx_file import load_onnx
-
-        return load_onnx(path)
     if (run := RunFolder(path)).state_file.exists():
         # The model has a stamp of its own, so it outlives damage to the rest.
         folders = [run.model_folder, run.replaced.model_folder]
@@ -56,7 +78,7 @@ def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":
                 f"{path} has no model yet. Finish it with `sweepwright resume {path}`."
             )
         path = next(folder for folder in folders if folder.exists())
-    return archive.load(path / MODEL_FILE if path.is_dir() else path, trust)
+    return path / MODEL_FILE if path.is_dir() else path
 
 
 def refuse_own_code(run: RunFolder) -> None:

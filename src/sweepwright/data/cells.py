@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError, suggestion
@@ -98,7 +97,9 @@ def compact(cells: Any) -> Any:
     column = pd.Series(cells, dtype=object)
     types = set(map(type, column.dropna().tolist()))
     if types <= {int, float} or types == {str}:
-        with suppress(ValueError, OverflowError):
+        with suppress(ValueError, OverflowError, ImportError):  # a server's image has no Arrow
+            import pyarrow as pa
+
             array = pa.array(column, None if types else pa.float64())
             return pd.Series(pd.arrays.ArrowExtensionArray(array), index=column.index)
     return column
@@ -111,12 +112,12 @@ def text_series(cells: pd.Series) -> pd.Series:
     return pd.Series([as_text(cell) for cell in cells.tolist()], cells.index, object)
 
 
-def text_array(cells: Any) -> pa.ChunkedArray | None:
+def text_array(cells: Any) -> Any:
     """The cells' Arrow array if they are stored as Arrow text, or else None."""
     if not isinstance(getattr(cells, "array", None), pd.arrays.ArrowExtensionArray):
         return None
     array = cells.array.__arrow_array__()
-    return array if array.type in (pa.string(), pa.large_string()) else None
+    return array if str(array.type) in ("string", "large_string") else None
 
 
 def name_key(name: Any) -> str:

@@ -21,11 +21,12 @@ from pyarrow import csv as arrow_csv
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
+from sweepwright.data.arrow_numbers import plain_numbers
 from sweepwright.data.cells import FEW
 from sweepwright.data.compression import open_bytes
 from sweepwright.data.layout import HEAD_ROWS, Expected, Grid, Header, find_separator, split_rows
 from sweepwright.data.limits import MAX_ROWS, check_size
-from sweepwright.data.numbers import plain_numbers, shown_marks
+from sweepwright.data.numbers import shown_marks
 from sweepwright.data.parse_options import ENOUGH_VOTES, Votes
 
 WESTERN = "cp1252"

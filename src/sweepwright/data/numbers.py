@@ -3,14 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from sweepwright.core.arrays import Array
-from sweepwright.data.cells import EITHER, FEW
+from sweepwright.data.cells import EITHER
 from sweepwright.data.units import KNOWN, duration, unit_name
 
 CURRENCY = re.compile(
@@ -70,26 +64,6 @@ def shown_marks(texts: Iterable[str]) -> Iterable[tuple[str, str]]:
     for text in texts:
         if ("." in text or "," in text) and (parts := split_amount(text)) and parts[1]:
             yield parts[0], parts[1]
-
-
-def plain_numbers(texts: pa.ChunkedArray, decimal: str) -> Array:
-    """`parse_amount` of the cells that hold nothing but digits and `decimal`, and NaN elsewhere."""
-    plain = rf"^-?[0-9]+([{decimal}][0-9]+)?$"
-    parts = []
-    for chunk in texts.chunks:
-        with suppress(pa.ArrowInvalid):  # checking each cell first would double the time
-            if decimal == "." or not pc.any(pc.match_substring(chunk, ".")).as_py():
-                _cast(chunk[:FEW], decimal)  # a cast is slow to fail, so words are found early
-                parts.append(_cast(chunk, decimal))
-                continue
-        is_plain = pc.match_substring_regex(chunk, plain)
-        parts.append(_cast(pc.if_else(is_plain, chunk, None), decimal))
-    return np.concatenate(parts) if parts else np.empty(0)
-
-
-def _cast(texts: pa.Array, decimal: str) -> Array:
-    pointed = texts if decimal == "." else pc.replace_substring(texts, ",", ".")
-    return pointed.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _plain(text: str) -> str:

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from sweepwright.config.pipeline import Reading
 from sweepwright.core.arrays import thinned
@@ -222,8 +221,9 @@ def _decimal_votes(cells: Any) -> Votes:
         # The first few cells mostly settle it, which spares a search of the others.
         head = dict.fromkeys(filter(None, array[:FEW].to_pylist()))
         yield from head
-        has_mark = pc.or_(pc.match_substring(array, "."), pc.match_substring(array, ","))
-        rest = thinned(array.filter(has_mark), SAMPLE).unique().to_pylist()
+        from sweepwright.data.arrow_numbers import with_marks
+
+        rest = thinned(with_marks(array), SAMPLE).unique().to_pylist()
         yield from (text for text in rest if text not in head)
 
     return Votes.of(shown_marks(map(str.strip, marked())), ENOUGH_VOTES)

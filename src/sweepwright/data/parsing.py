@@ -34,7 +34,7 @@ from sweepwright.data.dates import (
     split_date,
     to_seconds,
 )
-from sweepwright.data.numbers import parse_amount, plain_numbers
+from sweepwright.data.numbers import parse_amount
 from sweepwright.data.parse_options import ParseOptions, Style
 
 # Models compute in float32, where anything larger is infinite.
@@ -91,6 +91,8 @@ def _read_numbers(cells: Any, style: Style, parse_options: ParseOptions) -> Pars
     decimal = parse_options.decimal(style, cells)
     values, rest = np.full(len(cells), np.nan), np.arange(len(cells))
     if len(cells) > FEW and (array := text_array(cells)) is not None:
+        from sweepwright.data.arrow_numbers import plain_numbers
+
         values = plain_numbers(array, decimal or ".")
         rest = np.flatnonzero(np.isnan(values))
         if len(rest) == array.null_count:

@@ -172,8 +172,12 @@ class Schema:
             is_unseen = codes == column.unseen
             spelled = np.where(is_unseen, texts[column.name], column.spellings_by_code[codes])
             texts = texts | {column.name: spelled}
-        counts = tuple(text.encode(texts[text.name]) for text in self.texts)
-        return Rows(values, counts, tuple(texts[text.name] for text in self.texts))
+        raw_texts = tuple(texts[text.name] for text in self.texts)
+        return Rows(values, self.term_counts(raw_texts), raw_texts)
+
+    def term_counts(self, raw_texts: tuple[Array, ...]) -> tuple[TermCounts, ...]:
+        """The counts of each text column's cells."""
+        return tuple(map(TextColumn.encode, self.texts, raw_texts))
 
     def _spelled(self) -> list[tuple[int, Any]]:
         """The categories that are among the texts too, with their indices."""

@@ -3,6 +3,7 @@
 import base64
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from sweepwright import __version__
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import InputError
 from sweepwright.core.graph import Graph, open_session
+from sweepwright.core.storable import stored_fields
 from sweepwright.data.columns import CategoryColumn
 from sweepwright.data.schema import Rows, Schema
 from sweepwright.data.units import in_words
@@ -57,6 +59,13 @@ def build_graph(model: Any, interval: float) -> bytes:
     return graph.model(metadata).SerializeToString()
 
 
+class _GraphSchema(Schema):
+    """A graph counts a text's terms itself."""
+
+    def term_counts(self, raw_texts: tuple[Array, ...]) -> tuple[()]:
+        return ()
+
+
 class _Runtime:
     """Stands in for an `Ensemble`."""
 
@@ -70,7 +79,8 @@ class _Runtime:
 def through_runtime(model: Any, session: Any) -> Any:
     """The model, predicting through a session on its graph."""
     output = "probabilities" if model.task.has_classes else "prediction"
-    return model.with_engine(_Runtime(session, model.schema, output))
+    schema = _GraphSchema(**stored_fields(model.schema))
+    return replace(model.with_engine(_Runtime(session, schema, output)), schema=schema)
 
 
 def is_through_runtime(model: Any) -> bool:

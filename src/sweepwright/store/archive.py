@@ -15,10 +15,11 @@ from typing import Any
 from sweepwright import __version__, models
 from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted
+from sweepwright.core.task_type import TaskType
 from sweepwright.store.foreign import dump_foreign, foreign_types, load_foreign
 from sweepwright.store.format_1 import load_format_1
 from sweepwright.store.tree import TreeReader, TreeWriter
-from sweepwright.tasks.registry import every_module
+from sweepwright.tasks.registry import FOLDERS, task_module
 
 FORMAT_VERSION = 2
 STAMP, TREE, ARRAYS, FOREIGN = "sweepwright.json", "tree.json", "arrays.bin", "foreign.skops"
@@ -84,15 +85,17 @@ def load(path: Path, trust: Iterable[str] = ()) -> Any:
     Naming a class in `trust` also trusts the other types of its top-level package.
     """
     stamp = read_stamp(path)
-    _import_parts()
     try:
         if stamp["format"] == 1:
+            _import_parts(FOLDERS)
             return load_format_1(path, trust)
         with zipfile.ZipFile(path) as archive:
             has_foreign = FOREIGN in archive.namelist()
             foreign = load_foreign(archive.read(FOREIGN), trust, path) if has_foreign else []
             reader = TreeReader(archive.read(ARRAYS), foreign)
-            return reader.value(json.loads(archive.read(TREE)))
+            tree = archive.read(TREE).decode()
+            _import_parts(task for task, folder in FOLDERS.items() if f'"tag":"{folder}.' in tree)
+            return reader.value(json.loads(tree))
     except InputError:
         raise
     except Exception as error:
@@ -111,9 +114,15 @@ def untrusted_types(path: Path) -> list[str]:
         return foreign_types(archive.read(FOREIGN)) if FOREIGN in archive.namelist() else []
 
 
+def _import_parts(tasks: Iterable[str]) -> None:
+    """A class registers its tag when it is imported. A task's tags start with its folder's name."""
+    _import_common_parts()
+    for task in tasks:
+        if task != TaskType.CUSTOM:
+            task_module(task, "model")
+
+
 @cache
-def _import_parts() -> None:
-    """A class registers its tag when it is imported."""
+def _import_common_parts() -> None:
     for module in pkgutil.walk_packages(models.__path__, f"{models.__name__}."):
         import_module(module.name)
-    every_module("model")

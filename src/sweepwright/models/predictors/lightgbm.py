@@ -1,8 +1,10 @@
 """LightGBM's fitted trees."""
 
 import re
+import sys
 import zlib
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,13 @@ import numpy as np
 from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.models.predictors.base import as_columns, link_onnx
+from sweepwright.models.predictors.base import as_columns, link, link_onnx
 from sweepwright.models.predictors.trees import Trees, floor_to_float32
 
 ZERO = float(np.float32(1e-35))
+# LightGBM predicts several times as quickly as NumPy, but takes a second to import.
+IMPORT_MICROSECONDS, CALL_MICROSECONDS = 100_000, 100
+_asked = 0.0
 
 
 @storable("predict.lightgbm")
@@ -31,11 +36,19 @@ class LightGBMTrees:
 
         return lightgbm.Booster(model_str=zlib.decompress(self.text).decode())
 
+    @cached_property
+    def arrays(self) -> tuple[Trees, Array]:
+        """The same trees as plain arrays, and where missing values go left."""
+        outputs = self.classes if self.classes > 2 else 1
+        return _as_trees(zlib.decompress(self.text).decode(), outputs)
+
     def predict(self, x: Array) -> Array:
-        """The booster's probabilities or numbers. A small batch runs on one thread."""
-        return as_columns(
-            self.booster.predict(x, num_threads=1 if len(x) < 1000 else 0), self.classes
-        )
+        """The trees' probabilities or numbers. A small batch runs on one thread."""
+        if "lightgbm" not in sys.modules and not _is_worth_importing(self.work * len(x)):
+            trees, missing_left = self.arrays
+            return link(trees.predict(x, missing_left), self.classes)
+        threads = 1 if len(x) < 1000 else 0
+        return as_columns(self.booster.predict(x, num_threads=threads), self.classes)
 
     def to_onnx(self, x: Tensor) -> Tensor:
         """Adds the trees to the graph, read straight from the text.
@@ -43,13 +56,24 @@ class LightGBMTrees:
         onnxmltools takes many seconds, which `serve` would spend before its first answer, and it
         rounds thresholds to the nearest float32, which can be the wrong side.
         """
-        outputs = self.classes if self.classes > 2 else 1
-        trees, missing_left = _as_trees(zlib.decompress(self.text).decode(), outputs)
+        trees, missing_left = self.arrays
         return link_onnx(trees.to_onnx(x, missing_left), self.classes)
 
     def cost(self) -> float:
         """Microseconds per row, as estimated from the trees' number and size."""
         return self.work
+
+
+def _is_worth_importing(microseconds: float) -> bool:
+    """Whether this process has by now asked for so much that the library's import pays."""
+    global _asked
+    _asked += microseconds + CALL_MICROSECONDS
+    return _asked > IMPORT_MICROSECONDS and _is_installed()
+
+
+@cache
+def _is_installed() -> bool:
+    return find_spec("lightgbm") is not None
 
 
 def _as_trees(text: str, outputs: int) -> tuple[Trees, Array]:
@@ -80,7 +104,7 @@ def _as_trees(text: str, outputs: int) -> tuple[Trees, Array]:
     missing_left = np.where(bits & 8, (bits & 2) > 0, thresholds >= 0)
     # LightGBM reads a value this small as zero, so one on such a threshold lies to its right.
     thresholds[thresholds == -ZERO] *= 1 + 1e-9
-    starts, values = np.r_[0, (~is_split).cumsum()], joined("leaf_value").astype(np.float32)
+    starts, values = np.r_[0, (~is_split).cumsum()], joined("leaf_value")
     trees = Trees(
         roots,
         features.astype(int),

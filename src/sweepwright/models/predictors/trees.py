@@ -35,21 +35,23 @@ class Trees:
     width: int
     depth: int
 
-    def predict(self, x: Array) -> Array:
-        """The sum of the leaves that each row reaches."""
+    def predict(self, x: Array, missing_left: Array | None = None) -> Array:
+        """The sum of the leaves that each row reaches. A missing value goes left, or as marked."""
         step = max(1, BLOCK_CELLS // len(self.roots))
-        return np.vstack(
-            [self._predict(x[start : start + step]) for start in range(0, len(x), step)]
-        )
+        blocks = (x[start : start + step] for start in range(0, len(x), step))
+        return np.vstack([self._predict(block, missing_left) for block in blocks])
 
-    def _predict(self, x: Array) -> Array:
+    def _predict(self, x: Array, missing_left: Array | None) -> Array:
         cells, children = x.ravel(), self.children.ravel()
         owners = np.tile(np.arange(len(x)), len(self.roots))
         nodes, offsets = np.repeat(self.roots, len(x)), owners * x.shape[1]
         leaves, moving = nodes.copy(), np.arange(len(nodes))
         for level in range(1, self.depth + 1):
             before = nodes
-            right = cells.take(offsets + self.features.take(nodes)) > self.thresholds.take(nodes)
+            compared = cells.take(offsets + self.features.take(nodes))
+            right = compared > self.thresholds.take(nodes)
+            if missing_left is not None:
+                right |= np.isnan(compared) > missing_left.take(nodes)
             nodes = children.take(nodes * 2 + right)
             if level % 4 == 0:  # now and then, set aside the rows that have arrived
                 leaves[moving] = nodes
@@ -90,7 +92,7 @@ class Trees:
                 target_treeids=trees[owners],
                 target_nodeids=owners - bases[owners],
                 target_ids=self.outputs,
-                target_weights=self.values,
+                target_weights=self.values.astype(np.float32),
             )
             .astype(float)
         )

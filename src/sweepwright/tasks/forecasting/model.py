@@ -26,7 +26,6 @@ from sweepwright.tasks.forecasting import methods  # noqa: F401 (a file may hold
 from sweepwright.tasks.forecasting.bounds import ErrorModel
 from sweepwright.tasks.forecasting.layout import Layout
 from sweepwright.tasks.forecasting.member import Member
-from sweepwright.tasks.forecasting.new_history import read_history
 from sweepwright.tasks.forecasting.outlook import Outlook
 from sweepwright.tasks.forecasting.upgrade import from_version_1
 
@@ -126,6 +125,8 @@ class Forecaster(Model):
         --------
         >>> sweepwright.load("runs/sales").with_history("pipelines/data/sales.csv").forecast()
         """
+        from sweepwright.tasks.forecasting.new_history import read_history
+
         if not self.members:
             raise InputError(
                 "This model is from a release that kept only its forecasts. "
