@@ -19,7 +19,6 @@ from sweepwright.cli.options import (
     Trust,
     costs_from,
     deciding_model,
-    load_model,
     open_run,
     opened,
     reading_from,
@@ -103,12 +102,12 @@ def export(
         str | None,
         Option(
             "--format",
-            help="mlflow, skops, onnx or java; files, for your own code. "
+            help="mlflow, skops, onnx, java or docker; files, for your own code. "
             "By default, the ending of --out tells, or else it is mlflow.",
         ),
     ] = None,
     out: Annotated[
-        Path | None, Option(help="A folder for mlflow, java and files, a file for skops and onnx.")
+        Path | None, Option(help="A file for skops and onnx, and otherwise a folder.")
     ] = None,
     trial: Annotated[
         int | None, Option(help="Export this trial, refitted on all rows, instead of the winner.")
@@ -152,10 +151,10 @@ def serve(
         str | None,
         Option(envvar="SWEEPWRIGHT_TOKEN", help="What clients send as `Authorization: Bearer`."),
     ] = None,
+    workers: Annotated[int, Option(min=1, help="Processes, of which each uses one core.")] = 1,
     trust: Trust = "",
 ) -> None:
-    """Answer POST /predict over HTTP."""
-    from sweepwright.serving import app as server
+    """Answer POST /predict over HTTP. A replaced file or a moved alias is followed."""
+    from sweepwright.serving import server
 
-    server.check_address(host, token)
-    server.serve(load_model(model, trust), host, port, token, tell)
+    server.serve(model, host, port, token, workers, split_names(trust))

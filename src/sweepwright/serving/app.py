@@ -2,36 +2,35 @@
 
 import asyncio
 import hmac
-import ipaddress
-import socket
-from collections.abc import AsyncIterator, Callable
-from typing import Any
+import threading
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
-import uvicorn
-from fastapi import FastAPI, Request, Response
-from fastapi.openapi.utils import get_openapi
-from fastapi.responses import JSONResponse, StreamingResponse
-from starlette.requests import ClientDisconnect
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Router
+from starlette.types import Receive, Scope, Send
 
-from sweepwright import __version__
 from sweepwright.core.errors import InputError
-from sweepwright.core.graph import NotConvertibleError
-from sweepwright.data.schema import Rows
-from sweepwright.export.onnx_check import checked_graph
-from sweepwright.export.onnx_file import is_through_runtime, through_runtime
-from sweepwright.models.base import Model
-from sweepwright.serving.batching import Batcher
+from sweepwright.export.onnx_file import is_through_runtime
 from sweepwright.serving.contract import (
-    ANSWER_END,
     ANSWER_START,
     MAX_BODY_BYTES,
-    openapi_operation,
+    Query,
+    answer_end,
     read_request,
     refusal,
     write_records,
 )
-from sweepwright.serving.protocol import NeverUpgrading
+from sweepwright.serving.deployment import Deployment, Served
+from sweepwright.serving.metrics import Metrics
+from sweepwright.serving.openapi import openapi_schema
+from sweepwright.serving.request_log import RequestLog
 
+MODEL_HEADER = b"x-sweepwright-model"
 # A larger body is read in a thread, so that it holds up no other request.
 QUICK_BODY_BYTES = 16_000
 QUICK_ANSWER_CELLS = 2000
@@ -39,124 +38,135 @@ QUICK_ANSWER_CELLS = 2000
 BLOCK_CELLS = 300_000
 
 
-def create_app(model: Model, token: str | None = None) -> FastAPI:
-    """The application that serves the model. A `token` guards every route but `/health`."""
-    # FastAPI's documentation pages load scripts from the internet, so only the schema is served.
-    app = FastAPI(openapi_url=None)
-    batcher = Batcher(model)
-    block = BLOCK_CELLS // len(model.output_names())
-    expected = f"Bearer {token}".encode()
+@dataclass
+class _Call:
+    """One request, with the one model that answers it."""
 
-    def turned_away(request: Request) -> Response | None:
-        if token is None:
-            return None
-        given = request.headers.get("authorization", "").encode("latin-1")
-        if hmac.compare_digest(given, expected):
-            return None
-        return JSONResponse(
-            {"detail": "Send the token as `Authorization: Bearer TOKEN`."},
-            401,
-            {"WWW-Authenticate": "Bearer"},
-        )
+    request: Request
+    served: Served
+    rows: int = 0
 
-    async def records(rows: Rows, interval: float | None) -> bytes:
-        answers = await batcher.answer(rows, interval)
-        if len(rows) * len(answers) < QUICK_ANSWER_CELLS:
-            return write_records(answers)
-        return await asyncio.to_thread(write_records, answers)
 
-    async def answer(rows: Rows, interval: float | None) -> Response:
-        if len(rows) <= block:
-            whole = ANSWER_START + await records(rows, interval) + ANSWER_END
-            return Response(whole, media_type="application/json")
-        first = await records(rows.take(slice(block)), interval)
+class App:
+    """The ASGI application. A `token` guards every route but `/health`.
 
-        async def parts() -> AsyncIterator[bytes]:
-            yield ANSWER_START + first
-            for start in range(block, len(rows), block):
-                yield b"," + await records(rows.take(slice(start, start + block)), interval)
-            yield ANSWER_END
+    It routes by itself, since a framework's layers would cost more than a prediction.
+    """
 
-        return StreamingResponse(parts(), media_type="application/json")
-
-    async def predict(request: Request) -> Response:
-        if response := turned_away(request):
-            return response
-        if (body := await _limited_body(request)) is None:
-            return JSONResponse(
-                {"detail": f"The body is over {MAX_BODY_BYTES // 2**20} MB. Split it."}, 413
-            )
-        try:
-            if len(body) < QUICK_BODY_BYTES:
-                rows, interval = read_request(model, body)
-            else:
-                rows, interval = await asyncio.to_thread(read_request, model, body)
-            return await answer(rows, interval)
-        except InputError as error:
-            return JSONResponse(refusal(error), 422)
-
-    # Nobody is left to read an answer.
-    app.add_exception_handler(ClientDisconnect, lambda request, error: Response(status_code=400))
-    # A plain route skips FastAPI's dependency solving, which would cost more than the prediction.
-    app.add_route("/predict", predict, methods=["POST"])
-
-    @app.get("/health")
-    async def health() -> dict[str, str]:
-        return {
-            "status": "ok",
-            "task": model.task_name,
-            "engine": "onnx" if is_through_runtime(model) else "python",
+    def __init__(self, deployment: Deployment, token: str | None, log: RequestLog) -> None:
+        self._deployment, self._log, self._metrics = deployment, log, Metrics()
+        self._expected = token and f"Bearer {token}".encode()
+        self._routes: dict[str, tuple[str, Callable[[_Call], Awaitable[Response]]]] = {
+            "/predict": ("POST", self._predict),
+            "/health": ("GET", self._health),
+            "/metrics": ("GET", self._show_metrics),
+            "/openapi.json": ("GET", self._openapi),
         }
 
-    @app.get("/openapi.json", include_in_schema=False)
-    async def openapi(request: Request) -> Response:
-        schema = get_openapi(title="Sweepwright model", version=__version__, routes=app.routes)
-        schema["paths"]["/predict"] = {"post": openapi_operation(model)}
-        return turned_away(request) or JSONResponse(schema)
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answers a request, and logs and counts it."""
+        if scope["type"] != "http":
+            return await Router(lifespan=self._running)(scope, receive, send)
+        started, status = time.perf_counter(), 500
+        call = _Call(Request(scope, receive), self._deployment.current)
+        path = scope["path"].rstrip("/")
+        path = path if path in self._routes else "other"
+        self._metrics.watch(call.served)
+        try:
+            response = await self._answer(path, call)
+            response.raw_headers.append((MODEL_HEADER, call.served.id.encode()))
+            await response(scope, receive, send)
+            status = response.status_code
+        except ClientDisconnect:  # nobody is left to read an answer
+            status = 400
+        finally:
+            seconds = time.perf_counter() - started
+            self._metrics.count_request(path, status, seconds)
+            self._log.request(scope["method"], path, status, seconds, call.rows, call.served.id)
 
-    return app
+    @asynccontextmanager
+    async def _running(self, app: object) -> AsyncIterator[None]:
+        stop = threading.Event()
+        writer = threading.Thread(target=self._log.write_until, args=(stop,), daemon=True)
+        writer.start()
+        threading.Thread(target=self._deployment.follow, args=(stop,), daemon=True).start()
+        yield
+        stop.set()
+        writer.join(1)
 
+    async def _answer(self, path: str, call: _Call) -> Response:
+        if path not in self._routes:
+            return JSONResponse({"detail": f"The routes are {', '.join(self._routes)}."}, 404)
+        method, handler = self._routes[path]
+        if call.request.method != method:
+            return JSONResponse({"detail": f"Use {method}."}, 405, {"Allow": method})
+        if self._expected and path != "/health":
+            given = call.request.headers.get("authorization", "").encode("latin-1")
+            if not hmac.compare_digest(given, self._expected):
+                detail = {"detail": "Send the token as `Authorization: Bearer TOKEN`."}
+                return JSONResponse(detail, 401, {"WWW-Authenticate": "Bearer"})
+        return await handler(call)
 
-def check_address(host: str, token: str | None) -> None:
-    """Raises `InputError` if other machines could reach `host` and there is no token."""
-    try:
-        is_loopback = ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        is_loopback = host == "localhost"
-    if not is_loopback and not token:
-        raise InputError(
-            f"Serving on {host} lets other machines in, so it needs a token. "
-            "Set SWEEPWRIGHT_TOKEN, or pass --token."
+    async def _predict(self, call: _Call) -> Response:
+        if (body := await _limited_body(call.request)) is None:
+            detail = f"The body is over {MAX_BODY_BYTES // 2**20} MB. Split it."
+            return JSONResponse({"detail": detail}, 413)
+        try:
+            if len(body) < QUICK_BODY_BYTES:
+                query = read_request(call.served.model, body)
+            else:
+                query = await asyncio.to_thread(read_request, call.served.model, body)
+            response = await _predictions(call.served, query)
+        except InputError as error:
+            return JSONResponse(refusal(error), 422)
+        call.rows = len(query.rows)
+        self._metrics.count_rows(call.served, query.rows)
+        return response
+
+    async def _health(self, call: _Call) -> Response:
+        model = call.served.model
+        engine = "onnx" if is_through_runtime(model) else "python"
+        return JSONResponse(
+            {"status": "ok", "task": model.task_name, "engine": engine, "model": call.served.id}
         )
 
+    async def _show_metrics(self, call: _Call) -> Response:
+        text = self._metrics.text(self._deployment.trouble is not None)
+        return Response(text, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
-def serve(model: Any, host: str, port: int, token: str | None, tell: Callable[[str], None]) -> None:
-    """Serves the model until it is stopped, through ONNX Runtime if the model converts.
+    async def _openapi(self, call: _Call) -> Response:
+        return JSONResponse(openapi_schema(call.served.model))
 
-    `tell` is given the messages for the user, such as the address.
-    """
-    if not is_through_runtime(model):
-        try:
-            model = through_runtime(model, checked_graph(model, None)[1])
-        except (NotConvertibleError, InputError):
-            tell("This model does not convert to ONNX, so it is served through Python.")
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except (OSError, OverflowError) as error:
-        raise InputError(
-            f"Cannot listen on {host}:{port} ({error}). Choose another --port."
-        ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    shown = f"[{host}]" if family == socket.AF_INET6 else host
-    tell(
-        f"Serving on http://{shown}:{listener.getsockname()[1]} (POST /predict, GET /health, "
-        "GET /openapi.json)."
-    )
-    config = uvicorn.Config(
-        create_app(model, token or None), http=NeverUpgrading, log_level="warning", access_log=False
-    )
-    uvicorn.Server(config).run([listener])
+
+async def _predictions(served: Served, query: Query) -> Response:
+    rows, block = query.rows, BLOCK_CELLS // len(served.model.output_names())
+    end = answer_end(served.doubts.of(rows))
+    if len(rows) <= block or query.reasons:
+        whole = ANSWER_START + await _records(served, query) + end
+        return Response(whole, media_type="application/json")
+
+    async def block_from(start: int) -> bytes:
+        return await _records(served, query._replace(rows=rows.take(slice(start, start + block))))
+
+    first = await block_from(0)
+
+    async def parts() -> AsyncIterator[bytes]:
+        yield ANSWER_START + first
+        for start in range(block, len(rows), block):
+            yield b"," + await block_from(start)
+        yield end
+
+    return StreamingResponse(parts(), media_type="application/json")
+
+
+async def _records(served: Served, query: Query) -> bytes:
+    rows = query.rows
+    answers = await served.batcher.answer(rows, query.interval)
+    if query.reasons:
+        answers |= await asyncio.to_thread(served.model.reasons, rows, query.cells, query.reasons)
+    if len(rows) * len(answers) < QUICK_ANSWER_CELLS:
+        return write_records(answers)
+    return await asyncio.to_thread(write_records, answers)
 
 
 async def _limited_body(request: Request) -> bytes | None:

@@ -1,26 +1,35 @@
-"""The body of a request and of its answer: the OpenAPI schemas, and the checks."""
+"""The body of a request, with its checks, and that of its answer."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sweepwright.core.arrays import Array
 from sweepwright.core.errors import CellError, InputError
-from sweepwright.core.task_type import TaskType
 from sweepwright.data.limits import MAX_CELL_CHARACTERS
-from sweepwright.data.schema import Rows
+from sweepwright.data.schema import Cells, Rows
 from sweepwright.models.base import Answers, Model
 from sweepwright.models.intervals import check_level
 
 MAX_BODY_BYTES = 10 * 2**20
 MAX_ROWS = 100_000
-ANSWER_START, ANSWER_END = b'{"predictions":[', b"]}"
-_JSON_TYPES = {"numeric": ["number", "null"]}
+# Reasons take hundreds of predictions for each row.
+MAX_EXPLAINED_ROWS = 1000
+ANSWER_START = b'{"predictions":['
 
 
-def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
-    """The body's encoded rows and interval level. Raises `InputError` if it is invalid."""
+class Query(NamedTuple):
+    """A request's encoded rows, their cells as sent, and what it asks for beside predictions."""
+
+    rows: Rows
+    cells: Cells
+    interval: float | None
+    reasons: int
+
+
+def read_request(model: Model, body: bytes) -> Query:
+    """What the body asks for. Raises `InputError` if it is invalid."""
     try:
         request = json.loads(body)
     except (ValueError, RecursionError) as error:
@@ -28,14 +37,18 @@ def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
     if (
         not isinstance(request, dict)
         or not isinstance(request.get("rows"), list)
-        or request.keys() - {"rows", "interval"}
+        or request.keys() - {"rows", "interval", "reasons"}
     ):
         raise InputError(
-            'The body must be {"rows": [{column: value}]}, with an optional "interval".'
+            'The body must be {"rows": [{column: value}]}, perhaps with "interval" or "reasons".'
         )
     records, interval = request["rows"], request.get("interval")
     if len(records) > MAX_ROWS:
         raise InputError(f"A request takes at most {MAX_ROWS:,} rows. Split it.")
+    if type(reasons := request.get("reasons") or 0) is not int or reasons < 0:
+        raise InputError('"reasons" must be a whole number, such as 3.')
+    if reasons and len(records) > MAX_EXPLAINED_ROWS:
+        raise InputError(f"With reasons, a request takes {MAX_EXPLAINED_ROWS:,} rows. Split it.")
     if interval is not None:
         check_level(interval if type(interval) in (int, float) else -1)
     cells: dict[str, list[Any]] = {column.name: [] for column in model.schema.inputs}
@@ -63,7 +76,12 @@ def read_request(model: Model, body: bytes) -> tuple[Rows, float | None]:
             column.append(cell)
     rows = model.schema.encode(cells)
     model.unanswered_notes(model.unanswered(rows, cells), len(rows))  # refuses if all are
-    return rows, interval
+    return Query(rows, cells, interval, reasons)
+
+
+def answer_end(warnings: list[dict[str, Any]]) -> bytes:
+    """What follows the last record."""
+    return b'],"warnings":%s}' % json.dumps(warnings).encode() if warnings else b"]}"
 
 
 def write_records(answers: Answers) -> bytes:
@@ -92,57 +110,3 @@ def refusal(error: InputError) -> dict[str, Any]:
         "type": "value_error",
     }
     return {"detail": [detail]}
-
-
-def openapi_operation(model: Model) -> dict[str, Any]:
-    """The OpenAPI description of `POST /predict` for this model."""
-    columns = {column.name: _column_schema(column) for column in model.schema.inputs}
-    request: dict[str, Any] = {
-        "rows": {"type": "array", "maxItems": MAX_ROWS, "items": _object(columns, list(columns))}
-    }
-    first, *probabilities = model.output_names()
-    answer = {first: {"type": ["string", "number", "boolean"] if probabilities else "number"}}
-    answer |= {name: {"type": "number"} for name in probabilities}
-    if model.has_intervals:
-        request["interval"] = {
-            "type": ["number", "null"],
-            "exclusiveMinimum": 0,
-            "exclusiveMaximum": 1,
-        }
-        answer |= {name: {"type": "number"} for name in ("lower", "upper")}
-    if model.task is TaskType.FORECASTING:  # a new or ended series has no answer
-        answer = {name: {"type": ["number", "null"]} for name in answer}
-    answers = {"predictions": {"type": "array", "items": _object(answer, model.output_names())}}
-    return {
-        "requestBody": {
-            "required": True,
-            "content": {"application/json": {"schema": _object(request, ["rows"])}},
-        },
-        "responses": {
-            "200": {
-                "description": "One answer for each row, in order.",
-                "content": {"application/json": {"schema": _object(answers, ["predictions"])}},
-            },
-            "401": {"description": "The token is absent or wrong."},
-            "413": {"description": f"The body is over {MAX_BODY_BYTES // 2**20} MB."},
-            "422": {
-                "description": "A row cannot be read. The detail names the row and the column."
-            },
-        },
-    }
-
-
-def _object(properties: dict[str, Any], required: list[str]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": required}
-
-
-def _column_schema(column: Any) -> dict[str, Any]:
-    schema: dict[str, Any] = {
-        "type": _JSON_TYPES.get(column.kind, ["string", "null"]),
-        "description": column.kind,
-    }
-    if column.kind == "categorical":
-        schema["examples"] = column.levels[:10]
-    if column.kind == "datetime":
-        schema["format"] = "date-time"
-    return schema

@@ -12,7 +12,7 @@ import numpy as np
 from sweepwright.core.arrays import Array
 from sweepwright.core.graph import Tensor
 from sweepwright.core.storable import storable
-from sweepwright.models.predictors.base import as_columns, link, link_onnx
+from sweepwright.models.predictors.base import link, link_onnx
 from sweepwright.models.predictors.trees import Trees, floor_to_float32
 
 ZERO = float(np.float32(1e-35))
@@ -42,13 +42,22 @@ class LightGBMTrees:
         outputs = self.classes if self.classes > 2 else 1
         return _as_trees(zlib.decompress(self.text).decode(), outputs)
 
+    @cached_property
+    def _has_log_link(self) -> bool:
+        head = zlib.decompressobj().decompress(self.text, 1000)
+        return bool(re.search(rb"\nobjective=(tweedie|poisson)", head))
+
     def predict(self, x: Array) -> Array:
-        """The trees' probabilities or numbers. A small batch runs on one thread."""
-        if "lightgbm" not in sys.modules and not _is_worth_importing(self.work * len(x)):
+        """Probabilities or numbers. The library and the arrays give the same digits."""
+        if "lightgbm" in sys.modules or _is_worth_importing(self.work * len(x)):
+            threads = 1 if len(x) < 1000 else 0
+            scores = self.booster.predict(x, raw_score=True, num_threads=threads).reshape(
+                len(x), -1
+            )
+        else:
             trees, missing_left = self.arrays
-            return link(trees.predict(x, missing_left), self.classes)
-        threads = 1 if len(x) < 1000 else 0
-        return as_columns(self.booster.predict(x, num_threads=threads), self.classes)
+            scores = trees.predict(x.astype(np.float32, copy=False), missing_left)
+        return np.exp(scores) if self._has_log_link else link(scores, self.classes)
 
     def to_onnx(self, x: Tensor) -> Tensor:
         """Adds the trees to the graph, read straight from the text.
