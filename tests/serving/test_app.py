@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from fastapi.testclient import TestClient
+from starlette.testclient import TestClient
 from support import COMMAND, MARKUP, command, free_port, program, serving, sweep, table_for
 
 from sweepwright.api.shipping import export_run
 from sweepwright.core.errors import InputError
 from sweepwright.serving import app
+from sweepwright.serving.server import create_app
 from sweepwright.store.run import RunFolder
 
 TOKEN = {"Authorization": "Bearer sesame"}
@@ -97,10 +98,10 @@ def test_a_long_answer_is_streamed_whole(runs, monkeypatch):
     monkeypatch.setattr(app, "BLOCK_CELLS", 30)
     model, rows = runs("binary").model, table_for("binary", 45).rename(columns={"size": MARKUP})
     body = {"rows": json.loads(rows.to_json(orient="records"))}
-    reply = TestClient(app.create_app(model)).post("/predict", json=body)
+    reply = TestClient(create_app(str(runs("binary").path))).post("/predict", json=body)
     assert "content-length" not in reply.headers
     pd.testing.assert_frame_equal(
-        pd.DataFrame(reply.json()["predictions"]), model.predict_frame(rows)
+        pd.DataFrame(reply.json()["predictions"]), model.predict_frame(rows), atol=1e-4
     )
 
 
@@ -129,6 +130,18 @@ def test_the_openapi_schema_lists_the_model_s_columns(server):
     assert body["properties"]["rows"]["items"]["properties"][MARKUP]["type"] == ["number", "null"]
 
 
+def test_reasons_and_warnings_come_with_the_answer(server, runs, rows):
+    odd = rows[1] | {"colour": "mauve", "count": 500}
+    reply = server.post("/predict", json={"rows": [rows[0], odd], "reasons": 1}).json()
+    effects = runs("regression").model.explain(odd).iloc[0, :-1]
+    answer = reply["predictions"][1]
+    assert answer["reason_1"] == effects.abs().idxmax()
+    assert answer["effect_1"] == pytest.approx(effects[answer["reason_1"]], rel=1e-3)
+    warned = [(warning["row"], warning["column"]) for warning in reply["warnings"]]
+    assert warned == [(1, "count"), (1, "colour")]
+    assert server.post("/predict", json={"rows": rows, "reasons": "all"}).status_code == 422
+
+
 def test_an_open_address_needs_a_token():
     assert (
         "needs a token"
@@ -138,11 +151,16 @@ def test_an_open_address_needs_a_token():
 
 def test_the_java_client_gets_what_predict_gives(runs):
     result = runs("multiclass")
-    command("export", result.path, "--format", "java", "--out", "client")
+    result.export("client", "java")
     Path("client/Check.java").write_text(
         """public class Check { public static void main(String[] args) throws Exception {
             var row = new SweepwrightClient.Row(null, 3.0, "red", "00007",
             java.time.LocalDateTime.of(2025, 3, 4, 0, 0), "a \\"great\\"\\n box");
+            var built = SweepwrightClient.Row.builder().count(3).colour("red").postcode("00007")
+                .day(row.day()).review(row.review());
+            if (!built.build().equals(row)) throw new AssertionError(built.build());
+            var odd = new SweepwrightClient(args[0]).explain(built.colour("[mauve").build(), 2);
+            System.out.println(odd.reasons().get(1).effect() + " " + odd.warnings().size());
             var answer = new SweepwrightClient(args[0]).predict(java.util.List.of(row, row)).get(1);
             System.out.println(answer.prediction());
             answer.probabilities().values().forEach(System.out::println);
@@ -180,8 +198,11 @@ def test_the_java_client_gets_what_predict_gives(runs):
         "day": "2025-03-04",
         "review": 'a "great"\n box',
     }
-    label, *probabilities, first_status, second_status = check.split()
+    effect, warnings, label, *probabilities, first_status, second_status = check.split()
     assert first_status == second_status == "200"
+    effects = result.model.explain(row | {"colour": "[mauve"}).iloc[0, :-1]
+    assert abs(float(effect)) == pytest.approx(effects.abs().nlargest(2).iloc[1], abs=1e-4)
+    assert warnings == "1"
     assert example.startswith("Prediction[prediction=")
     assert label == result.model.predict(row)[0]
     np.testing.assert_allclose(

@@ -11,6 +11,8 @@ from sweepwright.models.base import Model
 
 # A Java constructor takes at most 254 arguments.
 MOST_COMPONENTS = 250
+# A class holds at most 65,535 constants. Further columns go in through `Row`'s map.
+MOST_SETTERS = 5000
 _TYPES = {"numeric": "Double", "datetime": "LocalDateTime"}
 _RESERVED = frozenset(
     """abstract assert boolean break byte case catch char class const continue default do double
@@ -18,7 +20,7 @@ _RESERVED = frozenset(
     interface long native new null package private protected public record return short static
     strictfp super switch synchronized this throw throws transient true try var void volatile while
     yield clone finalize getClass hashCode notify notifyAll toString wait equals cells
-    java""".split()  # noqa: SIM905
+    builder java""".split()  # noqa: SIM905
 )
 
 
@@ -45,7 +47,10 @@ def write_client(model: Model, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for name in ("SweepwrightClient.java", "Example.java"):
         source = templates.get_template(f"{name}.jinja").render(
-            columns=columns, is_wide=len(columns) > MOST_COMPONENTS, answer_type=answer_type
+            columns=columns,
+            is_wide=len(columns) > MOST_COMPONENTS,
+            answer_type=answer_type,
+            most_setters=MOST_SETTERS,
         )
         (folder / name).write_text(source, encoding="ascii")
 
