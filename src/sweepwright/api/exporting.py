@@ -14,9 +14,13 @@ from sweepwright.store import archive, mlflow_model
 from sweepwright.store.leaderboard import run_leaderboard
 from sweepwright.store.run import RunFolder
 
-FORMATS = ("mlflow", "skops", "onnx", "java")
+FORMATS = ("mlflow", "skops", "onnx", "java", "docker")
 # What shows that a folder is an earlier export, which may be replaced.
-_MARKS = {"mlflow": ["MLmodel"], "files": ["params.json", "seed-*/params.json"]}
+_MARKS = {
+    "mlflow": ["MLmodel"],
+    "docker": ["sweepwright/serving/__main__.py"],
+    "files": ["params.json", "seed-*/params.json"],
+}
 Tell = Callable[[str], None]
 
 
@@ -106,9 +110,25 @@ def write(
             if out.is_dir():
                 shutil.copytree(out, draft)  # the user's own sources may lie beside the client
             write_client(shipment.model, draft)
+        elif kind == "docker":
+            _write_docker(shipment.model, draft, run, interval, tell)
         else:
             draft.write_bytes(_onnx(shipment.model, run, interval, tell))
     tell(f"Wrote {out}.")
+
+
+def _write_docker(
+    model: Any, folder: Path, run: RunFolder | None, interval: float, tell: Tell
+) -> None:
+    from sweepwright.export.docker import write_image_folder
+
+    folder.mkdir()
+    try:
+        (model_file := folder / "model.onnx").write_bytes(_onnx(model, run, interval, tell))
+    except InputError:
+        tell("This model does not convert to ONNX, so the image serves it through Python.")
+        archive.dump(model, model_file := folder / "model.skops", model.about.get("extras", []))
+    write_image_folder(model, model_file)
 
 
 def _onnx(model: Any, run: RunFolder | None, interval: float, tell: Tell) -> bytes:

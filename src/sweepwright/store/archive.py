@@ -90,8 +90,8 @@ def load(path: Path, trust: Iterable[str] = ()) -> Any:
             _import_parts(FOLDERS)
             return load_format_1(path, trust)
         with zipfile.ZipFile(path) as archive:
-            has_foreign = FOREIGN in archive.namelist()
-            foreign = load_foreign(archive.read(FOREIGN), trust, path) if has_foreign else []
+            is_mixed = FOREIGN in archive.namelist()
+            foreign = load_foreign(archive.read(FOREIGN), trust, path) if is_mixed else []
             reader = TreeReader(archive.read(ARRAYS), foreign)
             tree = archive.read(TREE).decode()
             _import_parts(task for task, folder in FOLDERS.items() if f'"tag":"{folder}.' in tree)
@@ -106,6 +106,12 @@ def load(path: Path, trust: Iterable[str] = ()) -> Any:
             f"{stamp['sweepwright']}. Install that, any package of your own that it uses, and: "
             f"pip install {pins}"
         ) from error
+
+
+def has_foreign(path: Path) -> bool:
+    """Whether an archive of today's format holds an estimator that is not ours."""
+    with zipfile.ZipFile(path) as archive:
+        return FOREIGN in archive.namelist()
 
 
 def untrusted_types(path: Path) -> list[str]:

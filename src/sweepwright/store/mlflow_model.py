@@ -5,10 +5,8 @@ import sys
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterator
 from functools import cache
-from importlib import metadata, resources
-from importlib.resources.abc import Traversable
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from sweepwright.core.errors import InputError
 from sweepwright.core.files import drafted
 from sweepwright.store import archive
 from sweepwright.store.own_modules import own_sources
+from sweepwright.store.package import package_files
 
 MODEL_FILE = Path("data") / "model.skops"
 CODE_FILE = Path("code") / "sweepwright.zip"
@@ -87,18 +86,9 @@ def _code() -> bytes:
     process that imports from it outlives a `resume`."""
     archived = io.BytesIO()
     with zipfile.ZipFile(archived, "w") as code:
-        for name, content in _package_files(resources.files("sweepwright"), "sweepwright"):
+        for name, content in package_files():
             code.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
     return archived.getvalue()
-
-
-def _package_files(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
-    """Not by path, since this package may itself be running from such an archive."""
-    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if entry.is_file():
-            yield f"{prefix}/{entry.name}", entry.read_bytes()
-        elif entry.name != "__pycache__":
-            yield from _package_files(entry, f"{prefix}/{entry.name}")
 
 
 def _signature(model: Any) -> Any:
