@@ -121,6 +121,13 @@ RUNS = {
         GRID | {"algorithms": {"linear": {"degree": 1}}, "steps": {"text": "embedding"}},
         1,
     ),
+    "monotone": (
+        table_for("regression", 80)[["size", "count", "colour", "amount"]],
+        "amount",
+        TWO_FOLDS
+        | {"algorithms": {"lightgbm": SMALL["lightgbm"]}, "monotone": {"size": "increasing"}},
+        1,
+    ),
     "spellings": (spelled_table(), "amount", TWO_FOLDS | {"algorithms": ["linear"]}, 2),
 } | {
     name: (
