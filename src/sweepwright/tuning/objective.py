@@ -72,7 +72,10 @@ JobResults = dict[JobKey, JobResult]
 
 
 class Objective(Protocol):
-    """The work of a sweep, with its data. It is sent to each worker once."""
+    """The work of a sweep, with its data. It is sent to each worker once.
+
+    It may have `is_light(job)`, which allows that job in the main process, unkillable.
+    """
 
     def run(self, job: Job, timer: Timer) -> JobResult:
         """Does one step, and stops early if it can when `timer` expires."""

@@ -1,6 +1,7 @@
 """Fits one candidate on one fold of a classification or regression table."""
 
 import json
+import sys
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -36,6 +37,8 @@ CACHE_BYTES = 160 * 2**20
 SHARED_CACHE_BYTES = 100 * 2**20
 # What calling one fold's steps and model costs, in the units of `Predictor.cost`.
 CALL_COST = 2.0
+LIGHT_CELLS = 200_000
+LIGHT_FAMILIES = ("linear", "lightgbm", "neural_net", "gradient_descent", "extra_trees")
 
 
 @dataclass(frozen=True)
@@ -149,6 +152,12 @@ class TabularObjective:
             adapted=fit.adapted,
             cut_short=fit.cut_short,
         )
+
+    def is_light(self, job: Job) -> bool:
+        """Whether the job is small, stops when it is told to, and needs no slow import."""
+        is_small = self.rows.values.size * max(1, self.classes) <= LIGHT_CELLS
+        is_plain = job.candidate.algorithm in LIGHT_FAMILIES and not self.rows.texts
+        return is_small and is_plain and "sklearn" in sys.modules
 
     def _directions(self, matrices: Matrices) -> Array | None:
         if not self.monotone:

@@ -7,24 +7,27 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from io import BufferedReader
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import cloudpickle
 import psutil
 
 from sweepwright.core.children import families, kill_children, start_child, stop_child
 from sweepwright.core.clock import SYSTEM_CLOCK, Clock, Timer
-from sweepwright.core.machine import WORKER_BYTES
+from sweepwright.core.machine import WORKER_BYTES, one_thread
 from sweepwright.tuning.executors.base import Executor
-from sweepwright.tuning.objective import Job, JobResult, Objective
+from sweepwright.tuning.objective import Job, JobResult, Objective, run_job
 
 MEMORY_CHECK_SECONDS = 0.1
 # Finding the workers' children costs more than measuring them.
 FAMILY_CHECK_SECONDS = 1.0
 # The data, a fold of it, its matrix, and what a fit makes of that.
 COPIES_OF_THE_DATA = 4
+# A job that takes longer in this process is left to the workers, as are all after it.
+QUICK_SECONDS = 0.25
 
 
 class _Slot:
@@ -45,6 +48,7 @@ class _Slot:
         self._report, self._loaded, self._closed = report, False, False
         self._abort_reason: str | None = None
         self._fitted_seconds = self.start_seconds = 0.0
+        self.has_started = False
         self._lock = threading.Lock()
         self._inbox: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         threading.Thread(target=self._relay, daemon=True).start()
@@ -74,6 +78,8 @@ class _Slot:
         return start_child("sweepwright.tuning.executors.worker", self._environment, self._preload)
 
     def _relay(self) -> None:
+        cast(BufferedReader, self.process.stdout).peek(1)  # its greeting, or its end
+        self.has_started = True
         while (job := self._inbox.get()) is not None:
             result, seconds = self._ask(job), self._fitted_seconds
             with self._lock:
@@ -95,6 +101,7 @@ class _Slot:
         self._fitted_seconds = 0.0
         try:
             if not self._loaded:
+                pickle.load(answers)  # its greeting
                 pickle.dump((Path.cwd(), sys.path), requests)
                 cloudpickle.dump(self.objective, requests)
                 self._loaded = True
@@ -141,6 +148,7 @@ class LocalExecutor(Executor):
         self._memory, self._last_check = memory, Timer(MEMORY_CHECK_SECONDS)
         self._families: dict[int, list[psutil.Process]] = {}
         self._families_found = Timer(0)
+        self._fits_here = True
 
     @property
     def slots(self) -> int:
@@ -167,7 +175,25 @@ class LocalExecutor(Executor):
 
     def submit(self, job: Job) -> None:
         """Gives a job to an idle worker. There must be one."""
-        next(slot for slot in self._slots if slot.job is None).run(job)
+        idle = [slot for slot in self._slots if slot.job is None]
+        slot = next((slot for slot in idle if slot.has_started), idle[0])
+        if not slot.has_started and (result := self._run_here(slot.objective, job)):
+            self._finished.put((job, result))
+        else:
+            slot.run(job)
+
+    def _run_here(self, objective: Any, job: Job) -> JobResult | None:
+        """While the workers start, a job that stops by itself need not wait for them.
+
+        Its result counts only if it ended so early that the shorter time cannot have changed it.
+        """
+        is_allowed = self._fits_here and not job.paced and job.seconds > 2 * QUICK_SECONDS
+        if not is_allowed or not getattr(objective, "is_light", lambda job: False)(job):
+            return None
+        with one_thread():
+            result = run_job(objective, replace(job, seconds=2 * QUICK_SECONDS))
+        self._fits_here = result.seconds < QUICK_SECONDS and not result.cut_short
+        return result if self._fits_here else None
 
     def seconds_running(self, job: Job) -> float:
         """How long the job's fit has run, or 0 if it is not running."""

@@ -1,6 +1,7 @@
 """A worker process. It reads an objective and then jobs from its input, and answers on its output.
 
-It answers each job twice: with its processor time as the job begins, and then with the result.
+It greets once it has started. It answers each job twice: with its processor time as the job
+begins, and then with the result.
 """
 
 import os
@@ -21,6 +22,8 @@ def serve(requests: IO[bytes], answers: IO[bytes], preload: list[str]) -> None:
     """
     for module in preload:
         import_module(module)
+    pickle.dump(None, answers)
+    answers.flush()
     objective = None
     while True:
         try:
