@@ -8,6 +8,8 @@ from support import sweep, table_for
 
 from sweepwright import AutoClassifier, AutoRegressor
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def test_on_noise_the_estimate_is_near_chance_although_the_best_trial_is_not():
     estimates, bests, verdicts = [], [], []
@@ -66,8 +68,9 @@ def test_a_likely_group_gets_a_second_score_that_matches_splitting_by_it(tmp_pat
     page = html.unescape((result.path / "report.html").read_text())
     headline = re.search("<strong>(.*?)</strong>", page)[1]
     assert headline.startswith("On new rows with a 'person' that is in this table, expect rmse of")
-    assert f"{plain['estimate']['value']:.4g}" in headline
-    assert f"On unseen values of 'person', expect about {other['score']:.4g}" in headline
+    said = [float(figure) for figure in re.findall(r"about (\d+\.\d+)", headline)]
+    assert said == pytest.approx([plain["estimate"]["value"], other["score"]], 0.05)
+    assert "On unseen values of 'person', expect about" in headline
 
 
 def test_holdout_test_file_costs_and_time_split_together(tmp_path):

@@ -20,21 +20,28 @@ class TabularWording(TableWording):
 
     def in_plain_words(self) -> str | None:
         """From the rows that were held out in the sweep. A run of format 1 has no such figures."""
+        if not (does := self._what_it_does()):
+            return None
+        like_these = " and ".join(map(_rows_like_these, self.summary.get("other_splits", [])))
+        rows = f"new rows {like_these}" if like_these else "rows that it had not seen"
+        return f"On {rows}, {does}"
+
+    def _what_it_does(self) -> str | None:
         summary, target = self.summary, self.summary["target"]
         if found := summary.get("decisions"):
             finds = in_words(found, target, summary["positive"]).removeprefix("It ")
-            return f"On rows that it had not seen, the model {finds}"
+            return f"the model {finds}"
         if "share_right" in summary:
             return (
-                f"On rows that it had not seen, the model gets {target} right for "
-                f"{100 * summary['share_right']:.0f} in 100. Always guessing the commonest class "
-                f"gets {100 * summary['share_of_commonest']:.0f}."
+                f"the model gets {target} right for "
+                f"{100 * summary['share_right']:.3g} in 100. Always guessing the commonest class "
+                f"gets {100 * summary['share_of_commonest']:.3g}."
             )
         if "mean_error" in summary:
             errors = (summary[key] for key in ("mean_error", "mean_error_of_guessing"))
             own, guessing = (rounded(error, error / 5) for error in errors)
             return (
-                f"On rows that it had not seen, the model's {target} is off by {own} on average. "
+                f"the model's {target} is off by {own} on average. "
                 f"Always guessing the average is off by {guessing}."
             )
         return None
