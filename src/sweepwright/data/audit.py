@@ -185,14 +185,16 @@ class Audit:
         if not self._profile.features:
             return None
         hashes = np.zeros(len(self._profile.kept), dtype=np.uint64)
-        for column in self._profile.features:
+        features = self._profile.features
+        for done, column in enumerate(features, 1):
             cells = distinct(column.cells)[0] if column.values is None else column.values
             hashes *= np.uint64(1_000_003)
             hashes += pd.util.hash_array(cells)
-        codes, different = pd.factorize(hashes[self._kept])
-        repeats = len(codes) - len(different)
-        if not repeats or repeats < 0.005 * len(codes):
-            return None
+            if done in (3, len(features)):  # a few columns often tell all rows apart already
+                codes, different = pd.factorize(hashes[self._kept])
+                repeats = len(codes) - len(different)
+                if not repeats or repeats < 0.005 * len(codes):
+                    return None
         # Few columns of few values repeat by chance, and would after shuffling each column too.
         generator, shuffled = np.random.default_rng(0), np.zeros(len(self._rows), dtype=np.uint64)
         for column in self._profile.features:

@@ -5,6 +5,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -218,13 +219,17 @@ def _joined(parts: list[Table]) -> dict[str, pd.Series]:
     """Each piece is let go as it is joined, so that the table is never in memory twice."""
     if len(parts) == 1:
         return parts[0].columns
-    sizes, columns = [part.rows for part in parts], {}
-    for name in dict.fromkeys(name for part in parts for name in part.columns):
+    sizes = [part.rows for part in parts]
+    names = dict.fromkeys(name for part in parts for name in part.columns)
+
+    def joined(name: str) -> pd.Series:
         pieces = [
             part.columns.pop(name) if name in part.columns else pd.Series([None] * size)
             for part, size in zip(parts, sizes, strict=True)
         ]
         if len({str(piece.dtype) for piece in pieces}) > 1:
             pieces = [piece.astype(object) for piece in pieces]  # a common type could round them
-        columns[name] = compact(pd.concat(pieces, ignore_index=True))
-    return columns
+        return compact(pd.concat(pieces, ignore_index=True))
+
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return dict(zip(names, threads.map(joined, names), strict=True))
