@@ -68,3 +68,25 @@ def test_a_run_of_format_1_is_refitted(name):
     assert [m["algorithm"] for m in new["members"]] == [m["algorithm"] for m in old["members"]]
     assert new["beats_baseline"] == old["beats_baseline"]
     call("report", f"{name}/run")
+
+
+def test_a_refit_on_noise_promises_no_more_than_the_sweep_did(tmp_path):
+    generator = np.random.default_rng(1)
+    table = pd.DataFrame(generator.normal(size=(120, 12))).add_prefix("x")
+    table["y"] = generator.normal(size=120)
+    pipeline = {"algorithms": ["decision_tree"], "search": {"ensemble": False, "metric": "mae"}}
+    old = sweep(tmp_path, table, "y", pipeline, trials=25)
+    new = sweepwright.refit(old.path, table, out="new", overrides=UNTRACKED)
+    assert old.summary["estimate"]["value"] > 1.01 * old.summary["winner"]["score"]
+    assert new.summary["estimate"]["value"] == pytest.approx(
+        old.summary["estimate"]["value"], 0.005
+    )
+
+
+def test_a_large_table_is_refitted_on_half_of_the_folds_unless_they_are_stated(tmp_path):
+    table = table_for("regression", 4000)[["size", "count", "amount"]]
+    old = sweep(tmp_path, table[:200], "amount", trials=1)
+    for overrides, validation in [({}, "3 folds that"), ({"validation.folds": 4}, "4 folds")]:
+        new = sweepwright.refit(old.path, table, overrides=UNTRACKED | overrides)
+        assert new.summary["validation"].startswith(validation)
+        assert new.summary["beats_baseline"]

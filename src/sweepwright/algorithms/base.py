@@ -99,6 +99,7 @@ class Family:
     searched_steps : the steps that it searches, with their options.
     takes_monotone : whether its fits keep to `FitRequest.monotone`.
     first_rows : the size of the sample that a timed sweep starts it on.
+    most_classes : with more, it is too slow for a default sweep.
     extra : the optional install that it needs.
     is_own : whether it is a user's own estimator, which gets its target in the data's own units.
     takes_frame : whether it gets the typed columns by name, in place of the preprocessed matrix.
@@ -113,6 +114,7 @@ class Family:
     takes_weights: bool = True
     takes_monotone: bool = False
     first_rows: float = math.inf
+    most_classes: float = math.inf
     extra: str | None = None
     is_own: bool = False
     takes_frame: bool = False

@@ -113,6 +113,7 @@ EXTRA_TREES = Family(
     _FOREST,
     searched_steps=_SEARCHED_STEPS,
     takes_monotone=True,
+    most_classes=TRAINING.most_forest_classes,
 )
 DECISION_TREE = Family(
     "decision_tree",

@@ -143,4 +143,5 @@ FAMILY = Family(
     },
     takes_missing=True,
     takes_monotone=True,
+    most_classes=TRAINING.most_boosted_classes,
 )

@@ -123,7 +123,8 @@ def _prepare(
     added = [name for name in table.columns if not match_name(name, known)]
     data = settings.data.model_copy(update={"ignore": [*settings.data.ignore, *added]})
     settings = settings.model_copy(update={"data": data})
-    task = prepare_task(table, settings, TaskOptions(workers, recipe.splits or None))
+    options = TaskOptions(workers, recipe.splits or None, refit_of=old)
+    task = prepare_task(table, settings, options)
     if added:
         task.data.changes.append(f"Left out {listed(added)}, which the old model did not have.")
     then = {column.name: column.kind for column in old.schema.inputs}

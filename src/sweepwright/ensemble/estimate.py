@@ -25,18 +25,22 @@ class Estimate:
     beats: dict[str, bool]
 
 
-def estimate(scorer: Scorer, cross_fitted: Array, rivals: dict[str, Array]) -> Estimate:
+def estimate(
+    scorer: Scorer, cross_fitted: Array, rivals: dict[str, Array], optimism: float = 0.0
+) -> Estimate:
     """Estimates the winner's score on new data, with a bootstrap interval.
 
     Parameters
     ----------
     cross_fitted : the winner's predictions, each from a choice that was made without its row.
     rivals : the predictions to compare it with, by name. One must be "baseline".
+    optimism : by how much an earlier choice, which was not cross-fitted here, flatters the score.
     """
     metric = scorer.metric
     contenders = [_decided(scorer, predictions) for predictions in (cross_fitted, *rivals.values())]
     unweighted = np.ones(cross_fitted.shape[1])
     scores = np.array([scorer.score(predictions, unweighted) for predictions in contenders])
+    scores[0] += metric.as_loss(optimism)
     resampled = UNCERTAINTY.fold_dependence * deviations(scorer, contenders)
     margin = margin_of(scorer, resampled[:, 0].std())
 

@@ -1,8 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 from support import HOUSES, sweep, table_for, without_seconds
 
-from sweepwright import AutoRegressor
+from sweepwright import AutoClassifier, AutoRegressor
 from sweepwright.core.errors import InputError
 
 
@@ -30,16 +31,13 @@ def test_a_sweep_repeats_exactly_whatever_finishes_first(search):
         "decision_tree": None
     }
     first, second, other = (
-        fitted(search=search, algorithms=space, trials=24, n_jobs=2, random_state=seed)
-        for seed in (1, 1, 2)
+        fitted(search=search, algorithms=space, trials=trials, n_jobs=2, random_state=seed)
+        for trials, seed in [(18, 1), (18, 1), (3, 2)]
     )
-    assert (
-        without_seconds(first.leaderboard_)
-        == without_seconds(second.leaderboard_)
-        != without_seconds(other.leaderboard_)
-    )
+    assert without_seconds(first.leaderboard_) == without_seconds(second.leaderboard_)
+    assert not {row["score"] for row in first.leaderboard_} & {other.leaderboard_[0]["score"]}
     assert first.summary_["estimate"] == second.summary_["estimate"]
-    assert sum(first.summary_["trials"].values()) == 24
+    assert sum(first.summary_["trials"].values()) == 18
     assert first.summary_["trials"]["pruned"] > 0
 
 
@@ -48,7 +46,7 @@ def test_when_every_trial_fails_the_reasons_are_grouped():
         fitted(algorithms=own(trouble="raise"), trials=3, n_jobs=1)
 
 
-def test_listed_steps_are_searched_and_bind_the_default_sweep(tmp_path):
+def test_listed_steps_are_searched_and_bind_the_default_sweep(tmp_path, in_process):
     result = sweep(
         tmp_path,
         table_for("regression"),
@@ -59,3 +57,12 @@ def test_listed_steps_are_searched_and_bind_the_default_sweep(tmp_path):
     used = [row["params"] for row in result.leaderboard if row["trial"] is not None]
     assert {params["encoding"] for params in used} == {"label"}
     assert {params["scaling"] for params in used} <= {"min_max", "mean"}
+
+
+def test_a_booster_waits_to_be_named_where_it_would_grow_trees_for_very_many_classes(in_process):
+    x = pd.DataFrame({"x": np.arange(700) + np.random.default_rng(0).random(700)})
+    y = [f"class {row // 10}" for row in range(700)]
+    named = {"lightgbm": {"n_estimators": 2}}
+    for algorithms, trials in [(None, 2), (named, 1)]:
+        model = AutoClassifier(algorithms=algorithms, trials=trials).fit(x, y)
+        assert ("lightgbm" in {row["algorithm"] for row in model.leaderboard_}) == bool(algorithms)

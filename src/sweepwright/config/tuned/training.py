@@ -27,6 +27,8 @@ class Folding:
     """With many classes, fewer, since every trial's predictions are kept."""
     rows_for_one_fold: int = 200_000
     """From here on, one held-out part is enough."""
+    refit_rows: int = 1500
+    """A refit validates on at least so many rows, which its calibration and bounds need."""
 
 
 FOLDING = tuned("folding", Folding)
@@ -149,6 +151,10 @@ class Training:
     """Validating after each round would take as long as boosting."""
     travel: float = 12.0
     """The learning rate times the rounds that a booster needs, on the high side."""
+    most_boosted_classes: int = 64
+    """A booster grows a tree for each class in each round, and with more adds too little."""
+    most_forest_classes: int = 200
+    """A forest's every node counts each class, and with more its leaves are too small to tell."""
     cells_for_a_thread: int = 200_000
     """A booster takes one more idle core for each so many cells of its matrix."""
     diverged: float = 100.0

@@ -97,7 +97,7 @@ class TableSweep:
         for change in data.changes:
             tell(change)
         grid = f" The grid has {study.sampler.size:,} points." if study.sampler.size else ""
-        workers = f"{self._executor.slots} workers"
+        workers = f"{self._executor.slots} worker{'s' * (self._executor.slots > 1)}"
         tell(f"Scoring {task.metric.name} on {task.validation}, with {workers}.{grid}")
 
     def _earlier_trials_again(self) -> list[TrialResult]:

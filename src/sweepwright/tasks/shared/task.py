@@ -45,6 +45,7 @@ class TaskOptions:
     labels : a Python caller's classes, which are kept exactly as they are.
     finds_ids : whether a column may be left out as an id. One of a bare array never is.
     checks_splits : whether the model is also scored under the splits that the audit suggests.
+    refit_of : the model whose recipe is repeated.
     """
 
     workers: int = 1
@@ -53,6 +54,7 @@ class TaskOptions:
     labels: Array | None = None
     finds_ids: bool = True
     checks_splits: bool = True
+    refit_of: Model | None = None
 
 
 @dataclass(frozen=True)

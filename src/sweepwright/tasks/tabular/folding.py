@@ -45,6 +45,19 @@ def plan_folds(data: Dataset, pipeline: Pipeline, workers: int) -> dict[str, Any
     return {"parts": folds, "used": folds, "first_rows": first_rows}
 
 
+def for_a_refit(plan: dict[str, Any], data: Dataset, stated: int | None) -> dict[str, Any]:
+    """The same folds, of which only half are used where that leaves rows enough to judge by.
+
+    A search needs them all to tell its trials apart. The model hardly gains by the second half.
+    """
+    if stated:
+        return plan | {"parts": stated, "used": stated}
+    if plan["used"] == 1 or data.times is not None:
+        return plan
+    share = np.clip(FOLDING.refit_rows / len(data.rows), 0.5, 1)
+    return plan | {"used": max(2, math.ceil(share * plan["parts"]))}
+
+
 def _load(data: Dataset, classes: int, seconds: float, workers: int) -> float:
     """The table's work, in weighted cells, for each second of the cores' time."""
     width = data.rows.values.shape[1] + 20 * len(data.rows.texts) + 10
@@ -91,6 +104,9 @@ def set_aside(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]
 def describe_splits(data: Dataset, splits: list[Split], pipeline: Pipeline) -> str:
     """The validation in words, such as "5 folds, by 'customer'"."""
     how = f"{len(splits)} folds" if len(splits) > 1 else f"{len(splits[0].valid):,} held-out rows"
+    held = sum(len(split.valid) for split in splits)
+    if data.times is None and len(splits) > 1 and held < len(data.rows):
+        how += f" that hold {held:,} of the rows"
     if data.times is not None:
         return f"{how}, forward in {pipeline.validation.time!r}"
     if pipeline.validation.group:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sweepwright.algorithms.base import Family
 from sweepwright.algorithms.registry import FAMILIES
 from sweepwright.config.pipeline import Pipeline
 from sweepwright.core.arrays import Array, at_least, sample_rows
@@ -70,6 +71,9 @@ class TabularTask(ScoredTask):
         self._stacks = not pipeline.algorithms and data.times is None and not self._monotone
         self._choose_spaces()
         self.plan = options.plan or folding.plan_folds(data, pipeline, options.workers)
+        self._refit_of = options.refit_of
+        if self._refit_of:
+            self.plan = folding.for_a_refit(self.plan, data, pipeline.validation.folds)
         self.first_rows = self.plan["first_rows"] or math.inf
         splits = folding.make_splits(data, self.plan, pipeline.search.seed)
         self.validation = folding.describe_splits(data, splits, pipeline)
@@ -138,9 +142,7 @@ class TabularTask(ScoredTask):
             pipeline = monotone.restricted(pipeline, self.data.changes.append)
             useless |= {step: {option} for step, option in monotone.MIXING_STEPS.items()}
         starts = starts_for(useless, is_default=not pipeline.algorithms)
-        self.starts = [
-            s for s in starts if families[s.algorithm].takes_monotone or not self._monotone
-        ]
+        self.starts = [start for start in starts if self._suits(families[start.algorithm])]
         defaults = list(dict.fromkeys(start.algorithm for start in self.starts))
         self.spaces = build_spaces(pipeline, families, defaults, useless)
         for name, space in self.spaces.items():
@@ -148,6 +150,11 @@ class TabularTask(ScoredTask):
                 raise InputError(
                     f"{name} cannot use row weights. Leave it out, or remove data.weight."
                 )
+
+    def _suits(self, family: Family) -> bool:
+        if self._monotone:
+            return family.takes_monotone
+        return bool(self.pipeline.algorithms) or len(self._target.classes) <= family.most_classes
 
     def details(self, by_fold: list[dict[str, Any]]) -> dict[str, Any]:
         """The first fold's curves, and the equation of the folds' average."""
@@ -194,22 +201,30 @@ class TabularTask(ScoredTask):
         rivals = {"baseline": self._baseline()}
         if choice.runner_up:
             rivals["runner_up"] = choice.runner_up.calibrated()
-        score = choice.members[0][0].trial.score or 0.0
-        if len(choice.members) > 1:
-            score = self.scorer.score(model.finish(choice.predictions))
         cross_fitted = model.finish(choice.cross_fitted)
+        chosen_score = self.scorer.score(model.finish(choice.predictions))
+        optimism = self.metric.as_loss(self.scorer.score(cross_fitted) - chosen_score)
+        inherited = max(0.0, self._earlier_optimism() - max(0.0, optimism))
+        model.about["optimism"] = optimism + inherited
         guess = (
             "ignoring every column" if self.data.task.has_classes else "always giving the average"
         )
         return Verdict(
-            score,
-            estimate(self.scorer, cross_fitted, rivals),
+            chosen_score if len(choice.members) > 1 else choice.members[0][0].trial.score or 0.0,
+            estimate(self.scorer, cross_fitted, rivals, inherited),
             self.scorer.score(rivals["baseline"]),
             guess,
             self._extras(fitted)
             | in_plain_terms(model, self.scorer, cross_fitted, self.data.findings),
             self._evidence(cross_fitted),
         )
+
+    def _earlier_optimism(self) -> float:
+        """A refit's members were chosen on the old rows, which may all be among the new ones."""
+        old = self._refit_of
+        if old is None or old.profile is None or old.about["metric"] != self.metric.name:
+            return 0.0
+        return old.about.get("optimism", 0.0) * min(1, old.profile.rows / len(self.data.rows))
 
     def _classifier(
         self, ensemble: Ensemble, choice: EnsembleChoice, optional: OptionalSteps
