@@ -10,7 +10,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
 demo: $(VENV)/.installed
 	$(BIN)/sweepwright tune pipelines/house_prices.yaml
 
+# The tests start hundreds of processes, which must not each compile the source anew.
 test: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: $(VENV)/.installed-dev
@@ -19,7 +21,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Installs a wheel in a new environment, and runs the main job from an empty folder.
+# Installs a wheel in a new environment, and runs the three jobs from an empty folder.
 wheel-check:
 	$(PYTHON) tests/install_check.py
 
@@ -30,7 +32,7 @@ lowest-check:
 	$(MAKE) test VENV=$(LOWEST) CONSTRAINTS=$(LOWEST)/lowest.txt
 
 docs: $(VENV)/.installed
-	$(BIN)/python -m sweepwright.cli.reference docs
+	$(BIN)/python -m sweepwright.cli.manual docs
 
 $(VENV)/.installed: pyproject.toml $(CONSTRAINTS)
 	test -d $(BIN) || $(PYTHON) -m venv $(VENV)

@@ -151,6 +151,10 @@ def call(*arguments):
     return result
 
 
+def call_json(*arguments):
+    return json.loads(call(*arguments, "--json").stdout)
+
+
 def command_json(*arguments):
     return json.loads(command(*arguments, "--json").stdout)
 

@@ -1,6 +1,7 @@
-import json
 import os
 import re
+import runpy
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,19 +10,30 @@ from pathlib import Path
 import jsonschema
 import pytest
 from ruamel.yaml import YAML
-from support import HOUSES, PROJECT, command, command_json, has_its_task
+from support import HOUSES, PROJECT, call, command, command_json, has_its_task
 
-from sweepwright.cli.reference import json_schema, reference_page
+from sweepwright.cli.manual import generated_files
+from sweepwright.cli.reference import json_schema
 from sweepwright.core.task_type import TaskType
 
 DOCS = PROJECT / "docs"
 PAGES = [PROJECT / "README.md", *sorted(DOCS.glob("*.md"))]
-# Tracking takes a third of a short sweep, and these pages say nothing of it.
-UNTRACKED_PAGES = ("scores.md", "search.md", "long-runs.md", "clustering.md", "forecasting.md")
+# Tracking takes a third of a short sweep, and the other pages say nothing of it.
+TRACKED_PAGES = ("README.md", "mlflow.md")
 
 
 def examples(page):
     return re.findall(r"```(sh|python|yaml)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def run_line(line, in_a_shell):
+    """A command's start takes longer than its work, so a plain one is spared that."""
+    program, *arguments = shlex.split(line, comments=True)
+    if in_a_shell or program != "sweepwright" or {">", "|"} & set(arguments):
+        result = subprocess.run(["bash", "-e", "-c", line], capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+    else:
+        call(*arguments)
 
 
 @pytest.mark.parametrize(
@@ -29,22 +41,25 @@ def examples(page):
     [page for page in PAGES if examples(page) and has_its_task(page.name)],
     ids=lambda page: page.name,
 )
-def test_a_page_s_examples_run(page, monkeypatch):
+def test_a_page_s_examples_run(page, monkeypatch, request):
+    if page.name != "own-code.md":  # whose trials take over their process's output
+        request.getfixturevalue("in_process")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for folder in ("pipelines", "configs"):
         shutil.copytree(PROJECT / folder, folder)
     for language, text in examples(page):
-        if page.name in UNTRACKED_PAGES:
+        if page.name not in TRACKED_PAGES:
             text = re.sub(r"(?m)^sweepwright tune .*", r"\g<0> --set tracking.enabled=false", text)
         # Tests count trials, so that their work does not depend on the machine's speed.
-        Path("example").write_text(re.sub(r"--time \d+s", "--trials 3", text))
-        program = {
-            "sh": ["bash", "-e"],
-            "python": [sys.executable],
-            "yaml": ["sweepwright", "tune", "--time", "9m"],
-        }[language]
-        result = subprocess.run([*program, "example"], capture_output=True, text=True)
-        assert result.returncode == 0, result.stderr
+        text = re.sub(r"--time \d+s", "--trials 3", text)
+        Path("example").write_text(text)
+        if language == "python":
+            runpy.run_path("example", run_name="__main__")
+        elif language == "yaml":
+            call("tune", "example", "--time", "9m", "--set", "tracking.enabled=false")
+        else:
+            for line in text.splitlines():
+                run_line(line, in_a_shell=page.name == "README.md")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -55,12 +70,8 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.skipif(not has_its_task(" ".join(TaskType)), reason="it lists every task's algorithms")
 def test_the_reference_is_current_and_its_schema_accepts_the_shipped_files():
-    assert (DOCS / "pipeline.md").read_text(encoding="utf-8").endswith(reference_page()), (
-        "run `make docs`"
-    )
-    assert json.loads((DOCS / "pipeline.schema.json").read_text()) == json_schema(), (
-        "run `make docs`"
-    )
+    for path, text in generated_files(DOCS).items():
+        assert path.read_text(encoding="utf-8") == text, "run `make docs`"
     validator = jsonschema.Draft202012Validator(json_schema())
     for path in [*PROJECT.glob("pipelines/*.yaml"), *PROJECT.glob("configs/*.yaml")]:
         validator.validate(YAML(typ="safe").load(path))

@@ -1,11 +1,6 @@
-"""The JSON Schema and the reference page for pipeline files, made from the code that reads them.
-
-`python -m sweepwright.cli.reference docs` writes both.
-"""
+"""The JSON Schema and the reference page for pipeline files, made from the code that reads them."""
 
 import json
-import sys
-from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel
@@ -79,18 +74,3 @@ def _searched(hyperparameter: Hyperparameter) -> str:
         return ""
     scale = ", log" if search.log else ""
     return f"{search.low:g} to {search.high:g}{scale}"
-
-
-def write_reference(folder: Path) -> None:
-    """Updates pipeline.md and pipeline.schema.json in `folder`."""
-    page = folder / "pipeline.md"
-    page.write_text(
-        page.read_text(encoding="utf-8").partition(MARK)[0] + reference_page(), encoding="utf-8"
-    )
-    (folder / "pipeline.schema.json").write_text(
-        json.dumps(json_schema(), indent=2) + "\n", encoding="utf-8"
-    )
-
-
-if __name__ == "__main__":
-    write_reference(Path(sys.argv[1]))

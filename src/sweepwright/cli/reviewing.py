@@ -70,7 +70,7 @@ def sync(
 
 def ui(
     run: Annotated[Path | None, Argument(help="Open the store that this run recorded.")] = None,
-    port: int = 5000,
+    port: Annotated[int, Option(help="The port to listen on.")] = 5000,
 ) -> None:
     """Start MLflow's UI on the store that tune wrote."""
     from sweepwright.tracking.ui import start_ui

@@ -146,7 +146,7 @@ def export(
 def serve(
     model: Model,
     host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
-    port: int = 8000,
+    port: Annotated[int, Option(help="The port to listen on.")] = 8000,
     token: Annotated[
         str | None,
         Option(envvar="SWEEPWRIGHT_TOKEN", help="What clients send as `Authorization: Bearer`."),
