@@ -70,6 +70,30 @@ def answers(task, parts, rows):
     return sum(getattr(part, "predict_proba", part.predict)(rows) for part in parts) / len(parts)
 
 
+def reasons(parts, rows):
+    """TreeSHAP, which LightGBM has for its own trees, on the scale before the link."""
+    return sum(part.predict(rows, pred_contrib=True) for part in parts) / len(parts)
+
+
+def shifts(train, new):
+    from scipy.stats import chi2_contingency, ks_2samp
+
+    numbers = new.select_dtypes("number").columns
+    chances = {name: ks_2samp(train[name], new[name], method="asymp").pvalue for name in numbers}
+    for name in new.columns.difference(numbers):
+        counts = pd.concat([train[name].value_counts(), new[name].value_counts()], axis=1)
+        chances[name] = chi2_contingency(counts.fillna(0)).pvalue
+    return chances
+
+
+def losses(task, parts, rows):
+    predicted = answers(task, parts, rows)
+    if rows.y.dtype.kind == "f":
+        return (rows.y - predicted).abs()
+    codes = pd.Categorical(rows.y, parts[0].classes_).codes
+    return pd.Series(-np.log(predicted[np.arange(len(rows)), codes]))
+
+
 def load():
     return joblib.load("plain.joblib")
 
@@ -117,16 +141,34 @@ def report(task):
     figure.savefig("plain.svg")
 
 
-def predict(task):
-    pd.DataFrame(answers(task, load(), pd.read_csv("new.csv"))).to_csv("plain.csv", index=False)
+def predict(task, table="new.csv"):
+    pd.DataFrame(answers(task, load(), pd.read_csv(table))).to_csv("plain.csv", index=False)
+
+
+def predict_ten(task):
+    predict(task, "ten.csv")
+
+
+def explain(task):
+    pd.DataFrame(reasons(load(), pd.read_csv("ten.csv"))).to_csv("plain.csv", index=False)
 
 
 def evaluate(task):
-    from sklearn.metrics import log_loss, mean_absolute_error
+    print(losses(task, load(), pd.read_csv("new.csv")).mean())
 
+
+def evaluate_groups(task):
     rows = pd.read_csv("new.csv")
-    metric = mean_absolute_error if rows.y.dtype.kind == "f" else log_loss
-    print(metric(rows.y, answers(task, load(), rows)))
+    print(losses(task, load(), rows).groupby(rows.x5).agg(["mean", "sem"]))
+
+
+def compare(task):
+    rows = pd.read_csv("new.csv")
+    print((losses(task, load(), rows) - losses(task, load(), rows)).agg(["mean", "sem"]))
+
+
+def drift(task):
+    print(shifts(pd.read_csv("train.csv"), pd.read_csv("new.csv")))
 
 
 def export_onnx(task):

@@ -22,9 +22,11 @@ import onnxruntime
 import pandas as pd
 import plain
 from processes import measure, server
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import RandomizedSearchCV
 
 import sweepwright
-from sweepwright import AutoClassifier, AutoRegressor
+from sweepwright import AutoClassifier, AutoRegressor, SweepSearchCV
 
 PLAIN = [sys.executable, Path(plain.__file__).resolve()]
 SIZES = (500, 50_000, 500_000)
@@ -57,7 +59,13 @@ COMMANDS = {
     "inspect": ("inspect train.csv", "inspect"),
     "tune": ("tune p.yaml --data train.csv --trials 1 --out run", "tune"),
     "predict": ("predict run new.csv --out ours.csv", "predict"),
+    "predict, ten rows": ("predict run ten.csv --out ten-ours.csv", "predict_ten"),
+    "explain, ten rows": ("explain run ten.csv --out reasons.csv", "explain"),
     "evaluate": ("evaluate run new.csv", "evaluate"),
+    "evaluate --by": ("evaluate run new.csv --by x5", "evaluate_groups"),
+    "drift": ("drift run new.csv", "drift"),
+    "refit": ("refit run --data train.csv --out again", "tune"),
+    "compare": ("compare run again new.csv", "compare"),
     "report": ("report run", "report"),
     "export onnx": ("export run --format onnx --out model.onnx", "export_onnx"),
 }
@@ -69,10 +77,15 @@ FURTHER_COMMANDS = {
     "export mlflow": ("export run --format mlflow --out model", "export_mlflow"),
     "export skops": ("export run --format skops --out model.skops", "export_skops"),
     "export java": ("export run --format java --out client", "export_skops"),
+    "export docker": ("export run --format docker --out image", "export_onnx"),
     "resume": ("resume run --trials 1", "tune"),
 }
 FURTHER_TABLE = "classes-50000"
-UNSUITED = {"clustering": {"evaluate", "export onnx"}, "forecasting": {"export onnx"}}
+SUPERVISED_ONLY = {"explain, ten rows", "evaluate --by", "export onnx"}
+UNSUITED = {
+    "clustering": SUPERVISED_ONLY | {"evaluate", "compare"},
+    "forecasting": SUPERVISED_ONLY | {"drift"},
+}
 BATCH_CELLS = 30_000
 
 
@@ -104,6 +117,22 @@ def time_python(task, train, new):
     for name, rows in (("predict(), all rows", new), ("predict(), one row", new[:1])):
         theirs = partial(plain.answers, task, parts, rows)
         yield name, seconds(partial(model.predict, rows)), seconds(theirs)
+    if task not in UNSUITED:
+        theirs = partial(plain.reasons, parts, new[:10])
+        yield "explain(), ten rows", seconds(partial(model.explain, new[:10])), seconds(theirs)
+        theirs = partial(plain.shifts, train, new)
+        yield "drift()", seconds(partial(model.drift, new)), seconds(theirs)
+
+
+def time_search(train):
+    """Ten points of a small forest, on five folds."""
+    x, forest = train.select_dtypes("number"), RandomForestClassifier(20, random_state=0)
+    space = {"max_depth": list(range(2, 8)), "min_samples_leaf": [1, 3, 9]}
+    searches = (
+        SweepSearchCV(forest, space, trials=10, search="random"),
+        RandomizedSearchCV(forest, space, n_iter=10, n_jobs=2, random_state=0),
+    )
+    yield "SweepSearchCV", *(seconds(partial(s.fit, x[:5000], train.y[:5000])) for s in searches)
 
 
 def time_onnx(new):
@@ -142,10 +171,12 @@ def time_table(name):
         train, new = train[~is_future], train[is_future]
     train.to_csv("train.csv", index=False)
     new.to_csv("new.csv", index=False)
+    new[:10].to_csv("ten.csv", index=False)
     Path("p.yaml").write_text(json.dumps(PIPELINES[task]))
     new = new.drop(columns="y", errors="ignore")
     yield from time_commands(task, COMMANDS)
     yield from time_python(task, train, new)
+    yield from time_search(train) if name in ("classes-500", FURTHER_TABLE) else ()
     yield from time_onnx(new) if task not in UNSUITED else ()
     yield from time_http(task, new)
     yield from time_commands(task, FURTHER_COMMANDS if name == FURTHER_TABLE else {})
