@@ -1,4 +1,4 @@
-"""Installs the project outside the checkout, and runs the main job from an empty folder.
+"""Installs the project outside the checkout, and runs the three jobs from an empty folder.
 
 With no argument it builds and installs a wheel. Arguments are what pip installs instead, such as a
 git URL.
@@ -13,11 +13,15 @@ import venv
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[1]
-JOB = (
+JOBS = (
     "tune --data houses.csv --target price --trials 4 --out run",
     "export run --format onnx --out model.onnx",
     "export run --format java --out client",
+    "export run --format docker --out image",
     "export run --format mlflow --out model",
+    "tune own_function.yaml --trials 3 --out own",
+    "tune sales_forecast.yaml --trials 2 --out sales",
+    "predict sales --out forecast.csv",
 )
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -29,9 +33,9 @@ with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, PROJECT], check=True)
         sources = list(folder.glob("*.whl"))
     subprocess.run([*pip, "install", *sources], check=True)
-    work.mkdir()
-    shutil.copy(PROJECT / "pipelines" / "data" / "houses.csv", work)
-    for command in JOB:
+    shutil.copytree(PROJECT / "pipelines", work)
+    shutil.copy(work / "data" / "houses.csv", work)
+    for command in JOBS:
         subprocess.run([scripts / "sweepwright", *command.split()], cwd=work, check=True)
     shutil.rmtree(work / "run")
     for model in ("model", "model.onnx"):

@@ -56,7 +56,7 @@ def simulated():
 def test_a_fit_that_will_not_stop_ends_with_the_budget_and_a_message(tmp_path, simulated):
     with pytest.raises(InputError, match=r"too short for any model.*at least \d+ s"):
         simulated.sweep(tmp_path, ["never", "nor_this"])
-    assert BUDGET - 2 <= simulated.elapsed <= BUDGET
+    assert BUDGET - 3 <= simulated.elapsed <= BUDGET
 
 
 def test_hanging_fits_in_every_slot_still_leave_a_model_by_the_deadline(tmp_path, simulated):

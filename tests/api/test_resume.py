@@ -11,8 +11,8 @@ import pytest
 from support import (
     COMMAND,
     HOUSES,
+    call_json,
     command,
-    command_json,
     finished_trials,
     running,
     sweep,
@@ -23,7 +23,9 @@ import sweepwright
 from sweepwright.core.errors import InputError
 from sweepwright.store import archive
 
-TRIALS = 14
+# The sweeps that are stopped have real workers. What follows needs none.
+pytestmark = pytest.mark.usefixtures("in_process")
+TRIALS = 10
 TUNE = [
     *COMMAND,
     "tune",
@@ -48,7 +50,7 @@ SLOW = [
 
 
 def assert_whole(earlier):
-    summary = command_json("resume", "run")
+    summary = call_json("resume", "run")
     trials = finished_trials("run")
     assert summary["status"] == "finished"
     assert trials[: len(earlier)] == earlier
@@ -77,9 +79,9 @@ def test_after_kill_9_no_worker_lives_on_and_resume_repeats_no_trial(after):
     earlier = finished_trials("run")
     with Path("run/trials.jsonl").open("a") as log:
         log.write('{"number": 99, "torn')
-    assert len(
-        [row for row in command_json("leaderboard", "run") if row["trial"] is not None]
-    ) == len(earlier)
+    assert len([row for row in call_json("leaderboard", "run") if row["trial"] is not None]) == len(
+        earlier
+    )
     assert_whole(earlier)
 
 

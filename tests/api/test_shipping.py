@@ -127,7 +127,9 @@ def test_force_replaces_only_an_earlier_export(runs):
     ]
 
 
-def test_a_user_s_own_class_loads_only_when_named_and_blocks_onnx_with_a_way_out(tmp_path):
+def test_a_user_s_own_class_loads_only_when_named_and_blocks_onnx_with_a_way_out(
+    tmp_path, in_process
+):
     pipeline = {
         "algorithms": {"mine": {"class": "own_models.Shrunk"}, "decision_tree": {"max_depth": 2}}
     }

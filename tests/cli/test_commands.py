@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import HOUSES, PROJECT, command, command_json, has_its_task
+from support import HOUSES, PROJECT, call, call_json, command, has_its_task
 
 TRAINING_CODE = [
     f"sweepwright.{name}"
@@ -40,9 +40,9 @@ def test_the_main_job_from_tune_to_export():
     )
     assert summary["mlflow_run_id"] and Path("mlflow.db").exists()
     assert all((run / name).exists() for name in ("pipeline.yaml", "report.html", "model/MLmodel"))
-    board = command_json("leaderboard", run)
+    board = call_json("leaderboard", run)
     assert sorted(row["trial"] for row in board if row["algorithm"] != "ensemble") == [0, 1, 2, 3]
-    assert "linear" in command("leaderboard", run).stdout
+    assert "linear" in call("leaderboard", run).stdout
     answers = pd.read_csv(
         io.StringIO(
             command(
@@ -57,9 +57,9 @@ def test_the_main_job_from_tune_to_export():
         )
     )
     assert list(answers.columns) == ["age", "prediction", "lower", "upper"]
-    command("export", run, "--format", "mlflow", "--out", "model", "--register", "houses")
+    call("export", run, "--format", "mlflow", "--out", "model", "--register", "houses")
     error = ((answers.prediction - pd.read_csv(HOUSES).price) ** 2).mean() ** 0.5
-    assert command_json("evaluate", "models:/houses/1", HOUSES)["score"] == pytest.approx(error)
+    assert call_json("evaluate", "models:/houses/1", HOUSES)["score"] == pytest.approx(error)
 
 
 @pytest.mark.parametrize(
@@ -91,16 +91,16 @@ def test_bad_input_exits_2_and_changes_nothing(arguments, message, tmp_path):
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["mine", "notes.txt"]
 
 
-def test_init_prints_a_pipeline_that_runs_and_force_replaces_only_the_run():
+def test_init_prints_a_pipeline_that_runs_and_force_replaces_only_the_run(in_process):
     customers = PROJECT / "pipelines" / "data" / "customers.csv"
-    found = command_json("inspect", customers, "--target", "churned")
+    found = call_json("inspect", customers, "--target", "churned")
     assert {"name": "customer_id", "kind": "id", "missing": 0}.items() <= found["columns"][
         0
     ].items()
     assert [finding["kind"] for finding in found["findings"]] == ["id", "spellings"]
-    Path("p.yaml").write_text(command("init", customers, "--target", "churned").stdout)
+    Path("p.yaml").write_text(call("init", customers, "--target", "churned").stdout)
     arguments = ("tune", "p.yaml", "--trials", 1, "--out", "run", "--set", "tracking.enabled=false")
-    output = command(*arguments)
+    output = call(*arguments)
     assert "positive class: 'yes'" in output.stderr
     assert all(
         words in output.stdout
@@ -108,9 +108,9 @@ def test_init_prints_a_pipeline_that_runs_and_force_replaces_only_the_run():
     )
     Path("run/notes.txt").write_text("keep")
     assert "--force" in command(*arguments, code=2).stderr
-    command(*arguments, "--force")
+    call(*arguments, "--force")
     assert Path("run/notes.txt").exists()
-    assert len(command_json("leaderboard", "run")) == 1
+    assert len(call_json("leaderboard", "run")) == 1
 
 
 def test_predict_writes_whole_or_not_at_all_and_overwrites_nothing(runs):
@@ -125,15 +125,15 @@ def test_predict_writes_whole_or_not_at_all_and_overwrites_nothing(runs):
     )
     refused = command("predict", run, "bad.csv", "--out", "./bad.csv", "--force", code=2)
     assert "is the table" in refused.stderr
-    costs = "costs={false_positive: 1, false_negative: 9}"
-    assert "costs is fixed" in command("predict", run, "bad.csv", "--set", costs, code=2).stderr
+    refused = command("predict", run, "bad.csv", "--set", "search.seed=1", code=2)
+    assert "search is fixed" in refused.stderr
 
 
 @pytest.mark.parametrize(
     ("arguments", "absent"),
     [
         (["--help"], ["pandas", "numpy", "pydantic"]),
-        (["predict"], ["optuna", "mlflow", "skops", *TRAINING_CODE]),
+        (["predict"], ["optuna", "mlflow", "skops", "sklearn", "lightgbm", *TRAINING_CODE]),
     ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, absent, runs):
@@ -159,9 +159,9 @@ def test_a_command_imports_only_what_it_needs(arguments, absent, runs):
     ],
     ids=lambda path: path.stem,
 )
-def test_each_shipped_pipeline_runs_and_beats_its_baseline(path):
+def test_each_shipped_pipeline_runs_and_beats_its_baseline(path, in_process):
     count = ["--trials", 4] if path.stem == "churn" else []
-    output = command(
+    output = call(
         "tune",
         path,
         "--set",

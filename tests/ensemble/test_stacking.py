@@ -98,7 +98,7 @@ def test_a_perfect_trial_stays_perfect():
 
 
 @pytest.mark.parametrize("task", ["multiclass", "regression"])
-def test_a_stacked_winner_is_stored_and_converts(task, tmp_path):
+def test_a_stacked_winner_is_stored_and_converts(task, tmp_path, in_process):
     table, new = (table_for(task, rows, seed) for seed, rows in enumerate((600, 300)))
     new.to_csv("new.csv", index=False)
     result = sweep(tmp_path, table, TARGETS[task], {"data": {"test": "new.csv"}}, trials=5)

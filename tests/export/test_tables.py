@@ -189,5 +189,5 @@ def test_nested_columns_are_found_nested_or_spread_and_may_be_null():
     np.testing.assert_allclose(predicted(model).prediction, expected)
     record = frame.iloc[0].to_dict()
     assert model.predict(record)[0] == pytest.approx(expected[0])
-    rows, _ = read_request(model, json.dumps({"rows": [record, dict.fromkeys(record)]}).encode())
+    rows, *_ = read_request(model, json.dumps({"rows": [record, dict.fromkeys(record)]}).encode())
     np.testing.assert_array_equal(rows.values, [[a[0], b[0]], [np.nan, np.nan]])

@@ -38,7 +38,7 @@ def unpack(version, name):
 
 
 @pytest.mark.parametrize(("version", "name"), RUNS)
-def test_a_run_of_every_format_predicts_the_same_and_resumes(version, name, request):
+def test_a_run_of_every_format_predicts_the_same_and_resumes(version, name, request, in_process):
     if name == "embedded":
         request.getfixturevalue("embedder")
     new, expected = unpack(version, name), pd.read_csv(f"{name}/expected.csv")
@@ -75,7 +75,7 @@ def test_the_stored_runs_hold_every_part():
     assert held == set(KINDS_BY_TAG)
 
 
-def test_a_run_whose_table_is_now_read_in_another_way_refits_its_trials():
+def test_a_run_whose_table_is_now_read_in_another_way_refits_its_trials(in_process):
     new = unpack(1, "spellings")
     with pytest.raises(InputError, match=r"fitted again\. Give --time 1s"):
         sweepwright.resume("spellings/run", time=1e-4)
@@ -89,7 +89,9 @@ def test_a_run_whose_table_is_now_read_in_another_way_refits_its_trials():
 
 
 @pytest.mark.parametrize("has_model", [True, False])
-def test_a_run_keeps_its_fold_models_only_if_its_model_shows_that_they_still_fit(has_model):
+def test_a_run_keeps_its_fold_models_only_if_its_model_shows_that_they_still_fit(
+    has_model, in_process
+):
     unpack(1, "corrected")
     if not has_model:
         shutil.rmtree("corrected/run/model")

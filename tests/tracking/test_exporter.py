@@ -22,6 +22,7 @@ from slow_proxy import slow_proxy
 from support import (
     COMMAND,
     HOUSES,
+    call,
     child_runs,
     command,
     finished_trials,
@@ -30,6 +31,8 @@ from support import (
 )
 
 import sweepwright
+from sweepwright.core.errors import InputError
+from sweepwright.tracking import tracker
 
 SLOW = "algorithms={mine: {class: own_models.Shrunk, nap: 0.1, shrink: {low: 1, high: 99}}}"
 MODEL_FILES = [
@@ -92,7 +95,9 @@ def test_a_sweep_is_a_parent_with_a_child_for_each_trial(descent):
     assert len(client.get_metric_history(winner.info.run_id, "curves/train_loss")) == 40
 
 
-def test_an_extended_sweep_has_one_winner_and_a_deleted_experiment_is_left_deleted(descent):
+def test_an_extended_sweep_has_one_winner_and_a_deleted_experiment_is_left_deleted(
+    descent, in_process
+):
     client = MlflowClient(uri := copy_store(descent))
     client.delete_experiment("1")
     space = {"gradient_descent": {"learning_rate": [0.001, 0.1], "epochs": 40}}
@@ -111,7 +116,7 @@ def test_an_extended_sweep_has_one_winner_and_a_deleted_experiment_is_left_delet
     assert fetched.read_bytes() == Path("run/model/data/model.skops").read_bytes()
 
 
-def test_a_store_from_an_older_mlflow_is_never_migrated():
+def test_a_store_from_an_older_mlflow_is_never_migrated(in_process):
     engine = sqlalchemy.create_engine(uri := f"sqlite:///{Path.cwd()}/mlflow.db")
     mlflow_database.InitialBase.metadata.create_all(engine)
     config = mlflow_database._get_alembic_config(uri)
@@ -119,7 +124,7 @@ def test_a_store_from_an_older_mlflow_is_never_migrated():
         alembic.command.upgrade(config, "+10")
     engine.dispose()
     before = Path("mlflow.db").read_bytes()
-    tuned = command("tune", "--data", HOUSES, "--target", "price", "--trials", 1, "--out", "run")
+    tuned = call("tune", "--data", HOUSES, "--target", "price", "--trials", 1, "--out", "run")
     assert "mlflow db upgrade" in tuned.stderr
     for arguments in (["sync", "run"], ["export", "run", "--register", "houses"], ["ui", "run"]):
         assert f"mlflow db upgrade {uri}" in command(*arguments, code=2).stderr
@@ -128,7 +133,9 @@ def test_a_store_from_an_older_mlflow_is_never_migrated():
     assert Path("mlflow.db").read_bytes() == before
 
 
-def test_odd_names_are_tracked_and_the_user_s_active_run_is_left_alone(tmp_path, descent):
+def test_odd_names_are_tracked_and_the_user_s_active_run_is_left_alone(
+    tmp_path, descent, in_process
+):
     generator = np.random.default_rng(0)
     frame = (
         pd.DataFrame(generator.normal(size=(60, 600)))
@@ -226,27 +233,17 @@ def test_a_slow_server_that_refuses_and_stops_loses_nothing_and_sees_no_secret_l
             assert (fetched / name).read_bytes() == Path("run/model", name).read_bytes()
 
 
-def test_a_server_that_never_answers_does_not_hold_the_sweep():
+def test_a_server_that_never_answers_does_not_hold_the_sweep(monkeypatch, in_process):
+    monkeypatch.setitem(tracker.PATIENCE_SECONDS, "remote", 1.0)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        uri = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        output = command(
-            "tune",
-            "--data",
-            HOUSES,
-            "--target",
-            "price",
-            "--trials",
-            1,
-            "--out",
-            "run",
-            "--set",
-            f"tracking.uri={uri}",
-        )
+        uri = f"tracking.uri=http://127.0.0.1:{silent.getsockname()[1]}"
+        options = "--target price --trials 1 --out run --set"
+        output = call("tune", "--data", HOUSES, *options.split(), uri)
     assert "sweepwright sync run" in output.stderr
     assert len(finished_trials("run")) == 1
 
 
-def test_mlflow_serves_csv_and_other_cases_as_it_does_json(tmp_path):
+def test_mlflow_serves_csv_and_other_cases_as_it_does_json(tmp_path, in_process):
     codes = ["NA", "", "02134", "2134", "EU"]
     frame = pd.DataFrame({"region": codes * 20, "y": np.tile([0.0, 10, 20, 30, 40], 20)})
     frame = frame.assign(size=np.arange(100) % 7, y=frame.y + np.arange(100) % 7)
@@ -276,9 +273,9 @@ def test_mlflow_serves_csv_and_other_cases_as_it_does_json(tmp_path):
 def test_a_new_visitor_finds_the_winner_and_the_registered_model(descent, page, monkeypatch):
     result, uri = descent
     monkeypatch.setenv("MLFLOW_REGISTRY_URI", registry := copy_store(descent, "registry.db"))
-    refusal = command("export", result.path, "--register", "a@b@c", code=2).stderr
-    assert "NAME@ALIAS" in refusal
-    command("export", result.path, "--register", "houses@champion")
+    with pytest.raises(InputError, match="NAME@ALIAS"):
+        call("export", result.path, "--register", "a@b@c")
+    call("export", result.path, "--register", "houses@champion")
     assert not MlflowClient(uri, uri).search_registered_models()
     assert MlflowClient(uri, registry).get_model_version_by_alias("houses", "champion")
     monkeypatch.chdir(result.path.parent)

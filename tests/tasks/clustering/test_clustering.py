@@ -11,6 +11,8 @@ from sweepwright.core.errors import InputError
 from sweepwright.store.run import RunFolder
 from sweepwright.tasks.clustering.algorithms import CLUSTERERS
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def groups(rows, seed):
     generator = np.random.default_rng(seed)
