@@ -11,6 +11,7 @@ from support import MARKUP, TARGETS, predicted, table_for
 import sweepwright
 from sweepwright import AutoRegressor
 from sweepwright.core.errors import InputError
+from sweepwright.tasks.tabular import shapley
 
 
 def new_rows(task, count):
@@ -67,6 +68,15 @@ def test_an_unused_column_gets_zero_and_a_wide_table_finds_its_one(in_process):
     reasons = fit.explain(frame[:5])
     assert (reasons.drop(columns=["base", "base.1"]) == 0).all(axis=None)
     assert fit.feature_importances_.tolist() == [float(name == "base") for name in frame]
+
+
+def test_a_wide_table_s_skipped_steps_change_no_reason(in_process, monkeypatch):
+    x = np.random.default_rng(0).normal(size=(300, 150))
+    trees = {"lightgbm": {"n_estimators": 5, "num_leaves": 4}}
+    fit = AutoRegressor(trials=1, algorithms=trees).fit(x, x[:, 3] * (x[:, 90] > 0) + x[:, 140])
+    quick = fit.explain(x[:3])
+    monkeypatch.setattr(shapley, "STRIDE", 1)
+    pd.testing.assert_frame_equal(quick, fit.explain(x[:3]))
 
 
 def test_a_file_s_reasons_name_its_cells_with_the_largest_first(runs):

@@ -6,6 +6,7 @@ is credited to its column. So the effects add up to the prediction, whatever the
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from sweepwright.data.schema import Rows, Schema
 from sweepwright.models.background import Background
 
 BLOCK_CELLS = 1_000_000
+# With more columns than this, a walk is first looked at after so many steps only.
+WIDE, STRIDE = 100, 16
 
 
 class Explainer:
@@ -54,9 +57,9 @@ class Explainer:
         walks, steps = np.nonzero(is_step)
         is_first, is_last = np.diff(walks, prepend=-1) > 0, np.diff(walks, append=len(is_step)) > 0
         starts = self._outputs[self._starts, output]
-        between = self._outputs_after(both, walks[~is_last], steps[~is_last], output)
-        after = np.full(len(walks), between[-1])
-        after[~is_last] = between[:-1]
+        outputs_after = partial(self._outputs_after, both, walks, steps, output)
+        stride = STRIDE if self._orders.shape[1] > WIDE else 1
+        after = _filled_in(outputs_after, is_first | (np.arange(len(walks)) % stride == 0), is_last)
         changes = after - np.where(is_first, starts[walks], np.roll(after, 1))
         changes[np.abs(changes) < ROUNDING * np.abs(after)] = 0
         sums = np.bincount(self._orders[walks, steps], changes, self._orders.shape[1])
@@ -69,13 +72,36 @@ class Explainer:
         differs[:, : len(own)] = (others != own) & ~(np.isnan(others) & np.isnan(own))
         return differs
 
-    def _outputs_after(self, both: Rows, walks: Array, steps: Array, output: int) -> Array:
-        """The output after each of these steps, and last that of the explained row."""
-        width = self._orders.shape[1]
-        walks, steps, size = np.r_[walks, 0], np.r_[steps, width], max(1, BLOCK_CELLS // width)
+    def _outputs_after(
+        self, both: Rows, walks: Array, steps: Array, output: int, chosen: Array
+    ) -> Array:
+        """The output after each of the `chosen` steps."""
+        walks, steps = walks[chosen], steps[chosen]
+        size = max(1, BLOCK_CELLS // self._orders.shape[1])
         found = []
         for start in range(0, len(walks), size):
             walk, step = walks[start : start + size], steps[start : start + size, None]
             sources = np.where(self._places[walk] <= step, len(both) - 1, self._starts[walk, None])
             found.append(self._predict(self._schema.mixed(both, sources))[:, output])
         return np.concatenate(found)
+
+
+def _filled_in(outputs_after: Callable[[Array], Array], is_asked: Array, is_last: Array) -> Array:
+    """The output after every step, from asking for some and halving each gap in which it moved.
+
+    A model of a wide table uses few of its columns for any one row, so most gaps need no more.
+    """
+    after, is_known = np.zeros(len(is_last)), is_asked | is_last
+    if not len(after):
+        return after
+    # Every walk ends at the explained row, so one prediction does for all of them.
+    asked = np.r_[np.flatnonzero(is_asked & ~is_last), len(after) - 1]
+    after[asked] = outputs_after(asked)
+    after[is_last] = after[-1]
+    while True:
+        known = np.flatnonzero(is_known)
+        has_moved = np.abs(np.diff(after[known])) > ROUNDING * np.abs(after[known[1:]])
+        middles = ((known[:-1] + known[1:]) // 2)[has_moved & (np.diff(known) > 1)]
+        if not len(middles):
+            return after[known[np.cumsum(is_known) - 1]]
+        after[middles], is_known[middles] = outputs_after(middles), True
