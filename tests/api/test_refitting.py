@@ -74,7 +74,8 @@ def test_a_refit_on_noise_promises_no_more_than_the_sweep_did(tmp_path):
     generator = np.random.default_rng(1)
     table = pd.DataFrame(generator.normal(size=(120, 12))).add_prefix("x")
     table["y"] = generator.normal(size=120)
-    pipeline = {"algorithms": ["decision_tree"], "search": {"ensemble": False, "metric": "mae"}}
+    trees = {"decision_tree": {"max_features": {"low": 0.1, "high": 0.9}, "max_depth": 3}}
+    pipeline = {"algorithms": trees, "search": {"ensemble": False, "prune": False}}
     old = sweep(tmp_path, table, "y", pipeline, trials=25)
     new = sweepwright.refit(old.path, table, out="new", overrides=UNTRACKED)
     assert old.summary["estimate"]["value"] > 1.01 * old.summary["winner"]["score"]
@@ -84,7 +85,7 @@ def test_a_refit_on_noise_promises_no_more_than_the_sweep_did(tmp_path):
 
 
 def test_a_large_table_is_refitted_on_half_of_the_folds_unless_they_are_stated(tmp_path):
-    table = table_for("regression", 4000)[["size", "count", "amount"]]
+    table = table_for("regression", 8000)[["size", "count", "amount"]]
     old = sweep(tmp_path, table[:200], "amount", trials=1)
     for overrides, validation in [({}, "3 folds that"), ({"validation.folds": 4}, "4 folds")]:
         new = sweepwright.refit(old.path, table, overrides=UNTRACKED | overrides)

@@ -27,8 +27,8 @@ class Folding:
     """With many classes, fewer, since every trial's predictions are kept."""
     rows_for_one_fold: int = 200_000
     """From here on, one held-out part is enough."""
-    refit_rows: int = 1500
-    """A refit validates on at least so many rows, which its calibration and bounds need."""
+    refit_rows: int = 4000
+    """A refit validates on at least so many rows. With fewer, the fold models differ too much."""
 
 
 FOLDING = tuned("folding", Folding)
