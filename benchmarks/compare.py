@@ -47,6 +47,7 @@ def print_table(records, systems):
     print(runs.pivot_table("ratio", "set", "system").round(3).to_string(), end="\n\n")
     table = runs.groupby("system", sort=False).agg(
         ratio=("ratio", lambda ratios: geometric_mean(ratios.dropna())),
+        median=("ratio", "median"),
         worst=("ratio", "max"),
         leads=("ratio", lambda ratios: int((ratios < 1).sum())),
         failed=("error", lambda errors: int(errors.isna().sum())),

@@ -1,4 +1,5 @@
 import os
+from functools import cache
 from pathlib import Path
 
 from sweepwright.core.errors import InputError
@@ -10,8 +11,12 @@ os.environ.update(
 os.environ["PYTHONPATH"] = str(Path(__file__).parent)
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from support import MARKUP, TARGETS, program, sweep, table_for
+
+from sweepwright.api.result import Result
+from sweepwright.store.run import RunFolder
 
 pytest_plugins = ["in_process"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -25,22 +30,19 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def runs(tmp_path_factory):
+def runs(tmp_path_factory, worker_id):
     """A default sweep for each task, made on first use. Tests must leave them as they are."""
-    made = {}
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if worker_id != "master" else shared
 
+    @cache
     def run_for(task):
-        if task not in made:
-            table = table_for(task).rename(columns={"size": MARKUP})
-            made[task] = sweep(
-                tmp_path_factory.mktemp(task),
-                table,
-                TARGETS[task],
-                tracked=task == "binary",
-                trials=7,
-                workers=2,
-            )
-        return made[task]
+        folder = shared / f"{task}-sweep"
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                table = table_for(task).rename(columns={"size": MARKUP})
+                sweep(folder, table, TARGETS[task], tracked=task == "binary", trials=7, workers=2)
+        return Result(folder / "run", RunFolder(folder / "run").finished_summary())
 
     return run_for
 

@@ -98,7 +98,7 @@ def test_an_mlflow_export_carries_the_user_s_modules(tmp_path):
         "class Mine(Ridge):\n    def predict(self, X):\n        return super().predict(X) + SHIFT\n"
     )
     options = "--target price --algorithms mine.Mine --trials 1 --set tracking.enabled=false"
-    command("tune", "--data", HOUSES, *options.split(), "--out", "run")
+    command("tune", "--data", HOUSES, *options.split(), "--workers", 1, "--out", "run")
     command("export", "run", "--format", "mlflow", "--out", "elsewhere/model")
     carried = zipfile.ZipFile("elsewhere/model/code/sweepwright.zip").namelist()
     assert [name for name in carried if "/" not in name] == ["helper.py", "mine.py"]

@@ -50,7 +50,7 @@ SLOW = [
 
 
 def assert_whole(earlier):
-    summary = call_json("resume", "run")
+    summary = sweepwright.resume("run").summary
     trials = finished_trials("run")
     assert summary["status"] == "finished"
     assert trials[: len(earlier)] == earlier

@@ -27,9 +27,7 @@ def test_an_embedding_knows_words_that_training_lacked(tmp_path, in_process, emb
     happy = model.predict_proba(new)[:, 1]
     assert happy[0] > happy[1] + 0.2
     np.testing.assert_allclose(model.predict_proba(new[1:2])[:, 1], happy[1:2], rtol=1e-6)
-    with pytest.raises(
-        InputError, match=r"embedding, which has no ONNX form\. Use --format"
-    ):
+    with pytest.raises(InputError, match=r"embedding, which has no ONNX form\. Use --format"):
         export_run(RunFolder(run.path), "onnx", tmp_path / "model.onnx")
 
 

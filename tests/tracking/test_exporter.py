@@ -127,7 +127,8 @@ def test_a_store_from_an_older_mlflow_is_never_migrated(in_process):
     tuned = call("tune", "--data", HOUSES, "--target", "price", "--trials", 1, "--out", "run")
     assert "mlflow db upgrade" in tuned.stderr
     for arguments in (["sync", "run"], ["export", "run", "--register", "houses"], ["ui", "run"]):
-        assert f"mlflow db upgrade {uri}" in command(*arguments, code=2).stderr
+        with pytest.raises(InputError, match=re.escape(f"mlflow db upgrade {uri}")):
+            call(*arguments)
     with pytest.raises(ValueError, match="mlflow db upgrade"):
         sweepwright.load("models:/houses/1")
     assert Path("mlflow.db").read_bytes() == before
@@ -204,6 +205,7 @@ def test_a_slow_server_that_refuses_and_stops_loses_nothing_and_sees_no_secret_l
         settings = [SLOW, f"tracking.uri={uri}", "tracking.experiment=far"]
         tuned = command(
             *("tune", "--data", HOUSES, "--target", "price", "--trials", 6, "--out", "run"),
+            *("--workers", 1),
             *(part for setting in settings for part in ("--set", setting)),
         )
         output = tuned.stdout + tuned.stderr
@@ -216,7 +218,7 @@ def test_a_slow_server_that_refuses_and_stops_loses_nothing_and_sees_no_secret_l
         proxy.stops_at = ("model.skops", 1)
         assert "run sync again" in command("sync", "run", code=1).stderr
         proxy.stops_at = None
-        assert "has all 6 trials; 0 were added" in command("sync", "run").stdout
+        assert "has all 6 trials; 0 were added" in call("sync", "run").stdout
         assert proxy.refused > 5
         uploads = [path.partition("/artifacts/model/")[2] for path in proxy.passed]
         assert list(filter(None, uploads)) == MODEL_FILES
