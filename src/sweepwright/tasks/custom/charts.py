@@ -49,7 +49,7 @@ def _curves(context: Context) -> Iterator[Part]:
     def draw(axes: Any) -> None:
         labelled = set()
         for trial in thinned(trials[1:], MOST_CURVES):
-            colour = MUTED if trial.state == "complete" else PALETTE[1]
+            colour = {"pruned": PALETTE[1], "failed": PALETTE[3]}.get(trial.state, MUTED)
             label = None if trial.state in labelled else trial.state
             axes.plot(
                 *np.transpose(trial.curve), color=colour, linewidth=0.8, alpha=0.6, label=label

@@ -86,7 +86,7 @@ def _error_parts(context: Context) -> Iterator[Part]:
         for name, size, error, bias in zip(
             *(by_series[key] for key in ("name", "size", "error", "bias")), strict=True
         ):
-            shares = [f"{error / size:.0%}", f"{bias / size:+.0%}"] if size else ["", ""]
+            shares = [f"{error / size:.0%}", f"{bias / size:+z.0%}"] if size else ["", ""]
             rows.append([name, number(size), number(error), *shares])
         note = "The largest series, and then those that are forecast worst for their size."
         yield Part("Error and bias by series", note, table=rows, wide=True)

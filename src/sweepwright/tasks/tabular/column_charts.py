@@ -88,7 +88,8 @@ def _curve(title: str, context: Context, model: Any, rows: Rows, index: int) -> 
     grid = np.unique(np.quantile(seen[known], np.linspace(0.02, 0.98, GRID), method="nearest"))
     grid = grid if len(grid) > 1 else np.unique([seen[known].min(), seen[known].max()])
     means = _partial_dependence(model, rows, index, grid)
-    outputs = np.argsort(-means.std(axis=0), kind="stable")[:MOST_CLASSES].tolist()
+    # In the classes' order, so that a class has one colour in all charts that show the same ones.
+    outputs = sorted(np.argsort(-means.std(axis=0), kind="stable")[:MOST_CLASSES].tolist())
     outputs = [model.target.positive] if model.task is TaskType.BINARY else outputs
 
     def along(values: Array) -> Array:
