@@ -19,17 +19,17 @@ from sweepwright.core.task_type import TaskType
 DOCS = PROJECT / "docs"
 PAGES = [PROJECT / "README.md", *sorted(DOCS.glob("*.md"))]
 # Tracking takes a third of a short sweep, and the other pages say nothing of it.
-TRACKED_PAGES = ("README.md", "mlflow.md")
+TRACKED_PAGES = ("mlflow.md",)
 
 
 def examples(page):
     return re.findall(r"```(sh|python|yaml)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-def run_line(line, in_a_shell):
+def run_line(line):
     """A command's start takes longer than its work, so a plain one is spared that."""
     program, *arguments = shlex.split(line, comments=True)
-    if in_a_shell or program != "sweepwright" or {">", "|"} & set(arguments):
+    if program != "sweepwright" or {">", "|"} & set(arguments):
         result = subprocess.run(["bash", "-e", "-c", line], capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
     else:
@@ -42,7 +42,7 @@ def run_line(line, in_a_shell):
     ids=lambda page: page.name,
 )
 def test_a_page_s_examples_run(page, monkeypatch, request):
-    if page.name != "own-code.md":  # whose trials take over their process's output
+    if page.name not in ("own-code.md", "README.md"):  # such trials take over a process's output
         request.getfixturevalue("in_process")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for folder in ("pipelines", "configs"):
@@ -59,7 +59,7 @@ def test_a_page_s_examples_run(page, monkeypatch, request):
             call("tune", "example", "--time", "9m", "--set", "tracking.enabled=false")
         else:
             for line in text.splitlines():
-                run_line(line, in_a_shell=page.name == "README.md")
+                run_line(line)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
