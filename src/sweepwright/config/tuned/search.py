@@ -45,6 +45,10 @@ class Pacing:
     """That is done with this much of the budget left, when the library has most of its size."""
     fixed_work: float = 6.0
     """Of making the model, the part that does not grow with the library, counted in its trials."""
+    assembly_spare: float = 1.5
+    """Assembling the model may take this many times its rehearsal, whose choice was another..."""
+    assembly_growth: float = 3.0
+    """...and more if slower trials have joined since, up to this."""
     final_fit_growth: float = 1.6
     """A fit on all rows takes about this many times a fold's, with some room to spare."""
     final_fit_share: float = 0.4

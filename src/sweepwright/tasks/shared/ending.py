@@ -24,12 +24,12 @@ class Ending(Callback):
         self._dispatcher, self._budget = runtime.dispatcher, runtime.dispatcher.budget
         self._executor, budget = runtime.dispatcher.executor, runtime.dispatcher.budget
         self._choosing, self._assembling = Cost(), Cost()
-        self._rehearsed_work, self._rehearsed_bytes = 0.0, 0
+        self._rehearsed_work, self._rehearsed_bytes, self._rehearsed_cost = 0.0, 0, 1.0
         self._rehearsed_members: list[TrialResult] = []
         budget.reserve("choosing", self._seconds_to_choose)
         budget.reserve("final fits", self._seconds_for_final_fits, PACING.final_fit_share)
         budget.reserve("further fits", self._seconds_for_further_fits, PACING.alternative_share)
-        budget.reserve("assembling", lambda: self._assembling.of())
+        budget.reserve("assembling", self._seconds_to_assemble)
         budget.reserve("a larger model", self._seconds_for_a_larger_model)
 
     def tick(self, progress: Progress) -> None:
@@ -68,6 +68,7 @@ class Ending(Callback):
             conclusion = self._conclusion(choice, self._task.stand_ins)
         self._choosing, self._assembling = choosing, assembling
         self._rehearsed_members = [entry for entry, _ in choice.members]
+        self._rehearsed_cost = self._cost_to_predict()
         self._runtime.on_rehearsal(conclusion)
 
     def _run_final_jobs(self, jobs: list[Job]) -> JobResults:
@@ -86,6 +87,14 @@ class Ending(Callback):
 
     def _model_bytes(self) -> int:
         return sum(entry.size for entry in self._library.members)
+
+    def _cost_to_predict(self) -> float:
+        return 1 + sum(entry.cost for entry in self._library.ranked)
+
+    def _seconds_to_assemble(self) -> float:
+        """Most of it goes to predictions for the reasons, so it grows with the members."""
+        growth = max(1.0, self._cost_to_predict() / self._rehearsed_cost)
+        return self._assembling.of() * min(PACING.assembly_spare * growth, PACING.assembly_growth)
 
     def _seconds_to_choose(self) -> float:
         return self._choosing.of(self._work()) if self._choosing.units else self._budget.unmeasured

@@ -15,26 +15,26 @@ def importances(schema: Schema, rows: Rows, predict: Callable[[Rows], Array], co
     `cost` is the counted microseconds of one prediction, which sizes the sample of `rows`.
     """
     rows = rows.take(sample_rows(len(rows), EXPLAINING.most_importance_rows))
-    outputs = predict(rows)
-    groups = _groups(schema, rows, outputs)
+    groups = _groups(schema, rows, predict)
     affordable = int(EXPLAINING.importance_microseconds / (cost * len(groups)))
     generator = np.random.default_rng(0)
     own = generator.permutation(len(rows))[: max(affordable, EXPLAINING.least_importance_rows)]
-    changes = np.zeros(len(schema.inputs))
+    outputs, changes = predict(rows.take(own)), np.zeros(len(schema.inputs))
     for group in groups:
         sources = np.tile(own[:, None], len(changes))
         sources[:, group] = np.roll(own, 1)[:, None]
-        moved = predict(schema.mixed(rows, sources)) - outputs[own]
+        moved = predict(schema.mixed(rows, sources)) - outputs
         changes[group] = np.abs(moved).mean() / len(group)
     changes[changes < ROUNDING * np.abs(outputs).max()] = 0
     return changes / (changes.sum() or 1)
 
 
-def _groups(schema: Schema, rows: Rows, outputs: Array) -> list[Array]:
+def _groups(schema: Schema, rows: Rows, predict: Callable[[Rows], Array]) -> list[Array]:
     """Each input alone. In a wide table, the numbers that go least with the outputs share a few."""
     count, alone = len(schema.inputs), EXPLAINING.columns_alone
     if count <= alone + EXPLAINING.shared_groups:
         return list(np.arange(count)[:, None])
+    outputs = predict(rows)
     filled, strengths = np.nan_to_num(rows.values), np.full(count, np.inf)
     covariances = (outputs - outputs.mean(axis=0)).T @ (filled - filled.mean(axis=0))
     numbers = schema.indices("numeric")
