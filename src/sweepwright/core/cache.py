@@ -16,6 +16,10 @@ class BoundedCache:
         self._most_bytes = most_bytes
         self._entries: dict[Hashable, tuple[Any, float]] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # It travels empty, since another thread may be filling it.
+        return type(self), (self._most_bytes,)
+
     def get(self, key: Hashable, make: Callable[[], T], size: Callable[[T], float]) -> T:
         """The value that is kept under `key`, or else a new one, whose bytes `size` tells."""
         if (entry := self._entries.get(key)) is not None:

@@ -7,6 +7,7 @@ import psutil
 from support import HOUSES, wait_until
 
 from sweepwright import AutoRegressor
+from sweepwright.tuning.executors import local
 
 GIGABYTE = 2**30
 
@@ -59,3 +60,16 @@ def test_a_worker_s_children_count_towards_the_memory_and_are_killed_with_it(tmp
     wait_until(
         lambda: not any(is_worker_in(tmp_path, p) for p in psutil.process_iter(["cwd", "cmdline"]))
     )
+
+
+def test_fits_that_do_not_wait_for_the_workers_give_the_same_model(monkeypatch):
+    houses = pd.read_csv(HOUSES)
+    y, run_job, ran_here, answers = houses.pop("price"), local.run_job, [], []
+    monkeypatch.setattr(local, "run_job", lambda *both: ran_here.append(1) or run_job(*both))
+    monkeypatch.setattr(local, "QUICK_SECONDS", 60)
+    for light_cells in (10**6, 0):
+        monkeypatch.setattr("sweepwright.tasks.tabular.objective.LIGHT_CELLS", light_cells)
+        ran_here.clear()
+        answers.append(AutoRegressor(trials=2, n_jobs=1).fit(houses, y).predict(houses).tolist())
+        assert bool(ran_here) == bool(light_cells)
+    assert answers[0] == answers[1]
