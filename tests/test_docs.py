@@ -95,7 +95,7 @@ def test_the_guide_s_algorithm_step_and_metric_work_where_it_puts_them(monkeypat
             module.write(addition)
     monkeypatch.setenv("PYTHONPATH", str(package.parent.resolve()))
     options = "--algorithms bayesian_ridge --set steps.scaling=tanh --metric worst_error"
-    rest = "--target price --trials 2 --workers 1 --set.enabled=false --out run"
+    rest = "--target price --trials 2 --workers 1 --set tracking.enabled=false --out run"
     summary = command_json("tune", "--data", HOUSES, *options.split(), *rest.split())
     assert (summary["metric"], summary["trials"]["complete"]) == ("worst_error", 2)
     assert summary["estimate"]["value"] < summary["baseline"]
