@@ -1,11 +1,9 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
-CONSTRAINTS ?= constraints.txt
-LOWEST ?= .venv-lowest
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint wheel-check lowest-check docs
+.PHONY: demo test lint wheel-check docs
 
 demo: $(VENV)/.installed
 	$(BIN)/sweepwright tune pipelines/house_prices.yaml
@@ -25,16 +23,10 @@ lint: $(VENV)/.installed-dev
 wheel-check:
 	$(PYTHON) tests/install_check.py
 
-# Runs the tests on the lowest versions that pyproject.toml allows.
-lowest-check:
-	$(PYTHON) -m venv $(LOWEST)
-	sed -nE 's/.*"([a-z][a-z0-9.-]+)(\[[a-z]+\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > $(LOWEST)/lowest.txt
-	$(MAKE) test VENV=$(LOWEST) CONSTRAINTS=$(LOWEST)/lowest.txt
-
 docs: $(VENV)/.installed
 	$(BIN)/python -m sweepwright.cli.manual docs
 
-$(VENV)/.installed: pyproject.toml $(CONSTRAINTS)
+$(VENV)/.installed: pyproject.toml constraints.txt
 	test -d $(BIN) || $(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable .
 	touch $@

@@ -17,7 +17,7 @@ class NeverUpgrading(HttpToolsProtocol):
 
     _head, _is_in_body = b"", False
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         """Holds a request's head back until it is whole, and passes it on without `Upgrade`."""
         if not self._is_in_body:
             data, self._head = self._head + data, b""

@@ -59,7 +59,7 @@ class TreeWriter:
         if array.dtype.hasobject:
             return {"is": "objects", "of": self.node(list(array.flat)), "shape": shape}
         # The order is kept, since the last digits of a matrix product depend on it.
-        order: Literal["C", "F"] = "F" if np.isfortran(array) else "C"
+        order: Literal["C", "F"] = "F" if array.flags.fnc else "C"
         span = self._span(array.tobytes(order))
         return {
             "is": "array",

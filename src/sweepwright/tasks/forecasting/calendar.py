@@ -99,8 +99,8 @@ class Calendar:
         units = np.asarray(positions) * self.step + self.origin
         if self.unit == "month":
             months = units.astype(int).astype("datetime64[M]")
-            usual_days = months.astype("datetime64[D]") + self.day
-            last_days = (months + 1).astype("datetime64[D]") - 1
+            usual_days = months.astype("datetime64[D]") + np.timedelta64(self.day, "D")
+            last_days = months + np.timedelta64(1, "M") - np.timedelta64(1, "D")
             return np.minimum(usual_days, last_days).astype(float) * DAY
         if self.unit == "weekday":
             days = np.busday_offset(np.datetime64(0, "D"), units.astype(int))
