@@ -74,7 +74,7 @@ def network(data, optimizer, rate, momentum, decay, width, batch, schedule):
     shapes = [(x.shape[1], width), (width,), (width, targets.shape[1]), (targets.shape[1],)]
     flat = np.zeros(sum(np.prod(shape) for shape in shapes), np.float32)
     pieces = np.split(flat, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
-    first, bias, second, last_bias = map(np.reshape, pieces, shapes)
+    first, bias, second, last_bias = map(np.reshape, pieces, shapes, strict=True)
     first += random.normal(0, (2 / x.shape[1]) ** 0.5, first.shape)
     second += random.normal(0, width**-0.5, second.shape)
     velocity, squares, steps = np.zeros_like(flat), np.zeros_like(flat), 0

@@ -25,11 +25,12 @@ def fit(params: Params, request: FitRequest) -> Fit:
     weights, biases = solve(x, params, request)
     if request.monotone is not None:
         # A column whose weight has the wrong sign is left out, until none has.
-        signs, is_kept = np.pad(request.monotone, (0, len(weights) - len(request.monotone))), True
+        signs = np.pad(request.monotone, (0, len(weights) - len(request.monotone)))
+        is_kept = np.ones(len(weights), bool)
         while (is_wrong := weights[:, 0] * signs < 0).any():
-            is_kept = is_kept & ~is_wrong
+            is_kept &= ~is_wrong
             weights, biases = solve(x * is_kept, params, request)
-            weights = weights * np.reshape(is_kept, (-1, 1))
+            weights = weights * is_kept[:, None]
     return Fit(Dense([weights.astype(float)], [biases.astype(float)], request.classes, terms=terms))
 
 

@@ -39,7 +39,7 @@ def describe_data(path: Path, rows: int, columns: list[str]) -> dict[str, Any]:
     return {"name": path.name, "digest": digest_of(path), "rows": rows, "columns": columns}
 
 
-def digest_rows(data: "Dataset") -> str:
+def digest_rows(data: Dataset) -> str:
     """Returns a digest of the table as it was parsed.
 
     It changes if a release reads the same file as other rows, columns or values.
@@ -52,11 +52,11 @@ def digest_rows(data: "Dataset") -> str:
     return digest.hexdigest()
 
 
-def _terms_of(schema: "Schema") -> str:
+def _terms_of(schema: Schema) -> str:
     return "".join(f"{text.name} {text.terms} {text.spellings}" for text in schema.texts)
 
 
-def is_read_as_before(run: RunFolder, data: "Dataset", trust: list[str]) -> bool:
+def is_read_as_before(run: RunFolder, data: Dataset, trust: list[str]) -> bool:
     """Whether the run's trials saw these rows. With no digest of them, its model must show it."""
     if digest := run.state()["data"].get("as_read"):
         return digest == digest_rows(data)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from sweepwright.data.tables import Table
 from sweepwright.tasks.shared.assessment import Assessment, metric_of
 from sweepwright.tasks.shared.comparison import compare_assessments
 
-Source: TypeAlias = str | Path | pd.DataFrame
+type Source = str | Path | pd.DataFrame
 Tell = Callable[[str], None]
 
 

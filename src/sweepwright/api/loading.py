@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from sweepwright.models.base import Model
 
 
-def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":
+# Quoted, or a user's `inspect.signature` would look for a name that is not imported.
+def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":  # noqa: UP037
     """Loads a trained model.
 
     Parameters
@@ -36,7 +37,7 @@ def load(model: str | Path, trust: Iterable[str] = ()) -> "Model":
         return open_model(path, [trust] if isinstance(trust, str) else trust)
 
 
-def open_model(path: Path, trust: Iterable[str]) -> "Model":
+def open_model(path: Path, trust: Iterable[str]) -> Model:
     """Loads a model's one file."""
     if path.suffix.lower() != ".onnx":
         return archive.load(path, trust)

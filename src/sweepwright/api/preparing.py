@@ -37,7 +37,7 @@ class Prepared:
     """
 
     name: str
-    sweep: Callable[["Runtime"], "Conclusion"] | None
+    sweep: Callable[[Runtime], Conclusion] | None
     state: dict[str, Any]
     resolved: dict[str, Any]
     trust: list[str]
@@ -74,11 +74,11 @@ def prepare_stored_table(
     return prepared_task(task, data)
 
 
-def prepared_task(task: "TableTask", data: dict[str, Any]) -> Prepared:
+def prepared_task(task: TableTask, data: dict[str, Any]) -> Prepared:
     """The sweep of a task whose table `data` describes."""
     from sweepwright.tasks.shared.sweep import TableSweep
 
-    def sweep(runtime: "Runtime") -> "Conclusion":
+    def sweep(runtime: Runtime) -> Conclusion:
         return TableSweep(task, runtime).run()
 
     state = {
@@ -121,14 +121,12 @@ def store_estimators(run: RunFolder, settings: Pipeline) -> None:
         ) from error
 
 
-def stored_task(run: RunFolder, settings: Pipeline) -> "TableTask":
+def stored_task(run: RunFolder, settings: Pipeline) -> TableTask:
     """Reads a run's data again and returns its task. Raises `InputError` if the data changed."""
     return _read_task(settings, 1, run)[0]
 
 
-def read_described(
-    settings: Pipeline, timer: Timer | None = None
-) -> tuple["Table", dict[str, Any]]:
+def read_described(settings: Pipeline, timer: Timer | None = None) -> tuple[Table, dict[str, Any]]:
     """The pipeline's table, and what a run records of it."""
     from sweepwright.tasks.shared.preparing import read_for_task
 
@@ -139,7 +137,7 @@ def read_described(
 
 def _read_task(
     settings: Pipeline, workers: int, run: RunFolder | None = None, timer: Timer | None = None
-) -> tuple["TableTask", dict[str, Any]]:
+) -> tuple[TableTask, dict[str, Any]]:
     from sweepwright.tasks.shared.preparing import prepare_task
     from sweepwright.tasks.shared.task import TaskOptions
 
@@ -156,7 +154,7 @@ def _read_task(
 
 
 def _outdate_checkpoints(
-    run: RunFolder, task: "TableTask", seconds: float | None, slots: int
+    run: RunFolder, task: TableTask, seconds: float | None, slots: int
 ) -> None:
     """Models of a table that was read in another way are of no use, so the sweep refits them."""
     from sweepwright.tasks.shared.sweep import worth_refitting

@@ -38,7 +38,7 @@ class Result:
     trust: Sequence[str] = ()
 
     @cached_property
-    def model(self) -> "Model":
+    def model(self) -> Model:
         """The winning model, loaded from the run folder on first use."""
         return load(self.path, trust=self.trust)
 

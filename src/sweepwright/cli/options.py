@@ -43,7 +43,7 @@ Trust = Annotated[
 
 def settings_from(
     sets: list[str] | None, file: str | None = None, target: str | None = None
-) -> "Pipeline":
+) -> Pipeline:
     """Returns the pipeline that a file, a target and `--set` options describe."""
     from sweepwright.config.loading import load_pipeline, parse_overrides
 
@@ -52,7 +52,7 @@ def settings_from(
     )
 
 
-def reading_from(sets: list[str] | None) -> "Reading":
+def reading_from(sets: list[str] | None) -> Reading:
     """Returns the file-reading settings in `--set`, and refuses any other but `costs`.
 
     It serves commands that use a finished model, to which no other setting can apply.
@@ -74,7 +74,7 @@ def reading_from(sets: list[str] | None) -> "Reading":
     return reading
 
 
-def open_run(run: Path) -> "RunFolder":
+def open_run(run: Path) -> RunFolder:
     """Opens an existing run folder."""
     from sweepwright.store.run import RunFolder
 
@@ -89,7 +89,7 @@ def load_model(model: str, trust: str) -> Any:
 
 
 @contextmanager
-def opened(file: str, sets: list[str] | None) -> Iterator[tuple[Path, "Reading"]]:
+def opened(file: str, sets: list[str] | None) -> Iterator[tuple[Path, Reading]]:
     """Yields a FILE as a path, with how to read it."""
     from sweepwright.data.sources import as_file
 
@@ -98,7 +98,7 @@ def opened(file: str, sets: list[str] | None) -> Iterator[tuple[Path, "Reading"]
         yield path, reading
 
 
-def costs_from(sets: list[str] | None) -> "Costs | None":
+def costs_from(sets: list[str] | None) -> Costs | None:
     """Returns the costs in `--set`, if there are any."""
     return settings_from(sets).costs
 

@@ -185,7 +185,7 @@ def _sweep(run: Callable[..., Any], as_json: bool) -> None:
     raise typer.Exit(130 if summary["status"] == "interrupted" else 0)
 
 
-def _inspect(settings: "Pipeline") -> dict[str, Any]:
+def _inspect(settings: Pipeline) -> dict[str, Any]:
     from sweepwright.data.sources import as_file
     from sweepwright.tasks.shared.preparing import inspect_table
 

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
@@ -21,7 +21,6 @@ MAX_BYTES = 2**20
 MAX_VALUES = 100_000
 MAX_DEPTH = 20
 Tree = dict[str, Any]
-S = TypeVar("S", bound=BaseModel)
 
 
 class _Decimal(float):
@@ -127,7 +126,7 @@ def merged(base: Tree, over: Tree) -> Tree:
     return result
 
 
-def validated(section: type[S], tree: Any, where: str = "") -> S:
+def validated[S: BaseModel](section: type[S], tree: Any, where: str = "") -> S:
     """Returns `tree` as a `section`, or raises `InputError` with up to five faults.
 
     `where` is the dotted key of the section, for the messages.

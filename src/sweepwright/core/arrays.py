@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 Array = npt.NDArray[Any]
-Item = TypeVar("Item")
-Sliced = TypeVar("Sliced", bound=Any)
 
 # Keeps the logarithm of a probability finite.
 LEAST_PROBABILITY = 1e-7
@@ -31,7 +29,7 @@ def sample_rows(count: int, most: int, seed: int = 0) -> Array:
     return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
 
 
-def thinned(array: Sliced, most: int) -> Sliced:
+def thinned[Sliced: Any](array: Sliced, most: int) -> Sliced:
     """An evenly spaced view of at most `most` rows, for statistics that need no more."""
     return array[:: max(1, -(-len(array) // most))]
 
@@ -50,7 +48,7 @@ def is_sorted(values: Array) -> bool:
     """Whether nearly all steps from one value to the next go the same way."""
     steps = np.diff(values[~np.isnan(values)])
     steps = steps[steps != 0]
-    return len(steps) >= 10 and max((steps > 0).mean(), (steps < 0).mean()) >= 0.95
+    return len(steps) >= 10 and float(max((steps > 0).mean(), (steps < 0).mean())) >= 0.95
 
 
 def class_indicators(y: Array, most: int) -> Array:
@@ -59,7 +57,7 @@ def class_indicators(y: Array, most: int) -> Array:
     return y[:, None] == commonest[:most]
 
 
-def in_turn(items: Iterable[Item], kind: Callable[[Item], str]) -> Iterator[Item]:
+def in_turn[Item](items: Iterable[Item], kind: Callable[[Item], str]) -> Iterator[Item]:
     """The first item of each kind, then the second of each, and so on."""
     by_kind = defaultdict[str, list[Item]](list)
     for item in items:

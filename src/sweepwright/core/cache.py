@@ -2,9 +2,8 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 # A Dask worker runs several fits in threads.
 _LOCK = threading.Lock()
 
@@ -20,7 +19,7 @@ class BoundedCache:
         # It travels empty, since another thread may be filling it.
         return type(self), (self._most_bytes,)
 
-    def get(self, key: Hashable, make: Callable[[], T], size: Callable[[T], float]) -> T:
+    def get[T](self, key: Hashable, make: Callable[[], T], size: Callable[[T], float]) -> T:
         """The value that is kept under `key`, or else a new one, whose bytes `size` tells."""
         if (entry := self._entries.get(key)) is not None:
             return entry[0]

@@ -28,7 +28,7 @@ KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": s
 
 def start_child(
     module: str, environment: dict[str, str] | None = None, arguments: Iterable[str] = ()
-) -> "subprocess.Popen[bytes]":
+) -> subprocess.Popen[bytes]:
     """Runs `module` in a new Python process, with pipes to and from it.
 
     Its first argument is this process's id, for `adopt_parent`.
@@ -44,7 +44,7 @@ def start_child(
     )
 
 
-def families(children: Iterable["subprocess.Popen[bytes]"]) -> dict[int, list[psutil.Process]]:
+def families(children: Iterable[subprocess.Popen[bytes]]) -> dict[int, list[psutil.Process]]:
     """Each child, by its id, with all that it has started.
 
     In a virtual environment on Windows, the child is a launcher and Python is its child.
@@ -63,7 +63,7 @@ def families(children: Iterable["subprocess.Popen[bytes]"]) -> dict[int, list[ps
     return {pid: family(known[pid]) for pid in living if pid in known}
 
 
-def kill_children(*children: "subprocess.Popen[bytes]") -> None:
+def kill_children(*children: subprocess.Popen[bytes]) -> None:
     """Kills them and all that they have started, without waiting."""
     living = [child for child in children if child.returncode is None]
     if not living:
@@ -91,7 +91,7 @@ def _kill_all(processes: Iterable[psutil.Process]) -> None:
             process.kill()
 
 
-def stop_child(process: "subprocess.Popen[bytes]") -> None:
+def stop_child(process: subprocess.Popen[bytes]) -> None:
     """Kills it and all that it has started, and waits for its end."""
     kill_children(process)
     process.wait()

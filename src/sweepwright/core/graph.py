@@ -21,70 +21,70 @@ class NotConvertibleError(Exception):
 class Tensor:
     """A value in a graph. Python floats beside it are doubles, and Python integers int64."""
 
-    graph: "Graph"
+    graph: Graph
     name: str
 
-    def op(self, kind: str, *others: Any, **attributes: Any) -> "Tensor":
+    def op(self, kind: str, *others: Any, **attributes: Any) -> Tensor:
         """Applies the ONNX operator `kind`, with this as its first input."""
         return self.graph.op(kind, self, *others, **attributes)
 
-    def __add__(self, other: Any) -> "Tensor":
+    def __add__(self, other: Any) -> Tensor:
         return self.op("Add", other)
 
-    def __sub__(self, other: Any) -> "Tensor":
+    def __sub__(self, other: Any) -> Tensor:
         return self.op("Sub", other)
 
-    def __mul__(self, other: Any) -> "Tensor":
+    def __mul__(self, other: Any) -> Tensor:
         return self.op("Mul", other)
 
-    def __truediv__(self, other: Any) -> "Tensor":
+    def __truediv__(self, other: Any) -> Tensor:
         return self.op("Div", other)
 
-    def __matmul__(self, other: Any) -> "Tensor":
+    def __matmul__(self, other: Any) -> Tensor:
         return self.op("MatMul", other)
 
-    def __mod__(self, other: Any) -> "Tensor":
+    def __mod__(self, other: Any) -> Tensor:
         return self.op("Mod", other)
 
-    def __getitem__(self, part: slice) -> "Tensor":
+    def __getitem__(self, part: slice) -> Tensor:
         return self.op("Slice", [part.start or 0], [part.stop or 2**62], [0])
 
-    def flat(self) -> "Tensor":
+    def flat(self) -> Tensor:
         """All the values in one dimension."""
         return self.op("Reshape", [-1])
 
-    def nonzero(self) -> "Tensor":
+    def nonzero(self) -> Tensor:
         """The indices at which a vector is true."""
         return self.op("NonZero").flat()
 
-    def each(self, body: Callable[["Tensor"], "Tensor"], dtype: Any, width: int) -> "Tensor":
+    def each(self, body: Callable[[Tensor], Tensor], dtype: Any, width: int) -> Tensor:
         """A row of `width` for each value of a vector, which `body` gets as a vector of one.
 
         Splitting a whole batch of strings would pad each to the longest.
         """
         return self.graph.loop(self, body, dtype, width)
 
-    def astype(self, dtype: Any) -> "Tensor":
+    def astype(self, dtype: Any) -> Tensor:
         """Casts to a NumPy type."""
         return self.op("Cast", to=_element_type(dtype))
 
-    def columns(self, positions: Any) -> "Tensor":
+    def columns(self, positions: Any) -> Tensor:
         """The columns at these indices."""
         return self.op("Gather", np.asarray(positions, dtype=np.int64), axis=1)
 
-    def clip(self, low: float, high: float) -> "Tensor":
+    def clip(self, low: float, high: float) -> Tensor:
         """Limits the values to the range from `low` to `high`."""
         return self.op("Clip", float(low), float(high))
 
-    def sum(self, axis: int = 1, keepdims: bool = True) -> "Tensor":
+    def sum(self, axis: int = 1, keepdims: bool = True) -> Tensor:
         """Sums along an axis, which by default is kept, unlike in NumPy."""
         return self.op("ReduceSum", [axis], keepdims=int(keepdims))
 
-    def where(self, then: Any, otherwise: Any) -> "Tensor":
+    def where(self, then: Any, otherwise: Any) -> Tensor:
         """`then` where this is true, and `otherwise` elsewhere."""
         return self.op("Where", then, otherwise)
 
-    def lookup(self, keys: Sequence[Any], values: Sequence[int], default: int) -> "Tensor":
+    def lookup(self, keys: Sequence[Any], values: Sequence[int], default: int) -> Tensor:
         """Maps strings or integers to integers."""
         if not len(keys):
             raise ValueError("a lookup needs a key")

@@ -2,9 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -16,7 +13,7 @@ class OptionalSteps:
 
     skipped: list[str] = field(default_factory=list)
 
-    def attempt(self, name: str, step: Callable[[], T]) -> T | None:
+    def attempt[T](self, name: str, step: Callable[[], T]) -> T | None:
         """The step's result, or None if it fails."""
         try:
             return step()

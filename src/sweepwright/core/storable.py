@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, dataclass_transform
 
-T = TypeVar("T")
 Fields = dict[str, Any]
 Upgrade = Callable[[Fields, int], Fields]
 """From a part's fields and the version that they were stored in, to those of today's version."""
@@ -25,7 +24,7 @@ KINDS_BY_CLASS: dict[type, StoredKind] = {}
 
 
 @dataclass_transform(eq_default=False)
-def storable(
+def storable[T](
     tag: str, version: int = 1, upgrade: Upgrade | None = None
 ) -> Callable[[type[T]], type[T]]:
     """Makes a dataclass that can be stored. Its tag and its fields are a stored format.

@@ -72,7 +72,7 @@ class Trial:
         """The score if it is complete, else None, since a score of fewer steps would mislead."""
         return self.score if self.state == "complete" else None
 
-    def as_fitted(self) -> "Trial":
+    def as_fitted(self) -> Trial:
         """The trial with the hyperparameters that it used, which is how it is recorded.
 
         The search goes on from those that it asked for, since a later trial may have more time.
@@ -91,7 +91,7 @@ class Trial:
         return json.dumps(record)
 
     @classmethod
-    def from_json(cls, line: str | bytes) -> "Trial":
+    def from_json(cls, line: str | bytes) -> Trial:
         """The inverse of `to_json`."""
         record = json.loads(line)
         record["step_scores"] = record.pop("fold_scores")

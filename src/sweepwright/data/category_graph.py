@@ -53,7 +53,7 @@ def _words_and_keys(columns: list[CategoryColumn]) -> tuple[dict[str, int], dict
         for text, code in zip(texts, column.encode_plain(texts), strict=True):
             if len(words := text.split()) <= MOST_WORDS:
                 numbers = (by_word.setdefault(word, len(by_word) + 2) for word in words)
-                by_key[sum(map(int.__mul__, numbers, factors)) + index] = code
+                by_key[sum(map(int.__mul__, numbers, factors, strict=False)) + index] = code
     by_form = {form: number for word, number in by_word.items() for form in _forms(word)}
     return by_form | by_word | {"": 0}, by_key
 

@@ -39,7 +39,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if np.isnan(value):
             return ""
-        return str(int(value)) if value.is_integer() else str(value)
+        return str(int(value)) if float(value).is_integer() else str(value)
     if isinstance(value, bytes):
         text = value.decode(errors="replace")
         return value.hex() if "\ufffd" in text else text

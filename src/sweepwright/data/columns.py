@@ -134,14 +134,14 @@ class CategoryColumn:
             return code
         return MISSING if folded(text) in self.missing_words else self.unseen
 
-    def adopt(self, other: "CategoryColumn") -> None:
+    def adopt(self, other: CategoryColumn) -> None:
         """Takes over the other column's synonyms and missing words, for the levels of both."""
         own = [MISSING, *(self.lookup.get(level, MISSING) for level in other.levels)]
         self.lookup = {text: own[code] for text, code in other.lookup.items()} | self.lookup
         self.spellings = "\0".join(self.lookup)
         self.spelling_codes = np.array(list(self.lookup.values()))
 
-    def extended(self, cells: Any) -> "CategoryColumn":
+    def extended(self, cells: Any) -> CategoryColumn:
         """A copy with a further level for each category of the cells that it does not know."""
         levels, lookup = list(self.levels), dict(self.lookup)
         for text in dict.fromkeys(map(as_text, distinct(cells)[1])):

@@ -51,7 +51,7 @@ class Dataset:
     time_column: int | None = None
     has_time_blocks: bool = False
 
-    def take(self, rows: Array) -> "Dataset":
+    def take(self, rows: Array) -> Dataset:
         """The dataset with only these rows."""
         extras: dict[str, Any] = {
             n: take(getattr(self, n), rows) for n in ("weight", "groups", "times")

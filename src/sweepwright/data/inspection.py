@@ -53,7 +53,7 @@ def _values(column: ColumnProfile) -> str:
         return listed([level[:30] for level in column.categories.levels], 3)
     if column.values is None or column.missing.all():
         return ""
-    ends = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
+    ends = float(np.fmin.reduce(column.values)), float(np.fmax.reduce(column.values))
     if column.kind == "datetime":
         return " to ".join(map(show_date, ends))
     return " to ".join(f"{end:.10g}" for end in ends)

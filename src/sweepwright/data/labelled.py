@@ -26,7 +26,7 @@ class Labelled:
     weight: Array | None
     kept: Array
 
-    def take(self, rows: Array) -> "Labelled":
+    def take(self, rows: Array) -> Labelled:
         """These rows alone."""
         weight = take(self.weight, rows)
         return Labelled(self.rows.take(rows), self.truth[rows], weight, self.kept[rows])

@@ -88,7 +88,7 @@ class Votes:
         return self.telling >= min(self.open, 2) and 30 * self.telling >= self.open
 
     @classmethod
-    def of(cls, shown: Iterable[tuple[str, str | None]], enough: float = np.inf) -> "Votes":
+    def of(cls, shown: Iterable[tuple[str, str | None]], enough: float = np.inf) -> Votes:
         """Tallies pairs of a text and what it shows, until a choice has `enough` votes."""
         counts, undecided = Counter[str](), []
         for text, choice in shown:
@@ -122,7 +122,7 @@ class ParseOptions:
     # A file's later chunks are read as its first was.
     _decided: dict[str, str] = field(default_factory=dict)
 
-    def beside(self, peers: Callable[[], Iterable[tuple[Style, Any]]]) -> "ParseOptions":
+    def beside(self, peers: Callable[[], Iterable[tuple[Style, Any]]]) -> ParseOptions:
         """A copy that consults these `peers`."""
         return replace(self, peers=peers)
 

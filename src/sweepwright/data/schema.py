@@ -41,14 +41,14 @@ class Rows:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: Array | slice) -> "Rows":
+    def take(self, rows: Array | slice) -> Rows:
         """These rows alone, without the counts of `strays`."""
         texts = tuple(counts.take(rows) for counts in self.texts)
         raw_texts = tuple(cells[rows] for cells in self.raw_texts)
         return Rows(self.values[rows], texts, raw_texts)
 
     @staticmethod
-    def joined(parts: "list[Rows]") -> "Rows":
+    def joined(parts: list[Rows]) -> Rows:
         """The parts' rows in order, without the counts of `strays`."""
         counts_by_column = zip(*(part.texts for part in parts), strict=True)
         texts = tuple(map(TermCounts.joined, counts_by_column))
@@ -177,7 +177,7 @@ class Schema:
 
     def term_counts(self, raw_texts: tuple[Array, ...]) -> tuple[TermCounts, ...]:
         """The counts of each text column's cells."""
-        return tuple(map(TextColumn.encode, self.texts, raw_texts))
+        return tuple(map(TextColumn.encode, self.texts, raw_texts, strict=True))
 
     def _spelled(self) -> list[tuple[int, Any]]:
         """The categories that are among the texts too, with their indices."""

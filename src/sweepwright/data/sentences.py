@@ -35,7 +35,7 @@ class SentenceEmbedder:
     most_tokens: int = 128
 
     @classmethod
-    def pretrained(cls) -> "SentenceEmbedder":
+    def pretrained(cls) -> SentenceEmbedder:
         """For the model in the folder that `FOLDER_VARIABLE` names, or else the hub's."""
         model = _load(os.environ.get(FOLDER_VARIABLE))
         return cls(model.digest, len(model.embed("", 2)))

@@ -40,7 +40,7 @@ class Table:
     sampled_decimal: str | None = None
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, reading: Reading) -> "Table":
+    def of(cls, frame: pd.DataFrame, reading: Reading) -> Table:
         """The frame as a table, with unique names and compact columns."""
         check_size(*frame.shape)
         names, repeated = unique_names(frame.columns)

@@ -104,7 +104,7 @@ def _has_rare_labels(column: ColumnProfile) -> bool:
         return True
     counts = np.bincount(column.values[~column.missing])
     is_rare = counts[counts < TEXT.rare_rows].sum() >= TEXT.rare_share * counts.sum()
-    return len(counts) > TEXT.least_levels and is_rare
+    return len(counts) > TEXT.least_levels and bool(is_rare)
 
 
 def _is_numbered(name: str, labels: pd.Series) -> bool:

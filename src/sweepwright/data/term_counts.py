@@ -20,12 +20,12 @@ class TermCounts:
     index: Array
 
     @classmethod
-    def of_rows(cls, counts: Any) -> "TermCounts":
+    def of_rows(cls, counts: Any) -> TermCounts:
         """From what `by_row` gave."""
         return cls(counts, np.arange(counts.shape[0]))
 
     @classmethod
-    def joined(cls, parts: "tuple[TermCounts, ...]") -> "TermCounts":
+    def joined(cls, parts: tuple[TermCounts, ...]) -> TermCounts:
         """The parts' rows in order."""
         from scipy import sparse
 
@@ -35,11 +35,11 @@ class TermCounts:
         """The sparse matrix with a row for each row."""
         return self.counts[self.index]
 
-    def take(self, rows: Array | slice) -> "TermCounts":
+    def take(self, rows: Array | slice) -> TermCounts:
         """These rows alone."""
         return TermCounts(self.counts, self.index[rows])
 
-    def trimmed(self) -> "TermCounts":
+    def trimmed(self) -> TermCounts:
         """The same rows, without the texts that none of them holds."""
         used, index = np.unique(self.index, return_inverse=True)
         return self if len(used) == self.counts.shape[0] else TermCounts(self.counts[used], index)

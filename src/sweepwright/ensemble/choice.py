@@ -43,12 +43,12 @@ class EnsembleChoice:
     @classmethod
     def of(
         cls, members: list[tuple[TrialResult, float]], runner_up: TrialResult | None = None
-    ) -> "EnsembleChoice":
+    ) -> EnsembleChoice:
         """From members and weights that were not chosen on these rows, so need no cross-fitting."""
         predictions = np.sum([entry.calibrated() * weight for entry, weight in members], axis=0)
         return cls(members, predictions, predictions, runner_up)
 
-    def among(self, trials: Collection[int]) -> "EnsembleChoice":
+    def among(self, trials: Collection[int]) -> EnsembleChoice:
         """The choice with only these trials, which share the other members' weight."""
         kept = [(entry, weight) for entry, weight in self.members if entry.trial.number in trials]
         if len(kept) == len(self.members):

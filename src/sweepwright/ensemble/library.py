@@ -32,7 +32,7 @@ class TrialResult:
     calibration: Calibration | None = None
 
     @classmethod
-    def of(cls, trial: Trial, folds: Sequence[JobResult]) -> "TrialResult":
+    def of(cls, trial: Trial, folds: Sequence[JobResult]) -> TrialResult:
         """From the result of each of its folds."""
         predictions = np.vstack([fold.output for fold in folds])
         models = [replace(fold, output=None, details={}) for fold in folds]

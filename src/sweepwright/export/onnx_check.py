@@ -37,7 +37,7 @@ def checked_graph(
         rows = _trial_rows(model.schema, real_values, graph)
         names = [output.name for output in session.get_outputs()]
         theirs = dict(zip(names, session.run(None, model.schema.onnx_feed(rows)), strict=True))
-    except (InputError, NotConvertibleError):
+    except InputError, NotConvertibleError:
         raise
     except Exception as error:  # the errors of protobuf and the runtime share no base class
         raise InputError(

@@ -46,7 +46,7 @@ class TrainingData:
         """The numeric columns that may be combined or coded."""
         return [index for index in self.indices("numeric") if index not in self.monotone]
 
-    def without(self, index: int | None) -> "TrainingData":
+    def without(self, index: int | None) -> TrainingData:
         """The same rows, with that column no longer among the chosen."""
         chosen = range(len(self.schema.columns)) if self.chosen is None else self.chosen
         return replace(self, chosen=frozenset(chosen) - {index})

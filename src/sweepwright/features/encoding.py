@@ -88,10 +88,8 @@ def target_means(training: TrainingData, levels: Array, count: int) -> tuple[Arr
     weight = np.ones(len(levels)) if training.weight is None else training.weight
     cells = levels * PREPROCESSING.inner_folds + training.inner_fold
     addends = [weight, *(training.signals.T * weight)]
-    sums = np.stack(
-        [np.bincount(cells, a, count * PREPROCESSING.inner_folds) for a in addends], axis=1
-    )
-    sums = sums.reshape(count, PREPROCESSING.inner_folds, -1)
+    by_cell = [np.bincount(cells, a, count * PREPROCESSING.inner_folds) for a in addends]
+    sums = np.stack(by_cell, axis=1).reshape(count, PREPROCESSING.inner_folds, -1)
     whole = sums.sum(axis=1)
     others = whole[levels] - sums[levels, training.inner_fold]
     level_frequency, row_frequency = _frequency(training, levels, count)

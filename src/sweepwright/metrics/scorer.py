@@ -38,7 +38,7 @@ class Scorer:
     def __len__(self) -> int:
         return len(self.truth)
 
-    def take(self, rows: Array | slice) -> "Scorer":
+    def take(self, rows: Array | slice) -> Scorer:
         """A scorer for these rows only."""
         weight, groups = take(self.weight, rows), take(self.groups, rows)
         return replace(self, truth=self.truth[rows], weight=weight, groups=groups)

@@ -20,7 +20,7 @@ class Background:
     texts: dict[str, Array]
     orders: Array
 
-    def first(self, count: int) -> "Background":
+    def first(self, count: int) -> Background:
         """With at most so many rows, which is quicker and rougher."""
         texts = {name: cells[:count] for name, cells in self.texts.items()}
         return Background(self.values[:count], texts, self.orders[:count])

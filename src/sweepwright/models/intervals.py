@@ -23,7 +23,7 @@ class Conformal:
     rows: int
 
     @classmethod
-    def of(cls, ratios: Array) -> "Conformal":
+    def of(cls, ratios: Array) -> Conformal:
         """From the ratio of each row."""
         return cls(np.quantile(ratios, np.linspace(0, 1, 1001)), len(ratios))
 

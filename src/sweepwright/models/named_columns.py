@@ -33,7 +33,7 @@ class NamedColumns(Preprocessor):
     unseen: str = UNSEEN
 
     @classmethod
-    def of(cls, schema: Schema) -> "NamedColumns":
+    def of(cls, schema: Schema) -> NamedColumns:
         """For every input of the schema."""
         columns = {column.name: (column.kind, i) for i, column in enumerate(schema.columns)}
         columns |= {column.name: (column.kind, i) for i, column in enumerate(schema.texts)}

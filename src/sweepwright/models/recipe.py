@@ -19,7 +19,7 @@ class RecipeMember:
     weight: float
 
     @classmethod
-    def of(cls, trial: Trial, weight: float) -> "RecipeMember":
+    def of(cls, trial: Trial, weight: float) -> RecipeMember:
         """With the hyperparameters that the trial really used."""
         candidate = vars(trial.as_fitted().candidate)
         return cls(trial.number, **candidate, rounds=trial.rounds, weight=weight)

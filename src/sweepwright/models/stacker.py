@@ -22,7 +22,7 @@ class Stacker:
     shifts: Array
     has_classes: bool
 
-    def among(self, members: list[int]) -> "Stacker":
+    def among(self, members: list[int]) -> Stacker:
         """The stacker with only the members at these indices, and the average."""
         return Stacker(self.weights[[*members, -1]], self.shifts[[*members, -1]], self.has_classes)
 

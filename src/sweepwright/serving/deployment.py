@@ -105,7 +105,7 @@ class Deployment:
 
         try:
             return through_runtime(model, checked_graph(model, None)[1])
-        except (NotConvertibleError, InputError):
+        except NotConvertibleError, InputError:
             self._tell("This model does not convert to ONNX, so it is served through Python.")
             return model
 

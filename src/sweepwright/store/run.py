@@ -44,12 +44,12 @@ class RunFolder:
         return self.path / f"sweepwright-table{ending}"
 
     @property
-    def replaced(self) -> "RunFolder":
+    def replaced(self) -> RunFolder:
         """The run that `--force` put aside, until this one has a model."""
         return RunFolder(self.path / ".replaced")
 
     @classmethod
-    def open(cls, path: Path) -> "RunFolder":
+    def open(cls, path: Path) -> RunFolder:
         """Returns the run at `path`. Raises `InputError` if there is none, or it is too new."""
         run = cls(path)
         if not run.is_run():
@@ -60,7 +60,7 @@ class RunFolder:
         return run
 
     @classmethod
-    def new(cls, name: str) -> "RunFolder":
+    def new(cls, name: str) -> RunFolder:
         """Makes a folder of its own under `runs`, even if two sweeps start in one second."""
         base = Path("runs") / (re.sub(r"[^\w-]+", "-", name) + time.strftime("-%Y%m%d-%H%M%S"))
         path, attempt = base, 1
@@ -250,7 +250,7 @@ class RunFolder:
         for path in self._files():
             path.unlink(missing_ok=True)
 
-    def _move_to(self, other: "RunFolder") -> None:
+    def _move_to(self, other: RunFolder) -> None:
         other.checkpoints.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(self.state_file, other.state_file)
         for path in [

@@ -23,7 +23,7 @@ class SweepResults:
     members: list[tuple[Trial, float]]
 
     @classmethod
-    def of(cls, run: RunFolder, summary: Summary) -> "SweepResults":
+    def of(cls, run: RunFolder, summary: Summary) -> SweepResults:
         """Looks up the summary's winner and members among the run's trials."""
         trials = {trial.number: trial for trial in run.trials()}
         best = min(trials.values(), key=lambda trial: trial.rank(summary["higher_is_better"]))

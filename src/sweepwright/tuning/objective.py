@@ -36,7 +36,7 @@ class Job:
     cores: int = 1
 
     @property
-    def key(self) -> "JobKey":
+    def key(self) -> JobKey:
         """Its trial and its step."""
         return self.trial, self.step
 

@@ -34,7 +34,7 @@ class Choice:
         """The same as its grid."""
         return self.values
 
-    def draw(self, generator: "np.random.Generator") -> Any:
+    def draw(self, generator: np.random.Generator) -> Any:
         """A random value."""
         return self.values[generator.integers(len(self.values))]
 
@@ -90,7 +90,7 @@ class Range:
             value = self.low + (self.high - self.low) * share
         return round(value) if self.integer else float(f"{value:.12g}")
 
-    def draw(self, generator: "np.random.Generator") -> float:
+    def draw(self, generator: np.random.Generator) -> float:
         """A random value."""
         return self.at(generator.random())
 

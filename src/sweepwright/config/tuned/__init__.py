@@ -7,13 +7,12 @@ input and sizes of blocks are not here, since they change no result.
 import json
 import os
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 
-R = TypeVar("R")
 RECORDS: dict[str, Any] = {}
 
 
-def tuned(name: str, record: type[R]) -> R:
+def tuned[R](name: str, record: type[R]) -> R:
     """The record's one instance, with what the environment changes. Workers inherit that."""
     changes = json.loads(os.environ.get("SWEEPWRIGHT_TUNED", "{}"))
     RECORDS[name] = record(**changes.get(name, {}))

@@ -36,7 +36,7 @@ def _cluster_parts(context: Context) -> Iterator[Part]:
     )
     shares = sizes / sizes.sum()
     bars = [
-        (f"Cluster {c}", share / shares.max(), f"{share:.0%}")
+        (f"Cluster {c}", float(share / shares.max()), f"{share:.0%}")
         for c, share in zip(clusters, shares, strict=True)
     ]
     yield Part("Sizes", "Each cluster's share of the rows.", bars=bars)

@@ -78,7 +78,7 @@ class CommandObjective(CodeObjective):
             raise never_reported(epochs, how)
 
 
-def _lines(process: psutil.Popen, path: Path) -> Generator[str | None, None, None]:
+def _lines(process: psutil.Popen, path: Path) -> Generator[str | None]:
     """Each line as it is written, and None while there is none. Closing it ends the process."""
     pending = ""
     try:

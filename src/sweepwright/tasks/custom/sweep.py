@@ -41,8 +41,8 @@ class LiveObjects:
     """What only a Python caller can give: the function itself, and Optuna's own objects."""
 
     function: Callable[..., Any] | None = None
-    sampler: "BaseSampler | None" = None
-    pruner: "BasePruner | None" = None
+    sampler: BaseSampler | None = None
+    pruner: BasePruner | None = None
 
 
 class _RepeatScoring(Scoring):

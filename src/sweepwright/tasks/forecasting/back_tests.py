@@ -35,7 +35,7 @@ class Points:
     truth: Array
 
     @classmethod
-    def of(cls, tests: list[BackTest], values: Array) -> "Points":
+    def of(cls, tests: list[BackTest], values: Array) -> Points:
         """For back-tests on a panel's values."""
         series = np.concatenate([test.series for test in tests])
         steps = np.concatenate([test.steps for test in tests])

@@ -41,7 +41,7 @@ class ErrorModel:
     powers: Array
 
     @classmethod
-    def fit(cls, moves: Array, steps: Array, predictions: Array, errors: Array) -> "ErrorModel":
+    def fit(cls, moves: Array, steps: Array, predictions: Array, errors: Array) -> ErrorModel:
         """To the 90th percentile of the back-tests' absolute `errors`."""
         rows = sample_rows(len(errors), MOST_POINTS)
         x = _terms(moves[rows], steps[rows], predictions[rows])

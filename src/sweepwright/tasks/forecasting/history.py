@@ -57,13 +57,13 @@ class History:
         cycles = self.seasons.within(self.values.shape[1])
         return [c for c in cycles if which == "all" or (which == "main" and c == self.seasons.main)]
 
-    def last(self, steps: int) -> "History":
+    def last(self, steps: int) -> History:
         """Its last steps, or eight of its longest cycle if that is more."""
         return replace(
             self, values=self.values[:, -max([steps, *(8 * c for c in self.cycles("all"))]) :]
         )
 
-    def without_seasons(self, which: str, is_ratio: bool, half_life: float) -> "History":
+    def without_seasons(self, which: str, is_ratio: bool, half_life: float) -> History:
         """Seasonally adjusted: by ratios if that is asked for and the values allow it."""
         values, cycles = self.values, self.cycles(which)
         is_ratio = is_ratio and not self.is_logged and bool((values < 0).mean() < 0.1)
@@ -72,7 +72,7 @@ class History:
         adjusted = values / past if is_ratio else values - past
         return replace(self, values=adjusted, coming=coming, is_ratio=is_ratio)
 
-    def without_clear_seasons(self) -> "History":
+    def without_clear_seasons(self) -> History:
         """Adjusted over many cycles, if it has a clear one. For models that learn the rest."""
         return self.without_seasons("all", True, 10) if self.seasons.main > 1 else self
 

@@ -108,7 +108,7 @@ class Forecaster(Model):
 
     def with_history(
         self, history: Any, reading: Reading | None = None, tell: Tell = warnings.warn
-    ) -> "Forecaster":
+    ) -> Forecaster:
         """A copy that forecasts from the end of another history. Nothing is searched again.
 
         Parameters

@@ -36,7 +36,7 @@ class Outlook:
     @classmethod
     def of(
         cls, read: PanelReader, forecasts: list[SeriesForecast], weights: list[float], season: int
-    ) -> "Outlook":
+    ) -> Outlook:
         """From the members' forecasts of the panel that was read."""
         panel = read.panel
         if not read.assumed.shape[2]:  # nothing is left to depend on, so one table will do

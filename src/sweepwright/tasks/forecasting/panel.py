@@ -35,7 +35,7 @@ class Panel:
     reach: int
     fitted: dict[Any, Any] = field(default_factory=dict)
 
-    def before(self, hidden: int, reach: int) -> "Panel":
+    def before(self, hidden: int, reach: int) -> Panel:
         """The panel as it stood `hidden` steps earlier."""
         kept = self.values.shape[1] - hidden
         values, known = self.values[:, :kept], self.known[:, : kept + reach]

@@ -26,7 +26,7 @@ class Holidays:
     names: list[str]
 
     @classmethod
-    def of(cls, country: str, calendar: Calendar, times: Array) -> "Holidays":
+    def of(cls, country: str, calendar: Calendar, times: Array) -> Holidays:
         """For a history at these times. Refuses an unknown code, and times that are no dates."""
         if not calendar.is_dated:
             raise InputError("forecast.holidays needs dates, and the times are numbers. Remove it.")

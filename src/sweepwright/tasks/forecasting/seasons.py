@@ -113,7 +113,7 @@ class _Spectrum:
     repeats: Array
 
     @classmethod
-    def of(cls, deviations: Array, weights: Array) -> "_Spectrum":
+    def of(cls, deviations: Array, weights: Array) -> _Spectrum:
         totals = weights.sum(axis=1) + 1e-300
         mean = (deviations * weights).sum(axis=1) / totals
         residuals = (deviations - mean[:, None]) * np.sqrt(weights)

@@ -84,14 +84,12 @@ def _scores(
     everyone, decided, testable = assessment.scorer(metric), assessment.decided(metric), {}
     for name, rows in groups.items():
         scorer = everyone.take(rows)
-        score, error = (
-            score_or_nan(scorer, decided[rows]),
-            deviations(scorer, [decided[rows]]).std(),
-        )
+        score = score_or_nan(scorer, decided[rows])
+        error = float(deviations(scorer, [decided[rows]]).std())
         entries[name] |= with_bounds(scorer, score, error)
         has_enough = len(rows) >= LEAST_ROWS
         if assessment.model.task.has_classes:
-            has_enough &= (np.bincount(scorer.truth) >= LEAST_OF_A_CLASS).sum() > 1
+            has_enough &= int((np.bincount(scorer.truth) >= LEAST_OF_A_CLASS).sum()) > 1
         if has_enough and math.isfinite(score):
             testable[name] = score, error, len(rows)
     return _against_the_others(metric.name, testable)

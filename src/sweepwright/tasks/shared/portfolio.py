@@ -38,7 +38,7 @@ class _Family:
     seconds: float = 0.0
     quickest: float | None = None
     untold: list[Trial] = field(default_factory=list)
-    study: "WindowedStudy | None" = None
+    study: WindowedStudy | None = None
 
     def attention(self, by_time: bool) -> float:
         """Its trials so far; in a timed sweep, weighed by their seconds."""
@@ -184,7 +184,7 @@ class PortfolioSampler(Sampler):
                 break
         return candidate
 
-    def _study(self, name: str) -> "WindowedStudy":
+    def _study(self, name: str) -> WindowedStudy:
         from sweepwright.tuning.windowed import WindowedStudy  # a short sweep never needs Optuna
 
         family, space = self._families[name], self._spaces[name]

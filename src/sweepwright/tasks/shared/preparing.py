@@ -23,7 +23,7 @@ def profile_for_task(table: Table, pipeline: Pipeline, finds_ids: bool = True) -
     return profile_table(table, pipeline, _dataset_module(pipeline).roles(pipeline), finds_ids)
 
 
-def prepare_task(table: Table, pipeline: Pipeline, options: "TaskOptions") -> "TableTask":
+def prepare_task(table: Table, pipeline: Pipeline, options: TaskOptions) -> TableTask:
     """Cleans the table, and plans its validation and its search. It uses the table up."""
     profile = profile_for_task(table, pipeline, options.finds_ids)
     data = _dataset_module(pipeline).prepare(profile, pipeline, options.labels)

@@ -56,5 +56,5 @@ def _are_equal(first: Any, second: Any) -> bool:
     if isinstance(first, dict):
         return first == second
     if isinstance(first, list | tuple):
-        return len(first) == len(second) and all(map(_are_equal, first, second))
+        return len(first) == len(second) and all(map(_are_equal, first, second, strict=True))
     return np.array_equal(first, second, equal_nan=np.asarray(first).dtype.kind == "f")

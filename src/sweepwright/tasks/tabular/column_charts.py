@@ -74,7 +74,7 @@ def _level_effects(title: str, model: Any, rows: Rows, index: int) -> Part:
         (column.spellings_by_code[code] or "(blank)", mean / largest, shown(mean))
         for code, mean in zip(common[order], means[order, output], strict=True)
     ]
-    note = f"The average {predicted_name(model, output)} if every row had this value."
+    note = f"The average {predicted_name(model, int(output))} if every row had this value."
     if others := len(column.levels) - np.count_nonzero(common[order]):
         note += f" Left out are {others:,} values that are rarer or lie in between."
     return Part(title, note, bars=bars)

@@ -67,7 +67,7 @@ class _Target(NamedTuple):
     y: Array
     weight: Array | None
 
-    def take(self, rows: Array) -> "_Target":
+    def take(self, rows: Array) -> _Target:
         return _Target(self.y[rows], take(self.weight, rows))
 
 

@@ -1,7 +1,6 @@
 """Makes up a few rows that are distributed like the training data, for explanations."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,11 +13,10 @@ from sweepwright.models.background import Background
 from sweepwright.tasks.tabular.importance import importances
 from sweepwright.tasks.tabular.model import TabularModel
 
-M = TypeVar("M", bound=TabularModel)
 LEVELS, WAVES, MOST_WORDS = 16, 256, 200
 
 
-def with_explanations(model: M, rows: Rows) -> M:
+def with_explanations[M: TabularModel](model: M, rows: Rows) -> M:
     """The model with its importances and its background, from a sample of training `rows`."""
     schema, cost, generator = model.schema, model.ensemble.cost(), np.random.default_rng(0)
     shares, width = importances(schema, rows, model.outputs, cost), len(schema.inputs)

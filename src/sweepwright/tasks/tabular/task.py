@@ -285,6 +285,7 @@ class TabularTask(ScoredTask):
 
     def _baseline(self) -> Array:
         y, weight = self.data.y, self.data.weight
+        guess: Array | float
         if self.data.task.has_classes:
             counts = np.bincount(y, weight, len(self._target.classes))
             guess = counts / counts.sum()

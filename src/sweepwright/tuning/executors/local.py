@@ -64,7 +64,7 @@ class _Slot:
                 kill_children(self.process)
 
     @staticmethod
-    def close_all(slots: list["_Slot"]) -> None:
+    def close_all(slots: list[_Slot]) -> None:
         """Together, since finding the processes to kill costs as much for one as for all."""
         for slot in slots:
             with slot._lock:
@@ -74,7 +74,7 @@ class _Slot:
             slot.objective = None
             slot._inbox.put(None)
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> subprocess.Popen[bytes]:
         return start_child("sweepwright.tuning.executors.worker", self._environment, self._preload)
 
     def _relay(self) -> None:
@@ -113,7 +113,7 @@ class _Slot:
             cast(BufferedReader, answers).peek(1)  # until the fit or the worker ends
             self.fitting, self._fitted_seconds = None, timer.elapsed
             return pickle.load(answers)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             with contextlib.suppress(Exception):
                 self.process.wait(1)  # for its own exit code
             return None

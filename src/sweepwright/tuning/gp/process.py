@@ -40,7 +40,7 @@ class GaussianProcess:
     @classmethod
     def fit(
         cls, inputs: Array, y: Array, axis_of_input: Array, start: Array | None
-    ) -> "GaussianProcess":
+    ) -> GaussianProcess:
         """With the most probable settings. Those of the last fit make a quick `start`."""
         axes = int(axis_of_input[-1]) + 1
         # Distances grow with the root of the dimensions, and so must the length scales.

@@ -61,7 +61,7 @@ def find_files(model: str) -> list[Path]:
 
 
 @lru_cache(maxsize=1)
-def load(model: str) -> "Transformer":
+def load(model: str) -> Transformer:
     """The model, kept for this process's further fits."""
     return Transformer(*find_files(model))
 
