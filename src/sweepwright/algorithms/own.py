@@ -1,7 +1,6 @@
 """Makes an algorithm of the user's own class or estimator."""
 
 import copy
-import inspect
 from typing import Any
 
 from sklearn.base import clone
@@ -10,6 +9,7 @@ from sweepwright.algorithms.base import SCALED_STEPS, Family, Fit, FitRequest
 from sweepwright.algorithms.wrapped import fit_estimator
 from sweepwright.config.own_estimators import own_estimator, own_source, source_key, takes_frame
 from sweepwright.core.errors import InputError, unknown
+from sweepwright.core.imports import parameters_of
 from sweepwright.core.trial import Params
 
 
@@ -48,14 +48,14 @@ def _accepted_by(estimator: Any) -> tuple[set[str], bool]:
     """The names of its hyperparameters, and whether it takes any others too."""
     if not isinstance(estimator, type):
         return set(estimator.get_params() if hasattr(estimator, "get_params") else ()), False
-    arguments = inspect.signature(estimator).parameters
+    arguments = parameters_of(estimator)
     return set(arguments), any(each.kind is each.VAR_KEYWORD for each in arguments.values())
 
 
 def _fresh(estimator: Any, params: Params, seed: int) -> Any:
     """An unfitted estimator with these hyperparameters, seeded wherever the user has not."""
     if isinstance(estimator, type):
-        is_seeded = "random_state" in inspect.signature(estimator).parameters
+        is_seeded = "random_state" in parameters_of(estimator)
         return estimator(**({"random_state": seed} if is_seeded else {}) | params)
     if not hasattr(estimator, "get_params"):
         return copy.deepcopy(estimator)
@@ -73,6 +73,6 @@ def _weight_argument(estimator: Any) -> str | None:
         name, last = estimator.steps[-1]
         inner = _weight_argument(last)
         return inner and f"{name}__{inner}"
-    arguments = inspect.signature(estimator.fit).parameters.values()
+    arguments = parameters_of(estimator.fit).values()
     takes = any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in arguments)
     return "sample_weight" if takes else None

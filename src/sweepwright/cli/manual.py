@@ -17,6 +17,7 @@ import sweepwright
 from sweepwright.api.result import Result
 from sweepwright.cli.commands import app
 from sweepwright.cli.reference import MARK, json_schema, reference_page
+from sweepwright.core.imports import parameters_of
 from sweepwright.models.base import Model
 from sweepwright.tasks.registry import FOLDERS, task_module
 
@@ -101,7 +102,7 @@ def _member(name: str, member: Any) -> Iterator[str]:
 def _signature(thing: Any) -> str:
     if not callable(thing):
         return ""
-    parameters = inspect.signature(thing).parameters.values()
+    parameters = parameters_of(thing).values()
     plain = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
     return re.sub(r"<[^>]*>", "...", str(inspect.Signature(plain)))
 

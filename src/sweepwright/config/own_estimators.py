@@ -1,10 +1,9 @@
 """The user's own estimators in `algorithms`: classes and instances, named or given as objects."""
 
-import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sweepwright.core.imports import import_object
+from sweepwright.core.imports import import_object, parameters_of
 
 STORED = "stored"
 
@@ -60,11 +59,7 @@ def takes_frame(name: str, given: Mapping[str, Any] | None) -> bool:
     if (estimator := own_estimator(name, given)) is None:
         return False
     is_class = isinstance(estimator, type)
-    if (
-        given
-        and "frame" in given
-        and not (is_class and "frame" in inspect.signature(estimator).parameters)
-    ):
+    if given and "frame" in given and not (is_class and "frame" in parameters_of(estimator)):
         return bool(given["frame"])
     parts = [] if is_class else _parts_of(estimator)
     return any(hasattr(part, "transformers") for part in parts)

@@ -1,9 +1,12 @@
 """Imports what a user names, and what an extra provides."""
 
+import inspect
 import pkgutil
 import re
 import sys
 import sysconfig
+from annotationlib import Format
+from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -30,6 +33,11 @@ def import_object(path: str) -> Any:
             f"Cannot import {path!r}: {error}. Write it as package.module.Name, and install the "
             "package or run from the folder that holds it."
         ) from error
+
+
+def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """What a function or class takes, even if its annotations name what only type checkers see."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters
 
 
 def require_extra(extra: str, module: str) -> None:

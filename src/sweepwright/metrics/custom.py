@@ -1,6 +1,5 @@
 """Wraps a user's function of (truth, predictions), or a scikit-learn scorer, as a metric."""
 
-import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from sklearn.metrics import get_scorer
 
 from sweepwright.core.arrays import LEAST_PROBABILITY, Array
 from sweepwright.core.errors import InputError
+from sweepwright.core.imports import parameters_of
 from sweepwright.core.task_type import TaskType
 from sweepwright.metrics.builtin import Loss, Metric
 
@@ -136,6 +136,7 @@ def _first_that_works(calls: list[_Call]) -> tuple[_Call, float, float]:
     """Returns it with its scores for right predictions and for shuffled ones."""
     classes, name = len(calls[0].labels), calls[0].name
     truth: Array
+    right: Array
     if classes:
         truth = np.arange(20 * classes) % classes
         right = np.eye(classes)[truth] * 0.9 + 0.1 / classes
@@ -172,4 +173,4 @@ def _keywords(function: Any) -> dict[str, Any]:
 
 
 def _parameters(function: Any) -> list[str]:
-    return list(inspect.signature(_unscored(function)).parameters)
+    return list(parameters_of(_unscored(function)))

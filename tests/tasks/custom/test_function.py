@@ -11,7 +11,7 @@ from pathlib import Path
 import optuna
 import pytest
 from mlflow import MlflowClient
-from own_code import descending
+from own_code import annotated, descending
 from support import (
     HOUSES,
     PROJECT,
@@ -47,6 +47,10 @@ def tuned(function, parameters=X, **options):
         "out": "run",
     }
     return sweepwright.sweep(function, parameters, **usual | options)
+
+
+def test_a_function_may_name_types_that_only_a_type_checker_imports():
+    assert tuned(annotated, trials=2).summary["trials"]["complete"] == 2
 
 
 def test_the_shipped_loop_is_tuned_tracked_reported_and_exported(page):

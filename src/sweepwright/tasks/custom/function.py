@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepwright.core.errors import InputError, suggestion
+from sweepwright.core.imports import parameters_of
 from sweepwright.core.trial import Params
 from sweepwright.tasks.custom.capture import captured
 from sweepwright.tasks.custom.epochs import Epochs, SetupError, never_reported
@@ -80,7 +81,7 @@ def _number(value: Any) -> float | None:
     """A tensor or an array of one element is a number too."""
     try:
         return None if isinstance(value, str) else float(getattr(value, "item", lambda: value)())
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         return None
 
 
@@ -105,7 +106,7 @@ def _in_file(frame: traceback.FrameSummary, file: str) -> traceback.FrameSummary
 
 def check_signature(function: Callable[..., Any], name: str, parameters: Parameters) -> list[str]:
     """Raises `InputError` unless it takes every trial's parameters. Returns its `extras`."""
-    signature = inspect.signature(function).parameters.values()
+    signature = parameters_of(function).values()
     by_name = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
     named = {argument.name: argument for argument in signature if argument.kind in by_name}
     takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in signature)
