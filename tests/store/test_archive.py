@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from scipy import sparse
+from sklearn.linear_model import Ridge
 
 from sweepwright.core import storable as registry
 from sweepwright.core.errors import InputError
@@ -44,7 +45,7 @@ def test_labels_sparse_counts_and_the_order_of_a_matrix_come_back():
     found = stored([labels, counts, np.ones((2, 3), order="F")])
     assert found[0].tolist() == labels.tolist()
     assert (found[1] != counts).nnz == 0
-    assert np.isfortran(found[2])
+    assert found[2].flags.fnc
 
 
 @pytest.fixture
@@ -82,3 +83,10 @@ def test_an_array_of_pointers_is_refused():
     node = {"is": "array", "type": "O", "shape": [1], "order": "C", "span": [0, 8]}
     with pytest.raises(ValueError, match="OBJECT"):
         TreeReader(bytes(8), []).value(node)
+
+
+def test_an_estimator_of_an_earlier_scikit_learn_gets_the_parameters_that_it_lacks(tmp_path):
+    earlier = Ridge(alpha=3)
+    del earlier.positive
+    archive.dump([earlier], tmp_path / "model.skops")
+    assert archive.load(tmp_path / "model.skops")[0].get_params() == Ridge(alpha=3).get_params()

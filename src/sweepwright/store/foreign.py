@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sweepwright.core.errors import InputError
-from sweepwright.core.imports import include_working_folder
+from sweepwright.core.imports import include_working_folder, parameters_of
 
 TRUST_VARIABLE = "SWEEPWRIGHT_TRUST"
 _TREE = "sklearn.tree._tree.Tree"
@@ -47,12 +47,12 @@ def load_foreign(content: bytes, trust: Iterable[str], path: Path, ours: Iterabl
 
     trusted = [*ours, "scipy.sparse._csr.csr_array"]
     with suppress(skops.io.exceptions.UntrustedTypesFoundException):
-        return skops.io.loads(content, trusted=trusted)
+        return _with_new_parameters(skops.io.loads(content, trusted=trusted))
     others = [name for name in foreign_types(content) if name not in trusted]
     _require_trust(others, [*trust, *os.environ.get(TRUST_VARIABLE, "").split(",")], path)
     loaded = skops.io.loads(content, trusted=trusted + others)
     _refuse_broken_trees(loaded, path)
-    return loaded
+    return _with_new_parameters(loaded)
 
 
 def foreign_types(content: bytes) -> list[str]:
@@ -87,6 +87,21 @@ def _refuse_broken_trees(content: Any, path: Path) -> None:
         name = f"{type(part).__module__}.{type(part).__name__}"
         if name in (_TREE, _BINNED_TREE) and not _is_sound(part, columns):
             raise InputError(f"{path} holds a tree that is damaged. Export the model again.")
+
+
+def _with_new_parameters(content: Any) -> Any:
+    """Gives each of scikit-learn's estimators the defaults that it gained since it was stored.
+
+    Without them it cannot be cloned, and so not fitted again.
+    """
+    from sklearn.base import BaseEstimator
+
+    for part, _ in _parts(content):
+        if isinstance(part, BaseEstimator) and _package(type(part).__module__) == "sklearn":
+            for name, parameter in parameters_of(type(part)).items():
+                if parameter.default is not parameter.empty and not hasattr(part, name):
+                    setattr(part, name, parameter.default)
+    return content
 
 
 def _package(name: str) -> str:
