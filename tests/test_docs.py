@@ -18,6 +18,8 @@ from sweepwright.core.task_type import TaskType
 
 DOCS = PROJECT / "docs"
 PAGES = [PROJECT / "README.md", *sorted(DOCS.glob("*.md"))]
+# Its examples add to the registries, so they run in a copy of the package.
+GUIDE = DOCS / "architecture.md"
 # Tracking takes a third of a short sweep, and the other pages say nothing of it.
 TRACKED_PAGES = ("mlflow.md",)
 
@@ -38,7 +40,7 @@ def run_line(line):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if examples(page) and has_its_task(page.name)],
+    [page for page in PAGES if page != GUIDE and examples(page) and has_its_task(page.name)],
     ids=lambda page: page.name,
 )
 def test_a_page_s_examples_run(page, monkeypatch, request):
@@ -79,7 +81,7 @@ def test_the_reference_is_current_and_its_schema_accepts_the_shipped_files():
 
 
 def test_the_guide_s_algorithm_step_and_metric_work_where_it_puts_them(monkeypatch):
-    (_, algorithm), (_, step), (_, option), (_, metric) = examples(DOCS / "architecture.md")
+    (_, algorithm), (_, step), (_, option), (_, metric) = examples(GUIDE)
     package = shutil.copytree(PROJECT / "src" / "sweepwright", Path("copy/sweepwright"))
     (package / "algorithms" / "bayesian_ridge.py").write_text(algorithm)
     for name, addition in {
