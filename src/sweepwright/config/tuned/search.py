@@ -48,7 +48,7 @@ class Pacing:
     assembly_spare: float = 1.5
     """Assembling the model may take this many times its rehearsal, whose choice was another..."""
     assembly_growth: float = 3.0
-    """...and more if slower trials have joined since, up to this."""
+    """...or as many as the library has since grown slower to predict, up to this."""
     final_fit_growth: float = 1.6
     """A fit on all rows takes about this many times a fold's, with some room to spare."""
     final_fit_share: float = 0.4
