@@ -16,8 +16,9 @@ from sweepwright.models.predictors.base import link, link_onnx
 from sweepwright.models.predictors.trees import Trees, floor_to_float32
 
 ZERO = float(np.float32(1e-35))
-# LightGBM predicts several times as quickly as NumPy, but takes a second to import.
-IMPORT_MICROSECONDS, CALL_MICROSECONDS = 100_000, 100
+# LightGBM loads and predicts several times as quickly as NumPy, but takes a second to import.
+# In its own time: the work that pays for that, one call, and one byte of a model to be parsed.
+IMPORT_MICROSECONDS, CALL_MICROSECONDS, PARSE_MICROSECONDS = 100_000, 100, 0.01
 _asked = 0.0
 
 
@@ -49,7 +50,8 @@ class LightGBMTrees:
 
     def predict(self, x: Array) -> Array:
         """Probabilities or numbers. The library and the arrays give the same digits."""
-        if "lightgbm" in sys.modules or _is_worth_importing(self.work * len(x)):
+        parsing = 0 if "arrays" in vars(self) else PARSE_MICROSECONDS * len(self.text)
+        if _is_worth_importing(parsing + self.work * len(x)):
             threads = 1 if len(x) < 1000 else 0
             scores = self.booster.predict(x, raw_score=True, num_threads=threads).reshape(
                 len(x), -1
@@ -77,7 +79,8 @@ def _is_worth_importing(microseconds: float) -> bool:
     """Whether this process has by now asked for so much that the library's import pays."""
     global _asked
     _asked += microseconds + CALL_MICROSECONDS
-    return _asked > IMPORT_MICROSECONDS and _is_installed()
+    is_cheap = "sklearn" in sys.modules  # which is nearly all that LightGBM imports
+    return (is_cheap or _asked > IMPORT_MICROSECONDS) and _is_installed()
 
 
 @cache
