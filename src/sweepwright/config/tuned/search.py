@@ -49,6 +49,8 @@ class Pacing:
     """Assembling the model may take this many times its rehearsal, whose choice was another..."""
     assembly_growth: float = 3.0
     """...or as many as the library has since grown slower to predict, up to this."""
+    late_member_share: float = 0.025
+    """Kept back beside that, for a member that joins later. A longer sweep makes larger ones."""
     final_fit_growth: float = 1.6
     """A fit on all rows takes about this many times a fold's, with some room to spare."""
     final_fit_share: float = 0.4

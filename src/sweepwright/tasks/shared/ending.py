@@ -94,7 +94,8 @@ class Ending(Callback):
     def _seconds_to_assemble(self) -> float:
         """Most of it goes to predictions for the reasons, so it grows with the members."""
         growth = max(PACING.assembly_spare, self._cost_to_predict() / self._rehearsed_cost)
-        return self._assembling.of() * min(growth, PACING.assembly_growth)
+        rehearsed = self._assembling.of() * min(growth, PACING.assembly_growth)
+        return rehearsed + PACING.late_member_share * self._budget.seconds
 
     def _seconds_to_choose(self) -> float:
         return self._choosing.of(self._work()) if self._choosing.units else self._budget.unmeasured
