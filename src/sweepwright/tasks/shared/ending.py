@@ -93,6 +93,8 @@ class Ending(Callback):
 
     def _seconds_to_assemble(self) -> float:
         """Most of it goes to predictions for the reasons, so it grows with the members."""
+        if not self._assembling.units:
+            return 0.0
         growth = max(PACING.assembly_spare, self._cost_to_predict() / self._rehearsed_cost)
         rehearsed = self._assembling.of() * min(growth, PACING.assembly_growth)
         return rehearsed + PACING.late_member_share * self._budget.seconds
